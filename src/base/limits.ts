@@ -1,0 +1,30 @@
+const KiB = 1024
+const MiB = 1024 * KiB
+
+/** Every bound on what a caller can make the guard hold or compute. `docs/limits.md` lists them for users. */
+export const LIMITS = {
+  bodyBytes: MiB,
+  jsonDepth: 64,
+  /** Under the platform's 2 MB, with room for the key. */
+  rowBytes: 1_900_000,
+  /** Counted, never timed: a deployed Worker's clock stands still while it computes. */
+  work: 1_000_000,
+  expressionLength: 4 * KiB,
+  patternLength: KiB,
+  messageLength: 2000,
+  stepsPerRun: 10_000,
+  eventsPerRun: 10_000,
+  runBytes: 32 * MiB,
+  membersPerRun: 64,
+  batchSize: 64,
+  lessonBytes: 4 * KiB,
+  lessonsInReview: 100,
+  /** Each directory change calls every one of a tenant's objects. */
+  logsPerTenant: 256,
+  pageItems: 200,
+  pageBytes: 4 * MiB,
+  waitSeconds: 60,
+  unsealedBytes: 256 * MiB,
+  upstreamReplyBytes: 512 * KiB,
+  upstreamSeconds: 120,
+} as const

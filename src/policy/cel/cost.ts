@@ -1,0 +1,87 @@
+import { type CelEnv, type CelList, type CelValue, celList, isCelList, isCelMap } from '@bufbuild/cel'
+import type { Meter } from '../work'
+import { type Node, nodesOf, parseExpression } from './syntax'
+
+type Overloads = NonNullable<ReturnType<CelEnv['funcs']['find']>>
+type Call = Overloads['call']
+
+// Names that no policy can spell.
+const LOOP = '@loop'
+const APPEND = '@append'
+
+/** These read their operands all the way down. */
+const DEEP = new Set(['_==_', '_!=_', 'join', 'format'])
+/** These do more for each character than compare it. */
+const CHARACTERS_PER_UNIT: Readonly<Record<string, number>> = { hosts: 2, split: 2, size: 8 }
+
+/** Rewrites each loop so that it pays for all its rounds before the first, and builds its list in place. */
+export function meterLoops(root: Node): Node {
+  for (const node of nodesOf(root)) {
+    if (node.exprKind.case !== 'comprehensionExpr') continue
+    const loop = node.exprKind.value
+    if (!loop.iterRange || !loop.loopStep) continue
+    const body = nodesOf(loop.loopStep)
+    for (const { exprKind } of body) {
+      if (exprKind.case !== 'callExpr' || exprKind.value.function !== '_+_') continue
+      const [left, right] = exprKind.value.args.map((arg) => arg.exprKind)
+      const accumulates = left?.case === 'identExpr' && left.value.name === loop.accuVar && right?.case === 'listExpr'
+      if (accumulates) exprKind.value.function = APPEND
+    }
+    const call = parseExpression(`range(${body.length + 4})`)
+    if (call.exprKind.case === 'callExpr')
+      Object.assign(call.exprKind.value, { function: LOOP, target: loop.iterRange })
+    loop.iterRange = call
+  }
+  return root
+}
+
+/** An environment whose every call is charged first. Running out throws past `||` and `&&`, which absorb errors. */
+export function metered(env: CelEnv, meter: () => Meter): CelEnv {
+  const growing = new WeakMap<CelList, CelValue[]>()
+
+  const internal: Readonly<Record<string, Call>> = {
+    [LOOP](_id, range, [perRound]) {
+      if (isCelList(range) || isCelMap(range)) meter().spend(range.size * Number(perRound))
+      return range
+    },
+    [APPEND](_id, _target, [list, added]) {
+      const items = growing.get(list as CelList) ?? []
+      items.push(...(added as CelList))
+      const grown = celList(items)
+      growing.set(grown, items)
+      return grown
+    },
+  }
+
+  function find(name: string): Pick<Overloads, 'call'> | undefined {
+    if (name === LOOP || name === APPEND) return { call: internal[name] as Call }
+    const overloads = env.funcs.find(name)
+    if (!overloads) return undefined
+    return {
+      call(id, target, args) {
+        charge(name, target === undefined ? args : [target, ...args], meter())
+        return overloads.call(id, target, args)
+      },
+    }
+  }
+
+  return Object.create(env, { funcs: { value: { find } } })
+}
+
+function charge(name: string, operands: readonly CelValue[], meter: Meter): void {
+  const [first, second] = operands
+  let units = 1
+  for (const operand of operands) {
+    if (typeof operand === 'string' || operand instanceof Uint8Array)
+      units += operand.length / (CHARACTERS_PER_UNIT[name] ?? 32)
+    else if (DEEP.has(name) || (name === '@in' && isCelList(second))) chargeDeep(operand, meter)
+    else if (name === '_+_' && isCelList(operand)) units += operand.size
+  }
+  if (name === 'join' && isCelList(first) && typeof second === 'string') units += (first.size * second.length) / 16
+  meter.spend(units)
+}
+
+function chargeDeep(value: CelValue, meter: Meter): void {
+  meter.spend(typeof value === 'string' ? 1 + value.length / 32 : 1)
+  if (isCelList(value) || isCelMap(value)) for (const member of value.values()) chargeDeep(member, meter)
+}

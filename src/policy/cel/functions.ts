@@ -1,0 +1,85 @@
+import {
+  type CelFunc,
+  type CelList,
+  CelScalar,
+  type CelValue,
+  celFunc,
+  celList,
+  celMethod,
+  listType,
+} from '@bufbuild/cel'
+import { strings } from '@bufbuild/cel/ext'
+import { hostsIn } from '../hosts'
+import { matches } from '../pattern'
+import type { Meter } from '../work'
+import { toNumber } from './values'
+
+/** What the run has seen so far. */
+export interface History {
+  said(text: string): boolean
+  count(action: string): number
+  last(action: string): CelValue
+}
+
+export interface Context {
+  readonly meter: Meter
+  readonly history?: History
+}
+
+export const HISTORY_FUNCTIONS: readonly string[] = ['said', 'count', 'last']
+
+const { BOOL, DOUBLE, DYN, INT, STRING } = CelScalar
+const LIST = listType(DYN)
+
+const ARITHMETIC: Readonly<Record<string, (left: number, right: number) => number>> = {
+  '_+_': (left, right) => left + right,
+  '_-_': (left, right) => left - right,
+  '_*_': (left, right) => left * right,
+  '_/_': (left, right) => left / right,
+  '_%_': (left, right) => left % right,
+}
+
+/** JSON numbers are doubles and CEL does not mix them with integers, so `args.amount * 2` needs these. */
+const mixedArithmetic = Object.entries(ARITHMETIC).flatMap(([name, apply]) => [
+  celFunc(name, [DOUBLE, INT], DOUBLE, (left, right) => apply(left, Number(right))),
+  celFunc(name, [INT, DOUBLE], DOUBLE, (left, right) => apply(Number(left), right)),
+  celFunc(name, [DOUBLE, DOUBLE], DOUBLE, apply),
+])
+
+/** Everything a rule can call beyond standard CEL. `current` gives the evaluation under way. */
+export function policyFunctions(current: () => Context): CelFunc[] {
+  function history(): History {
+    const { history } = current()
+    if (!history) throw new Error("the run's history cannot be read here")
+    return history
+  }
+
+  // The library's version copies the whole text for each match.
+  function replace(this: string, old: string, next: string, limit = -1n): string {
+    let left = Number(limit)
+    return this.replaceAll(old, () => {
+      current().meter.spend(1 + next.length / 16)
+      if (left === 0) return old
+      left--
+      return next
+    })
+  }
+
+  return [
+    ...strings,
+    ...mixedArithmetic,
+    celFunc('said', [DYN], BOOL, (value) => history().said(textOf(value))),
+    celFunc('count', [STRING], INT, (action) => BigInt(history().count(action))),
+    celFunc('last', [STRING], DYN, (action) => history().last(action)),
+    celFunc('hosts', [STRING], LIST, hostsIn),
+    // The library chains lists instead of copying them, and a long chain overflows the stack.
+    celFunc('_+_', [LIST, LIST], LIST, (left: CelList, right: CelList) => celList([...left, ...right])),
+    celMethod('replace', STRING, [STRING, STRING], STRING, replace),
+    celMethod('replace', STRING, [STRING, STRING, INT], STRING, replace),
+    celMethod('matches', STRING, [STRING], BOOL, function (pattern) {
+      return matches(pattern, this, current().meter)
+    }),
+  ]
+}
+
+const textOf = (value: CelValue): string => (typeof value === 'string' ? value : String(toNumber(value)))

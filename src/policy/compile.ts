@@ -1,0 +1,133 @@
+import { parseDuration } from '../base/duration'
+import { hashOf } from '../base/hash'
+import type { Json } from '../base/json'
+import { compileExpression, type Expression } from './cel/expression'
+import { type Contract, compileContract, contractHash, optional } from './contract'
+import type { PolicyDocument, Screened, StreamDocument } from './format'
+import { compileRule, type Rule } from './rule'
+import { compileSchema, type SchemaCheck } from './schema'
+import { screen } from './screen'
+
+/** Far above any model's pace, so that it stops only a loop in code. */
+const DEFAULT_RATE = { max: 3000, window: '1m', per: 'principal' } as const
+
+export interface Requirement {
+  readonly id: string
+  readonly action: string | undefined
+  readonly after: readonly string[]
+  /** Holds `that`, or `true`, with the requirement's message. */
+  readonly rule: Rule<'deny'>
+}
+
+export interface Monitor {
+  readonly id: string
+  readonly denials: number
+  readonly window: number
+  readonly per: 'run' | 'principal'
+  readonly response: 'pause' | 'halt' | 'suspend'
+}
+
+/** A checked policy, ready to decide with. Parts are compiled on first use, so its size does not slow a request. */
+export class Policy {
+  readonly #streams = new Map<string, Stream>()
+
+  constructor(
+    readonly document: PolicyDocument,
+    readonly hash: string = hashOf(document),
+  ) {}
+
+  stream(name: string): Stream | undefined {
+    const document = own(this.document.streams, name)
+    if (document && !this.#streams.has(name)) this.#streams.set(name, new Stream(this, name, document))
+    return this.#streams.get(name)
+  }
+
+  hasAction(action: string): boolean {
+    return Object.values(this.document.streams).some(({ contracts }) => Object.hasOwn(contracts, action))
+  }
+
+  /** How many contracts, in any stream, name one of these roles as their verifier. */
+  contractsVerifiedBy(roles: readonly string[]): number {
+    const contracts = Object.values(this.document.streams).flatMap((stream) => Object.values(stream.contracts))
+    return contracts.filter(({ verifier }) => verifier && roles.includes(verifier.role)).length
+  }
+}
+
+export class Stream {
+  /** Roles that may propose some action. */
+  readonly actors: readonly string[]
+  readonly openers: readonly string[]
+  readonly supervisors: readonly string[]
+  readonly overseers: readonly string[]
+  readonly ttl: number
+  readonly retain: number
+  readonly queue: number
+  readonly rate: { readonly max: number; readonly window: number; readonly per: 'principal' | 'run' }
+  readonly input: SchemaCheck | undefined
+  readonly output: SchemaCheck | undefined
+  readonly partition: { readonly by: Expression; readonly shards: number } | undefined
+  readonly done: readonly Requirement[]
+  readonly monitors: readonly Monitor[]
+  readonly memory:
+    | { readonly schema: SchemaCheck | undefined; readonly keep: number; readonly review: boolean }
+    | undefined
+  readonly #contracts = new Map<string, Contract>()
+  #hashes: Readonly<Record<string, string>> | undefined
+
+  constructor(
+    readonly policy: Policy,
+    readonly name: string,
+    readonly document: StreamDocument,
+  ) {
+    const contracts = Object.values(document.contracts)
+    const approvers = [document, ...contracts].flatMap(({ approvers }) => approvers?.role ?? [])
+    const { max, window, per = 'principal' } = document.rate ?? DEFAULT_RATE
+    this.actors = [...new Set([document, ...contracts].flatMap(({ actors }) => actors ?? []))]
+    this.openers = document.openers ?? document.actors ?? this.actors
+    this.supervisors = ['admin', ...(document.supervisors ?? [])]
+    this.overseers = [...new Set(['auditor', ...this.supervisors, ...approvers])]
+    this.ttl = parseDuration(document.ttl ?? '1h')
+    this.retain = parseDuration(document.retain ?? '30d')
+    this.queue = document.queue ?? 256
+    this.rate = { max, window: parseDuration(window), per }
+    this.input = optional(document.input, compileSchema)
+    this.output = optional(document.output, compileSchema)
+    this.partition = optional(document.partition, ({ by, shards }) => ({ by: compileExpression(by), shards }))
+    this.done = (document.done ?? []).map(({ id, action, after = [], that = 'true', message }) => {
+      return { id, action, after, rule: compileRule({ id, that, message }, 'deny') }
+    })
+    this.monitors = (document.monitors ?? []).map(({ id, denials, window, per = 'run', then }) => {
+      return { id, denials, window: parseDuration(window), per, response: then }
+    })
+    this.memory = optional(document.memory, ({ schema, keep = 20, review = true }) => {
+      return { schema: optional(schema, compileSchema), keep, review }
+    })
+  }
+
+  contract(action: string): Contract | undefined {
+    const document = own(this.document.contracts, action)
+    if (document && !this.#contracts.has(action)) {
+      this.#contracts.set(action, compileContract(this.name, this.document, action, document))
+    }
+    return this.#contracts.get(action)
+  }
+
+  get contractHashes(): Readonly<Record<string, string>> {
+    this.#hashes ??= Object.fromEntries(
+      Object.keys(this.document.contracts).map((action) => [action, contractHash(this.name, this.document, action)]),
+    )
+    return this.#hashes
+  }
+
+  /** Why the screen refuses `value`, or nothing. Lessons are always screened: they reach every later run. */
+  screen(place: Screened | 'lesson', value: Json): string | undefined {
+    const settings = this.document.screen
+    if (!settings || (place !== 'lesson' && settings.on && !settings.on.includes(place))) return undefined
+    const cause = screen(settings, value)
+    return cause && `Refused: the ${place === 'events' ? 'event' : place === 'args' ? 'proposal' : place} ${cause}.`
+  }
+}
+
+/** Names come from callers, and `constructor` is not a stream. */
+const own = <Value>(record: Readonly<Record<string, Value>>, key: string): Value | undefined =>
+  Object.hasOwn(record, key) ? record[key] : undefined

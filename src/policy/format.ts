@@ -1,0 +1,218 @@
+import { z } from 'zod'
+import { DURATION } from '../base/duration'
+import { LIMITS } from '../base/limits'
+import { jsonSchema } from './schema-format'
+import { SCREEN_SETS, type ScreenSet } from './screen-sets'
+
+// No defaults here: a policy's hash is of what its author wrote. `compile.ts` supplies them.
+
+export const BUILT_IN_ROLES: readonly string[] = ['admin', 'auditor']
+
+/** Rule ids that the guard itself gives as reasons. */
+export const BUILT_IN_RULES = [
+  'unknown-action',
+  'contract-mismatch',
+  'role',
+  'args-schema',
+  'result-schema',
+  'output-schema',
+  'phase',
+  'once',
+  'screen',
+  'containment',
+  'ask',
+  'resource',
+  'verifier',
+  'rejected',
+  'timeout',
+  'queue',
+  'revoked',
+  'suspended',
+  'stopped',
+  'cancelled',
+  'plan',
+  'unfinished',
+] as const
+export type BuiltInRule = (typeof BUILT_IN_RULES)[number]
+
+export const SCREENED = ['args', 'input', 'events', 'result', 'output'] as const
+export type Screened = (typeof SCREENED)[number]
+
+/** Kinds of step that a trajectory tells apart from a plain tool call. */
+export const STEP_EVENTS = ['file_change', 'shell_command', 'commit', 'screenshot', 'citation_lookup'] as const
+
+export const LOCATIONS = ['wnam', 'enam', 'sam', 'weur', 'eeur', 'apac', 'oc', 'afr', 'me', 'eu', 'fedramp'] as const
+
+export const name = z
+  .string()
+  .regex(/^[A-Za-z][\w-]{0,63}$/, 'Expected a name: a letter, then up to 63 letters, digits, _ or -')
+export const actionName = z
+  .string()
+  .regex(/^[A-Za-z][\w.:-]{0,127}$/, 'Expected an action name: a letter, then letters, digits, _ . : or -')
+const label = z.string().regex(/^\w[\w.:-]{0,127}$/, 'Expected an id of letters, digits, _ . : or -')
+const factName = z.string().regex(/^[A-Za-z]\w{0,63}$/, 'Expected a name that CEL can read: letters, digits or _')
+
+const DURATION_HELP = 'Expected a duration such as 90s, 15m, 24h or 30d'
+const anyDuration = z.string(DURATION_HELP).regex(DURATION, DURATION_HELP)
+export const duration = anyDuration.regex(/^(?!0+[smhd]$)/, 'Expected a duration longer than zero')
+
+const cel = z.string('Expected a CEL expression, as a string. Quote it if it starts with { [ ! or a quote').min(1)
+const text = z.string().regex(/\S/, 'Expected some text')
+const message = text
+  .max(LIMITS.messageLength)
+  .describe('For the agent: what failed and what would pass. May hold {{ CEL }}.')
+const roles = z.array(name)
+const url = z.url({ protocol: /^https?$/, error: 'Expected an https:// URL' }).max(2048)
+const secret = z
+  .string()
+  .regex(
+    /^(?!whsec_)[A-Za-z][\w-]{0,63}$/,
+    'Expected the name of a secret stored with PUT /v1/secrets/{name}, not its value',
+  )
+
+const orElse = z.enum(['deny', 'ask', 'grant'])
+const requireRule = z.strictObject({ id: label, that: cel, message: message.optional(), else: orElse.optional() })
+const ensureRule = requireRule.extend({ else: z.enum(['escalate', 'fail']).optional() })
+
+const approvers = z
+  .strictObject({ role: name, quorum: z.int().min(1).max(16).optional(), ttl: duration.optional() })
+  .describe('The humans who answer an ask and issue grants.')
+
+const httpExecutor = z.strictObject({
+  url,
+  method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE', 'GET']).optional(),
+  secret: secret.optional(),
+  header: z
+    .string()
+    .regex(/^[A-Za-z][A-Za-z\d-]{0,63}$/, 'Expected the name of a header')
+    .optional(),
+})
+const mcpExecutor = z.strictObject({ url, tool: text.optional(), secret: secret.optional() })
+
+const executor = z.union(
+  [
+    z.literal('self'),
+    z.strictObject({ role: name }),
+    z.strictObject({ http: httpExecutor }),
+    z.strictObject({ mcp: mcpExecutor }),
+  ],
+  { error: 'Expected self, {role}, {http} or {mcp}' },
+)
+
+const rollback = z.union(
+  [z.strictObject({ plan: text }), z.strictObject({ action: actionName, args: cel, within: duration.optional() })],
+  { error: 'Expected {plan}, or {action, args, within}' },
+)
+
+const contract = z
+  .strictObject({
+    description: z.string().describe('What the action does, for the model.'),
+    actors: roles.describe("Roles that may propose this action, instead of the stream's."),
+    approvers,
+    rollback: rollback.describe('How a reversible action is undone.'),
+    autonomous: text.describe('Why this irreversible action needs no human path.'),
+    args: jsonSchema,
+    result: jsonSchema,
+    resource: cel.describe('CEL giving the string that grants name.'),
+    from: z.union([name, z.array(name).min(1)], { error: 'Expected a phase or a list of phases' }),
+    to: name.describe('The phase that a verified result leads to.'),
+    require: z.array(requireRule).describe('Rules checked before the action.'),
+    ensure: z.array(ensureRule).describe('Rules checked on its result.'),
+    ask: z.boolean().describe('Always needs approval.'),
+    once: cel.describe('CEL giving a business key. One step per key takes effect, across runs.'),
+    learn: z.record(factName, cel).describe('Facts to add from a verified result.'),
+    executor,
+    timeout: duration.describe('How long an executor or verifier may stay silent. Default 15m.'),
+    verifier: z.strictObject({ role: name, when: z.enum(['before', 'after', 'both']).optional() }),
+    redact: z.array(
+      z.string().regex(/^[^.[\]$/]+(?:\.[^.[\]]+)*$/, 'Expected a dotted path such as patient.ssn or items.*.card'),
+    ),
+    readers: roles.describe("Roles that may also read this action's args and results."),
+    obligations: z.array(label).max(16).describe('Labels copied to the step and its receipts.'),
+    event: z.enum(STEP_EVENTS).describe('What its steps are called in a trajectory. Default: a tool call.'),
+  })
+  .partial()
+  .extend({ effect: z.enum(['read', 'reversible', 'irreversible']) })
+
+const budget = z.strictObject({
+  id: label,
+  actions: z.array(actionName).min(1).optional(),
+  sum: cel.optional().describe('CEL giving the amount. Without it, steps are counted.'),
+  max: z.number().min(0),
+  per: z.enum(['run', 'principal', 'stream']),
+  key: cel.optional().describe('CEL giving a key; each key has its own budget.'),
+  window: duration.optional(),
+  else: orElse.optional(),
+})
+
+const requirement = z
+  .strictObject({ action: actionName, that: cel, after: z.array(actionName).min(1), message })
+  .partial()
+  .extend({ id: label })
+
+const monitor = z.strictObject({
+  id: label,
+  denials: z.int().min(1),
+  window: duration,
+  per: z.enum(['run', 'principal']).optional(),
+  // biome-ignore lint/suspicious/noThenProperty: the policy format names this key, and its value is never a function
+  then: z.enum(['pause', 'halt', 'suspend']),
+})
+
+const screen = z
+  .strictObject({
+    sets: z.array(z.enum(Object.keys(SCREEN_SETS) as ScreenSet[])),
+    patterns: z.array(z.string().min(1)).max(64),
+    max_length: z.int().min(1),
+    on: z.array(z.enum(SCREENED)).min(1),
+  })
+  .partial()
+
+const stream = z
+  .strictObject({
+    description: z.string(),
+    actors: roles.describe('Roles that may propose.'),
+    openers: roles.describe('Roles that open runs. Default: actors.'),
+    supervisors: roles.describe('Roles that may pause, resume, halt and resolve, besides admin.'),
+    approvers,
+    grants: z.strictObject({ max_ttl: duration, require_ticket: z.boolean() }).partial(),
+    input: jsonSchema,
+    output: jsonSchema,
+    ttl: duration.describe("A run's lifetime. Default 1h."),
+    phases: z.array(name).min(1),
+    require: z.array(requireRule).describe('Rules checked before every action of the stream.'),
+    ensure: z.array(ensureRule).describe('Rules checked on every result of the stream.'),
+    budgets: z.array(budget),
+    done: z.array(requirement).describe('What must be proved before a run completes.'),
+    memory: z.strictObject({ schema: jsonSchema, keep: z.int().min(1).max(100), review: z.boolean() }).partial(),
+    rate: z.strictObject({ max: z.int().min(1), window: duration, per: z.enum(['principal', 'run']).optional() }),
+    screen,
+    monitors: z.array(monitor),
+    containment: z.literal('strict'),
+    notify: z.strictObject({ url, secret }),
+    queue: z.int().min(0).max(1024).describe('How many proposals a paused run holds. Default 256.'),
+    retain: anyDuration.describe('How long payloads are kept. Default 30d; 0s keeps none.'),
+    partition: z.strictObject({ by: cel, shards: z.int().min(1).max(LIMITS.logsPerTenant) }),
+    location: z.enum(LOCATIONS),
+  })
+  .partial()
+  .extend({ contracts: z.record(actionName, contract) })
+
+export const policyFormat = z.strictObject({
+  version: z.literal(1),
+  roles: roles.optional(),
+  streams: z.record(name, stream),
+})
+
+export type PolicyDocument = z.infer<typeof policyFormat>
+export type StreamDocument = z.infer<typeof stream>
+export type ContractDocument = z.infer<typeof contract>
+export type RequireDocument = z.infer<typeof requireRule>
+export type EnsureDocument = z.infer<typeof ensureRule>
+export type BudgetDocument = z.infer<typeof budget>
+export type RequirementDocument = z.infer<typeof requirement>
+export type ScreenDocument = z.infer<typeof screen>
+export type Executor = z.infer<typeof executor>
+export type HttpExecutor = z.infer<typeof httpExecutor>
+export type McpExecutor = z.infer<typeof mcpExecutor>
+export type Location = (typeof LOCATIONS)[number]

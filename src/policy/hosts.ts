@@ -1,0 +1,55 @@
+// What a browser accepts in a host: it drops invisible characters, decodes %xx and reads three other marks as dots.
+const HOST = String.raw`[\p{L}\p{N}\p{M}\p{Cf}_%.。．｡\u24B6-\u24E9-]+`
+const LEADING_HOST = new RegExp(String.raw`^(?:\[[\da-f:.]+\]|${HOST})`, 'iu')
+const AUTHORITY = /(?:(?:https?|wss?|ftp):[/\\]*|(?:[a-z]:|^|[\s("'=])\/\/)([^\s/\\?#<>"]*)/gi
+const PATH = /(?::\d+)?[/?#][^\s<>"'`|,;()[\]{}]*/y
+const DOMAIN_OR_ADDRESS = /\.[a-z][a-z\d-]+$|^(?:\d+\.){3}\d+$/
+
+/**
+ * The host names of the links in a text. Where a name could be a link, as `notes.zip` or the domain of a mail
+ * address could, it is listed: a rule over too many hosts asks, and a rule over too few leaks.
+ */
+export function hostsIn(text: string): string[] {
+  const found = [...hostsAfterScheme(text), ...bareHosts(text)].sort((a, b) => a.at - b.at)
+  return [...new Set(found.map(({ host }) => host))]
+}
+
+interface Found {
+  readonly at: number
+  readonly host: string
+}
+
+function* hostsAfterScheme(text: string): Generator<Found> {
+  for (const { 1: authority = '', index } of text.matchAll(AUTHORITY)) {
+    const afterUser = authority.slice(authority.lastIndexOf('@') + 1)
+    const written = LEADING_HOST.exec(afterUser)?.[0] ?? afterUser
+    if (written) yield { at: index, host: normalise(written) }
+  }
+}
+
+function* bareHosts(text: string): Generator<Found> {
+  const names = new RegExp(HOST, 'gu')
+  for (let name = names.exec(text); name; name = names.exec(text)) {
+    if (text[names.lastIndex] === '@') continue
+    const written = trimPunctuation(name[0])
+    const host = /[.。．｡%]/.test(written) ? normalise(written) : ''
+    // A URL parser reads 3.14 as an address; a reader does not.
+    const isHost = DOMAIN_OR_ADDRESS.test(host) && !/^\d+(?:\.\d+){0,2}%?$/.test(written)
+    if (isHost) yield { at: name.index, host }
+    PATH.lastIndex = names.lastIndex
+    if ((isHost || text.endsWith('://', name.index)) && PATH.test(text)) names.lastIndex = PATH.lastIndex
+  }
+}
+
+function trimPunctuation(name: string): string {
+  const isPunctuation = (at: number): boolean => '._-。'.includes(name.charAt(at))
+  let [start, end] = [0, name.length]
+  while (start < end && isPunctuation(start)) start++
+  while (start < end && isPunctuation(end - 1)) end--
+  return name.slice(start, end)
+}
+
+function normalise(written: string): string {
+  const url = `http://${written}`
+  return trimPunctuation(written.length < 1024 && URL.canParse(url) ? new URL(url).hostname : written.toLowerCase())
+}

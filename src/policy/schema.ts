@@ -1,0 +1,113 @@
+import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
+import { isObject, type Json } from '../base/json'
+import { messageOf } from '../base/problem'
+import { compilePattern, matches } from './pattern'
+import { type JsonSchema, SUBSCHEMAS } from './schema-format'
+import type { Meter } from './work'
+
+/** Says what is wrong with a value, or nothing if it fits. `name` is what the message calls the value. */
+export type SchemaCheck = (value: Json, name: string, meter: Meter) => string | undefined
+
+/** The library's formats are backtracking expressions, safe only on short text. */
+const MAX_FORMATTED_LENGTH = 2048
+const MAX_REPORTED = 5
+
+/**
+ * The library validates; this keeps it bounded. It would run `pattern` on the built-in `RegExp`, so each pattern
+ * becomes a format that calls RE2. Throws if a pattern or a `$ref` is unusable.
+ */
+export function compileSchema(schema: JsonSchema): SchemaCheck {
+  let meter: Meter
+  const formats: Record<string, (text: string) => boolean> = {}
+  const nodes: Schema[] = []
+
+  function guarded(node: JsonSchema): Schema | boolean {
+    if (typeof node === 'boolean') return node
+    const { pattern, format: named, default: _default, examples: _examples, ...rest } = node
+    const copy = rest as Schema
+    for (const keyword of SUBSCHEMAS.one)
+      if (keyword in copy) copy[keyword as string] = guarded(node[keyword] as JsonSchema)
+    for (const keyword of SUBSCHEMAS.list)
+      if (keyword in copy) copy[keyword as string] = (node[keyword] as JsonSchema[]).map(guarded)
+    for (const keyword of SUBSCHEMAS.map) {
+      const members = Object.entries((node[keyword] ?? {}) as Record<string, JsonSchema>)
+      if (members.length > 0)
+        copy[keyword as string] = Object.fromEntries(members.map(([key, member]) => [key, guarded(member)]))
+    }
+    const addFormat = (name: string, test: (text: string) => boolean): void => {
+      formats[name] = test
+      copy.allOf = [...(copy.allOf ?? []), { format: name }]
+    }
+    if (pattern !== undefined) {
+      compilePattern(pattern)
+      addFormat(`pattern ${pattern}`, (text) => matches(pattern, text, meter))
+    }
+    if (named !== undefined) {
+      addFormat(`format ${named}`, (text) => {
+        meter.spend(text.length)
+        return text.length <= MAX_FORMATTED_LENGTH && format[named]?.(text) === true
+      })
+    }
+    nodes.push(copy)
+    // The library reads this keyword each time it applies a schema, which makes it the place to count.
+    const cost = 4 + (copy.enum?.length ?? 0) / 8
+    return Object.defineProperty(copy, '$recursiveAnchor', { get: () => void meter.spend(cost) })
+  }
+
+  const root = guarded(schema)
+  const lookup = dereference(root)
+  const dangling = nodes.find((node) => node.$ref !== undefined && lookup[node.__absolute_ref__ ?? ''] === undefined)
+  if (dangling) throw new Error(`$ref ${dangling.$ref} points at nothing`)
+  const uniqueChecks = nodes.filter((node) => node.uniqueItems).length
+
+  return (value, name, current) => {
+    meter = current
+    Object.assign(format, formats)
+    try {
+      if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)
+      const { valid, errors } = validate(value, root, '2020-12', lookup, false)
+      return valid ? undefined : describe(errors, name)
+    } catch (error) {
+      return `${name} could not be checked: ${messageOf(error)}`
+    } finally {
+      for (const key in formats) delete format[key]
+    }
+  }
+}
+
+/** `uniqueItems` compares every item of a list with every other. */
+function measure(value: Json): { size: number; comparisons: number } {
+  const total = { size: 1, comparisons: 0 }
+  if (typeof value !== 'object' || value === null) return total
+  for (const member of Object.values(value)) {
+    const { size, comparisons } = measure(member)
+    total.size += size
+    total.comparisons += comparisons
+  }
+  if (!isObject(value)) total.comparisons += value.length * total.size
+  return total
+}
+
+const WRAPPERS = new Set([
+  'properties',
+  'items',
+  'prefixItems',
+  'allOf',
+  '$ref',
+  'additionalProperties',
+  'unevaluatedProperties',
+])
+
+function describe(errors: readonly OutputUnit[], name: string): string {
+  const causes = errors.filter(({ keyword }) => !WRAPPERS.has(keyword))
+  // The library also calls a declared property that failed "additional".
+  const explained = new Set(errors.filter(({ keyword }) => keyword !== 'false').map((error) => error.instanceLocation))
+  const lines = causes
+    .filter(({ keyword, instanceLocation }) => keyword !== 'false' || !explained.has(instanceLocation))
+    .map(({ keyword, instanceLocation, error }) => {
+      const path = name + decodeURI(instanceLocation.slice(1)).replaceAll('/', '.')
+      return `${path}: ${keyword === 'false' ? 'Not allowed.' : error.replace(/format "(pattern|format) /, '$1 "')}`
+    })
+  const more = lines.length > MAX_REPORTED ? ` And ${lines.length - MAX_REPORTED} more.` : ''
+  return lines.slice(0, MAX_REPORTED).join(' ') + more || `${name} does not fit its schema.`
+}
