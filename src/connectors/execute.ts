@@ -1,0 +1,65 @@
+import { SECOND } from '../base/duration'
+import type { Json, JsonObject } from '../base/json'
+import { LIMITS } from '../base/limits'
+import { messageOf } from '../base/problem'
+import { urlProblem } from '../base/url-guard'
+import type { HttpExecutor, McpExecutor } from '../policy/format'
+import { callHttp } from './http'
+import type { Outcome } from './outcome'
+import type { Network } from './request'
+import { mayGoTo, type Secret, withoutSecret } from './secret'
+
+export type { Outcome }
+
+interface Call {
+  readonly executor: { http: HttpExecutor } | { mcp: McpExecutor }
+  readonly action: string
+  /** The step's id, which the upstream receives as `Idempotency-Key`. */
+  readonly step: string
+  readonly args: JsonObject
+  readonly secret: Secret | undefined
+  /** Milliseconds, of which at most `LIMITS.upstreamSeconds` are used. */
+  readonly timeout: number
+}
+
+/** Headers that frame or identify the request, and so cannot carry a secret. */
+const RESERVED_HEADER = /^(?:host|connection|upgrade|transfer-encoding|content-.*|user-agent|idempotency-key)$/i
+
+/** Performs a step upstream. It never throws and never tries twice. */
+export async function execute(call: Call, network: Network): Promise<Outcome> {
+  const outcome = await attempt(call, network).catch((error): Outcome => ({ error: messageOf(error) }))
+  const clean = <Value extends Json>(value: Value): Value =>
+    call.secret ? withoutSecret(value, call.secret.value.trim()) : value
+  // Cut only after cleaning, or the cut could leave a part of the secret that no longer matches.
+  const brief = (text: string): string => clean(text).slice(0, LIMITS.messageLength).toWellFormed()
+  if ('result' in outcome) return { result: clean(outcome.result) }
+  return 'error' in outcome ? { error: brief(outcome.error) } : { unknown: brief(outcome.unknown) }
+}
+
+/** Throws only if the action was not sent. */
+async function attempt(call: Call, { allowLoopback }: Network): Promise<Outcome> {
+  const { executor, args } = call
+  const target = 'http' in executor ? executor.http : executor.mcp
+  const problem = urlProblem(target.url, allowLoopback)
+  if (problem) throw new Error(problem)
+
+  const headers = { 'idempotency-key': call.step, ...credential(target, call.secret) }
+  const timeout = Math.min(call.timeout, LIMITS.upstreamSeconds * SECOND)
+  const bounds = { allowLoopback, timeout, maxBytes: LIMITS.upstreamReplyBytes }
+  if ('http' in executor) return callHttp(executor.http, args, headers, bounds)
+
+  // The MCP library builds its schemas as it loads, which a Worker that never calls a tool should not pay for.
+  const { callMcp } = await import('./mcp')
+  return callMcp({ url: target.url, tool: executor.mcp.tool ?? call.action }, args, headers, bounds)
+}
+
+function credential({ url, secret: name, header }: HttpExecutor, secret: Secret | undefined): Record<string, string> {
+  if (name === undefined) return {}
+  if (!secret) throw new Error(`The secret "${name}" is not stored. An admin adds it with PUT /v1/secrets/${name}.`)
+  if (!mayGoTo(secret, url)) throw new Error(`The secret "${name}" is bound to another origin than the executor's.`)
+  const value = secret.value.trim()
+  if (!/^[ -~]+$/.test(value)) throw new Error(`The secret "${name}" is not printable ASCII, as a header must be.`)
+  if (header === undefined) return { authorization: `Bearer ${value}` }
+  if (RESERVED_HEADER.test(header)) throw new Error(`The header ${header} cannot carry a secret.`)
+  return { [header]: value }
+}
