@@ -1,30 +1,67 @@
-import { parse } from 'yaml'
+import { messageOf } from '../../base/problem'
 import { type PolicyDocument, policyFormat } from '../format'
+import { checkExpression } from './expressions'
+import { checkNames, checkRoles } from './names'
+import { EnoughErrors, type Finding, Report } from './report'
+import { Compiler } from './schemas'
+import { Shape } from './shape'
+import { sitesOf } from './sites'
+import { parseSyntax } from './syntax'
+import { ValueReader } from './value'
+import { Analysis } from './view'
 
-export interface Finding {
-  readonly code: string
-  readonly severity: 'error' | 'warning'
-  readonly path: string
-  readonly line?: number
-  readonly message: string
-  readonly fix?: string
-}
+export type { Finding }
 
 export interface CheckOptions {
+  /** Admits executors and webhooks on loopback, as a local guard does. */
   readonly allowLoopback?: boolean
 }
 
 export interface Checked {
-  /** Present only when no finding is an error. */
+  /** What the author wrote, with no defaults. Present only when no finding is an error. */
   readonly document: PolicyDocument | undefined
+  /** In order of position. */
   readonly findings: readonly Finding[]
 }
 
-export function checkPolicy(source: string, _options: CheckOptions = {}): Checked {
-  const raw = parse(source)
-  const issues = policyFormat.safeParse(raw).error?.issues ?? []
-  const findings = issues.map(
-    ({ path, message }): Finding => ({ code: 'format', severity: 'error', path: path.join('.'), message }),
-  )
-  return { document: findings.length === 0 ? raw : undefined, findings }
+/** Checks a policy's YAML or JSON text. Pure and bounded, and it never throws. */
+export function checkPolicy(source: string, options: CheckOptions = {}): Checked {
+  const report = new Report()
+  try {
+    const document = examine(source, options, report)
+    return { document: report.failed ? undefined : document, findings: report.findings }
+  } catch (error) {
+    if (!(error instanceof EnoughErrors) && !report.failed) {
+      const message = `The policy could not be checked: ${messageOf(error)}.`
+      report.add('check-failed', [], { message, fix: 'Simplify the policy, and report this as a bug.' })
+    }
+    return { document: undefined, findings: report.findings }
+  }
+}
+
+function examine(source: string, options: CheckOptions, report: Report): PolicyDocument | undefined {
+  const syntax = parseSyntax(source, report)
+  if (!syntax) return undefined
+  const written = new ValueReader(syntax, report)
+  report.locate = (path) => ({ path, position: written.position(path) })
+  const shape = new Shape(written.value, report)
+  if (!shape.document) return undefined
+  // `Shape` explains the format; the format itself has the last word.
+  if (!report.failed) policyFormat.parse(written.value)
+  report.locate = (kept) => {
+    const path = shape.writtenPath(kept)
+    return { path, position: written.position(path) }
+  }
+  analyse(new Analysis(shape.document, report, shape.damage), options)
+  return written.value as PolicyDocument
+}
+
+function analyse(analysis: Analysis, _options: CheckOptions): void {
+  const compiler = new Compiler(analysis.report)
+  for (const stream of analysis.streams) {
+    checkNames(stream)
+    compiler.stream(stream)
+    for (const site of sitesOf(stream)) checkExpression(stream, site, compiler)
+  }
+  checkRoles(analysis)
 }
