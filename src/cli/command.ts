@@ -1,0 +1,45 @@
+export interface Option {
+  readonly type: 'string' | 'boolean'
+  readonly help: string
+  /** What the help calls a string's value, such as `FILE`. */
+  readonly value?: string
+  readonly short?: string
+  readonly default?: string
+  readonly multiple?: true
+  readonly required?: true
+}
+
+export type Options = Readonly<Record<string, Option>>
+
+type Value<Spec extends Option> = Spec['type'] extends 'boolean'
+  ? boolean | undefined
+  : Spec extends { multiple: true }
+    ? string[] | undefined
+    : Spec extends { default: string } | { required: true }
+      ? string
+      : string | undefined
+
+export type Values<Specs extends Options> = { readonly [Name in keyof Specs]: Value<Specs[Name]> }
+
+/** What a command found, in both forms. The frame prints one of them, escaped for a terminal. */
+export interface Report {
+  /** False gives exit code 1. */
+  readonly ok: boolean
+  readonly json: unknown
+  readonly lines: readonly string[]
+}
+
+export interface Command<Specs extends Options = Options> {
+  readonly summary: string
+  /** As the help shows them, which also sets how many are taken: `FILE`, `[FILE]` or `FILE...`. */
+  readonly args?: readonly string[]
+  readonly options: Specs
+  /** Gives no report if standard output carries something else, such as a protocol. */
+  run(options: Values<Specs>, args: string[]): Promise<Report | undefined>
+}
+
+export const defineCommand = <const Specs extends Options>(command: Command<Specs>): Command =>
+  command as unknown as Command
+
+/** Ends a command with exit code 1: a check failed, or the guard refused. Any other error gives 2. */
+export class Refusal extends Error {}
