@@ -1,0 +1,109 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { defineCommand } from '../../src/cli/command'
+import { COMMANDS } from '../../src/cli/commands'
+import { CONNECTION_OPTIONS, connectionFrom, request } from '../../src/cli/connection'
+import { readText } from '../../src/cli/read-file'
+import { interlock } from '../support/cli'
+import { tempFolder } from '../support/folder'
+import { startRecorder } from '../support/recorder'
+
+const show = defineCommand({
+  summary: 'Show a file',
+  args: ['FILE'],
+  options: { expect: { type: 'string', value: 'TEXT', required: true, help: 'What it should hold' } },
+  async run(options, [file]) {
+    const text = await readText(file)
+    return { ok: text === options.expect, json: { text }, lines: [text] }
+  },
+})
+const ping = defineCommand({
+  summary: 'Call a guard',
+  options: CONNECTION_OPTIONS,
+  run: async (options) => ({ ok: true, json: await request(connectionFrom(options), 'GET', '/ping'), lines: [] }),
+})
+const cli = (...args) =>
+  interlock(args, { show: async () => ({ default: show }), ping: async () => ({ default: ping }) })
+
+function fileOf(content) {
+  const path = join(tempFolder(), 'file')
+  writeFileSync(path, content)
+  return path
+}
+
+afterEach(() => vi.unstubAllEnvs())
+
+test("--version is the package's", async () => {
+  expect((await cli('--version')).stdout.trim()).toBe(JSON.parse(readFileSync('package.json', 'utf8')).version)
+})
+
+test.each(Object.keys(COMMANDS))('%s is listed, and has help', async (name) => {
+  expect((await interlock([])).stdout).toContain(`  ${name} `)
+  expect(await interlock([name, '--help'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(`interlock ${name}`),
+  })
+})
+
+test('the exit code says whether the check passed', async () => {
+  expect(await cli('show', fileOf('\uFEFFhi'), '--expect', 'hi')).toEqual({ code: 0, stdout: 'hi\n', stderr: '' })
+  expect(await cli('show', fileOf('no'), '--expect', 'hi', '--json')).toMatchObject({
+    code: 1,
+    stdout: '{"text":"no"}\n',
+  })
+})
+
+test.each([
+  [['constructor'], 'no command "constructor"'],
+  [['show', '--expect=x'], 'FILE is missing'],
+  [['show', 'a'], '--expect is missing'],
+  [['show', 'a', 'b', '--expect=x'], 'Unexpected argument "b"'],
+  [['show', 'a', '--expct=x'], "Unknown option '--expct'"],
+  [['show', 'no-such-file', '--expect=x'], 'Cannot read no-such-file'],
+  [['ping', '--url', 'guard.example.com', '--key', 'k'], 'not an http'],
+])('%j exits with 2', async (args, cause) => {
+  expect(await cli(...args)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(cause) })
+})
+
+test('a file in another encoding is refused by name', async () => {
+  expect((await cli('show', fileOf(Buffer.from('\uFEFFhi', 'utf16le')), '--expect=hi')).stderr).toContain('UTF-8')
+})
+
+test('untrusted text cannot steer the terminal, and survives as JSON', async () => {
+  const text = 'Zoë\x1b[2J\x9b\r\n\u202E\u{E0041}'
+  const args = ['show', fileOf(text), '--expect=x']
+  expect((await cli(...args)).stdout).toBe('Zoë\\u001b[2J\\u009b\\u000d\\u000a\\u202e\\udb40\\udc41\n')
+  const { stdout } = await cli(...args, '--json')
+  expect(stdout).toMatch(/^[ -~ë]+\n$/)
+  expect(JSON.parse(stdout)).toEqual({ text })
+})
+
+describe('calling a guard', () => {
+  async function guard(answer) {
+    const server = await startRecorder(answer)
+    onTestFinished(server.stop)
+    vi.stubEnv('INTERLOCK_URL', `${server.url}/`)
+    vi.stubEnv('INTERLOCK_KEY', 'from-env')
+    return server
+  }
+
+  test('a flag outranks the environment', async () => {
+    const { requests } = await guard(() => ({}))
+    await cli('ping')
+    await cli('ping', '--key', 'from-flag')
+    expect(requests.map(({ path, headers }) => `${path} ${headers.authorization}`)).toEqual([
+      '/ping Bearer from-env',
+      '/ping Bearer from-flag',
+    ])
+  })
+
+  test.each([
+    [() => Response.json({ code: 'forbidden', detail: 'Admins only.' }, { status: 403 }), 1, 'Admins only.'],
+    [() => new Response('<html>'), 2, 'not as a guard does'],
+    [(_, response) => void response.destroy(), 2, 'Cannot reach'],
+  ])('failure %# is explained', async (answer, code, cause) => {
+    await guard(answer)
+    expect(await cli('ping')).toMatchObject({ code, stderr: expect.stringContaining(cause) })
+  })
+})
