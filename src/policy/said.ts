@@ -23,7 +23,12 @@ export function isSaid(value: string, messages: Iterable<string>, meter: Meter):
   if (!HAS_WORD.test(value)) return false
   const token = foldCase(value)
   for (const message of messages) {
-    meter.spend(1 + message.length / 256)
+    if (token.length > message.length) {
+      meter.spend(1)
+      continue
+    }
+    // A long token can nearly match at every position.
+    meter.spend(1 + (message.length / 256) * Math.max(1, token.length / 32))
     for (let at = message.indexOf(token); at >= 0; at = message.indexOf(token, at + 1)) {
       meter.spend(1 + token.length / 64)
       const end = at + token.length

@@ -22,7 +22,9 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
   const nodes: Schema[] = []
 
   function guarded(node: JsonSchema): Schema | boolean {
-    if (typeof node === 'boolean') return node
+    if (node === false) return node
+    // The same meaning, but counted.
+    if (node === true) return guarded({})
     const { pattern, format: named, default: _default, examples: _examples, ...rest } = node
     const copy = rest as Schema
     for (const keyword of SUBSCHEMAS.one)
@@ -48,9 +50,16 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
         return text.length <= MAX_FORMATTED_LENGTH && format[named]?.(text) === true
       })
     }
+    if (copy.minLength !== undefined || copy.maxLength !== undefined) {
+      addFormat('counted length', (text) => {
+        meter.spend(text.length / 32)
+        return true
+      })
+    }
     nodes.push(copy)
     // The library reads this keyword each time it applies a schema, which makes it the place to count.
-    const cost = 4 + (copy.enum?.length ?? 0) / 8
+    const listed = [copy.enum, copy.const, copy.required, copy.dependentRequired, Object.keys(copy.properties ?? {})]
+    const cost = 4 + JSON.stringify(listed).length / 64
     return Object.defineProperty(copy, '$recursiveAnchor', { get: () => void meter.spend(cost) })
   }
 
@@ -65,7 +74,7 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     Object.assign(format, formats)
     try {
       if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)
-      const { valid, errors } = validate(value, root, '2020-12', lookup, false)
+      const { valid, errors } = validate(watched(value, meter), root, '2020-12', lookup, false)
       return valid ? undefined : describe(errors, name)
     } catch (error) {
       return `${name} could not be checked: ${messageOf(error)}`
@@ -73,6 +82,25 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
       for (const key in formats) delete format[key]
     }
   }
+}
+
+const WIDE = 256
+
+/** The library lists an object's keys for each schema that it applies, so a wide object charges for each listing. */
+function watched(value: Json, meter: Meter): Json {
+  if (typeof value !== 'object' || value === null) return value
+  const members = Object.values(value)
+  const inner = members.map((member) => watched(member, meter))
+  const same = inner.every((member, index) => member === members[index])
+  if (!isObject(value)) return same ? value : inner
+  const object = same ? value : Object.fromEntries(Object.keys(value).map((key, index) => [key, inner[index] as Json]))
+  if (members.length < WIDE) return object
+  return new Proxy(object, {
+    ownKeys(target) {
+      meter.spend(members.length * 2)
+      return Reflect.ownKeys(target)
+    },
+  })
 }
 
 /** `uniqueItems` compares every item of a list with every other. */

@@ -12,7 +12,17 @@ const APPEND = '@append'
 /** These read their operands all the way down. */
 const DEEP = new Set(['_==_', '_!=_', 'join', 'format'])
 /** These do more for each character than compare it. */
-const CHARACTERS_PER_UNIT: Readonly<Record<string, number>> = { hosts: 2, split: 2, size: 8 }
+const CHARACTERS_PER_UNIT: Readonly<Record<string, number>> = {
+  hosts: 2,
+  split: 2,
+  size: 8,
+  said: 8,
+  lowerAscii: 8,
+  upperAscii: 8,
+  'strings.quote': 8,
+}
+/** At worst these compare all of their second text at each position of the first. */
+const SEARCHES = new Set(['contains', 'indexOf', 'lastIndexOf', 'split', 'replace'])
 
 /** Rewrites each loop so that it pays for all its rounds before the first, and builds its list in place. */
 export function meterLoops(root: Node): Node {
@@ -74,14 +84,19 @@ function charge(name: string, operands: readonly CelValue[], meter: Meter): void
   for (const operand of operands) {
     if (typeof operand === 'string' || operand instanceof Uint8Array)
       units += operand.length / (CHARACTERS_PER_UNIT[name] ?? 32)
-    else if (DEEP.has(name) || (name === '@in' && isCelList(second))) chargeDeep(operand, meter)
+    else if (DEEP.has(name) || (name === '@in' && isCelList(second)))
+      chargeDeep(operand, name === 'format' ? 4 : 32, meter)
     else if (name === '_+_' && isCelList(operand)) units += operand.size
   }
   if (name === 'join' && isCelList(first) && typeof second === 'string') units += (first.size * second.length) / 16
+  if (SEARCHES.has(name) && typeof first === 'string' && typeof second === 'string') {
+    units += (Math.max(0, first.length - second.length) * second.length) / 2048
+  }
   meter.spend(units)
 }
 
-function chargeDeep(value: CelValue, meter: Meter): void {
-  meter.spend(typeof value === 'string' ? 1 + value.length / 32 : 1)
-  if (isCelList(value) || isCelMap(value)) for (const member of value.values()) chargeDeep(member, meter)
+function chargeDeep(value: CelValue, charactersPerUnit: number, meter: Meter): void {
+  meter.spend(typeof value === 'string' || value instanceof Uint8Array ? 1 + value.length / charactersPerUnit : 1)
+  if (isCelList(value) || isCelMap(value))
+    for (const member of value.values()) chargeDeep(member, charactersPerUnit, meter)
 }

@@ -6,12 +6,14 @@ import {
   celFunc,
   celList,
   celMethod,
+  celUint,
   listType,
 } from '@bufbuild/cel'
 import { strings } from '@bufbuild/cel/ext'
 import { hostsIn } from '../hosts'
 import { matches } from '../pattern'
 import type { Meter } from '../work'
+import { calendarFunctions } from './calendar'
 import { toNumber } from './values'
 
 /** What the run has seen so far. */
@@ -28,7 +30,7 @@ export interface Context {
 
 export const HISTORY_FUNCTIONS: readonly string[] = ['said', 'count', 'last']
 
-const { BOOL, DOUBLE, DYN, INT, STRING } = CelScalar
+const { BOOL, DOUBLE, DYN, INT, STRING, UINT } = CelScalar
 const LIST = listType(DYN)
 
 const ARITHMETIC: Readonly<Record<string, (left: number, right: number) => number>> = {
@@ -45,6 +47,25 @@ const mixedArithmetic = Object.entries(ARITHMETIC).flatMap(([name, apply]) => [
   celFunc(name, [INT, DOUBLE], DOUBLE, (left, right) => apply(Number(left), right)),
   celFunc(name, [DOUBLE, DOUBLE], DOUBLE, apply),
 ])
+
+function parseInteger(text: string, least: bigint, most: bigint): bigint {
+  const value = /^[+-]?\d{1,32}$/.test(text) ? BigInt(text) : undefined
+  if (value === undefined || value < least || value > most) throw new Error('the text is not an integer in range')
+  return value
+}
+
+function parseDouble(text: string): number {
+  const value = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i.test(text) ? Number(text) : Number.NaN
+  if (!Number.isFinite(value)) throw new Error('the text is not a finite number')
+  return value
+}
+
+/** The library reads '' as 0 and '5,000' as NaN, and either would slip under a limit. */
+const strictConversions = [
+  celFunc('double', [STRING], DOUBLE, parseDouble),
+  celFunc('int', [STRING], INT, (text) => parseInteger(text, -(2n ** 63n), 2n ** 63n - 1n)),
+  celFunc('uint', [STRING], UINT, (text) => celUint(parseInteger(text, 0n, 2n ** 64n - 1n))),
+]
 
 /** Everything a rule can call beyond standard CEL. `current` gives the evaluation under way. */
 export function policyFunctions(current: () => Context): CelFunc[] {
@@ -68,6 +89,8 @@ export function policyFunctions(current: () => Context): CelFunc[] {
   return [
     ...strings,
     ...mixedArithmetic,
+    ...strictConversions,
+    ...calendarFunctions(() => current().meter),
     celFunc('said', [DYN], BOOL, (value) => history().said(textOf(value))),
     celFunc('count', [STRING], INT, (action) => BigInt(history().count(action))),
     celFunc('last', [STRING], DYN, (action) => history().last(action)),
