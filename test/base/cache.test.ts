@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest'
+import { Cache } from '../../src/base/cache'
+
+const held = (cache, keys) => [...keys].filter((key) => cache.get(key) !== undefined).join('')
+
+test('drops what was used least recently', () => {
+  const cache = new Cache(3)
+  for (const key of 'abc') cache.set(key, key)
+  cache.get('a')
+  cache.set('d', 'd')
+  expect(held(cache, 'abcd')).toBe('acd')
+})
+
+test('counts a replaced entry once, and keeps an oversized one alone', () => {
+  const cache = new Cache(10)
+  for (const key of 'abbb') cache.set(key, key, 5)
+  expect(held(cache, 'ab')).toBe('ab')
+  cache.set('c', 'c', 99)
+  expect(held(cache, 'abc')).toBe('c')
+})

@@ -1,0 +1,46 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { decodeText, parseJson } from '../../src/base/json'
+import { LIMITS } from '../../src/base/limits'
+
+const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth)
+
+test.each([
+  '9007199254740991',
+  '-9007199254740991',
+  '1e21',
+  '["9007199254740993", "\\"9007199254740993", 1e300]',
+  '{"__proto__": {"admin": true}}',
+  '"\\ud83d\\ude00"',
+  nested(LIMITS.jsonDepth),
+])('reads %s', (text) => {
+  expect(JSON.stringify(parseJson(text))).toBe(JSON.stringify(JSON.parse(text)))
+})
+
+test.each([
+  ['nothing', '', 'malformed'],
+  ['a trailing comma', '[1,]', 'malformed'],
+  ['half a pair in a value', '["\\ud83d"]', 'malformed'],
+  ['half a pair in a key', '{"\\ud83d": 1}', 'malformed'],
+  ['infinity', '1e999', 'inexact-number'],
+  ['a large integer written with a point', '9007199254740993.0', 'inexact-number'],
+  ['a large integer after many escapes', `["${'\\\\'.repeat(500_000)}", 9007199254740993]`, 'inexact-number'],
+  ['one level too many', nested(LIMITS.jsonDepth + 1), 'too-deep'],
+  ['a whole body of brackets', nested(LIMITS.bodyBytes / 2), 'too-deep'],
+])('refuses %s', (_, text, code) => {
+  expect(() => parseJson(text)).toThrow(expect.objectContaining({ code }))
+})
+
+test('an integer is read exactly or refused', () => {
+  const exactOrRefused = (integer) => {
+    const read = () => parseJson(`{"id":[${integer}]}`).id[0]
+    if (Number.isSafeInteger(Number(integer))) expect(BigInt(read())).toBe(integer)
+    else expect(read).toThrow(/exactly/)
+  }
+  fc.assert(fc.property(fc.bigInt(-(2n ** 55n), 2n ** 55n), exactOrRefused), { seed: 1 })
+})
+
+test('text loses its byte order mark, and bad bytes are refused', () => {
+  expect(decodeText(Buffer.from('\uFEFFé'))).toBe('é')
+  expect(() => decodeText(Buffer.from('é', 'latin1'))).toThrow(/UTF-8/)
+})

@@ -1,0 +1,30 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { hostsIn } from '../../src/policy/hosts'
+
+test.each([
+  ['See https://Docs.Example.com/a/b.html?x=1, or www.example.org.', ['docs.example.com', 'www.example.org']],
+  ['[https://example.com/x](example.net)', ['example.com', 'example.net']],
+  ['https://example.com@example.net/', ['example.net']],
+  ['<img src="//wiki/x">', ['wiki']],
+  ['example。net and ex\u200Bample%2Eorg', ['example.net', 'example.org']],
+  ['bücher.example', ['xn--bcher-kva.example']],
+  ['http://3221225985/ and http://[2001:db8::1]:80/', ['192.0.2.1', '[2001:db8::1]']],
+  ['first.last@example.com', ['example.com']],
+  ['Pi is 3.14, e.g. in v1.2.3. Up 2.5%... Really.', []],
+])('%j links to %j', (text, hosts) => {
+  expect(hostsIn(text)).toEqual(hosts)
+})
+
+test('finds the host that a URL parser would go to', () => {
+  const url = fc.webUrl({
+    authoritySettings: { withUserInfo: true, withPort: true, withIPv4: true },
+    withQueryParameters: true,
+  })
+  const found = (link) => !URL.canParse(link) || hostsIn(`Go to (${link}) now`).includes(new URL(link).hostname)
+  fc.assert(fc.property(url, found), { seed: 1, numRuns: 300 })
+})
+
+test.each(['a', 'a.', '.', '-', '/', 'a@', 'http:', '1.', '%', 'é.'])('gets through 1 MiB of %j', (piece) => {
+  expect(hostsIn(`${piece.repeat(2 ** 20 / Buffer.byteLength(piece))} example.net`)).toContain('example.net')
+})

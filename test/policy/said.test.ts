@@ -1,0 +1,52 @@
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { foldCase, isSaid } from '../../src/policy/said'
+import { Meter } from '../../src/policy/work'
+
+const said = (value, ...messages) => isSaid(value, messages.map(foldCase), new Meter())
+
+test.each([
+  ['bob@x.co', 'Write to BOB@X.co.'],
+  ['bob@x.co', 'Not bob@x.com but <bob@x.co>, please'],
+  ['bob', "Pay Bob's invoice"],
+  ['12', 'Pay $12, today'],
+  ['98.7', 'It came to 98.7.'],
+  ['ΟΔΟΣ', 'στην οδος'],
+  ['Blue Lagoon', "Book 'blue lagoon'"],
+  ['a(b', 'a(b'],
+])('%j is said by %j', (value, message) => {
+  expect(said(value, 'Hello', message)).toBe(true)
+})
+
+test.each([
+  ['', 'a  b'],
+  [' ', 'a   b'],
+  ['bob@x.co', 'bob@x.com'],
+  ['bob@x.co', 'bob@x.co.uk'],
+  ['bob@x.co', 'jim.bob@x.co'],
+  ['brien@x.co', "o'brien@x.co"],
+  ['x.co', 'bob@x.co'],
+  ['12', '123'],
+  ['12', '12.50'],
+  ['200', '1,200'],
+  ['5', 'by -5'],
+  ['5', 'only .5'],
+  ['jose', 'jose\u0301'],
+  ['\u212Aim', 'kim'],
+  ['a.c', 'abc'],
+])('%j is not said by %j', (value, message) => {
+  expect(said(value, message)).toBe(false)
+})
+
+test('a word is said alone, and not as part of a longer one', () => {
+  const word = fc.stringMatching(/^[a-z\d]{1,12}$/)
+  const holds = (a, b) => said(a, `(${a.toUpperCase()})`) && !said(a, a + b, b + a)
+  fc.assert(fc.property(word, word, holds), { seed: 1 })
+})
+
+test.each([
+  ['matches everywhere', 'a'],
+  ['nearly matches everywhere', `${'a'.repeat(100_000)}b${'a'.repeat(100_000)}`],
+])('a value that %s meets the work limit', (_, value) => {
+  expect(() => said(value, 'a'.repeat(2 ** 20))).toThrow(/work limit/)
+})

@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest'
+import { compileSchema } from '../../src/policy/schema'
+import { Meter } from '../../src/policy/work'
+
+const check = (schema, value) => compileSchema(schema)(value, 'args', new Meter())
+const many = (count, make) => Array.from({ length: count }, (_, index) => make(index))
+const wide = (count) => Object.fromEntries(many(count, (index) => [`k${index}`, index]))
+
+test.each([
+  [
+    { properties: { id: { pattern: '^INV-' } } },
+    { id: 'INV-1' },
+    { id: 'x' },
+    'args.id: String does not match pattern "^INV-"',
+  ],
+  [{ pattern: '^(a+)+$' }, 'aaa', `${'a'.repeat(60)}!`, 'pattern'],
+  [{ properties: { pattern: { const: 1 } } }, { pattern: 1 }, { pattern: 2 }, 'args.pattern'],
+  [{ required: ['constructor'] }, { constructor: 1 }, {}, 'constructor'],
+  [{ additionalProperties: false }, {}, JSON.parse('{"__proto__": 1}'), 'args.__proto__: Not allowed.'],
+  [{ multipleOf: 0.01 }, 19.99, 19.991, 'multiple'],
+  [{ format: 'date' }, '2028-02-29', '2026-02-29', 'format "date"'],
+  [{ maxLength: 1 }, '😀', 'ab', 'too long'],
+  [{ items: true, unevaluatedItems: false, uniqueItems: true }, [1, '1'], [{ a: 1 }, { a: 1 }], 'Duplicate'],
+  [{ $defs: { n: { minimum: 1 } }, items: { $ref: '#/$defs/n' } }, [1], [1, 0], 'args.1'],
+  [{ items: { additionalProperties: { minimum: 0 } } }, [wide(5000)], [{ ...wide(5000), bad: -1 }], 'args.0.bad'],
+  [{ items: { type: 'string' } }, many(20_000, String), many(9, Number), 'And 4 more.'],
+])('%j', (schema, good, bad, cause) => {
+  expect(check(schema, good)).toBeUndefined()
+  expect(check(schema, bad)).toContain(cause)
+})
+
+test('a reference to nothing is refused when compiling', () => {
+  expect(() => compileSchema({ $ref: '#/$defs/gone' })).toThrow(/points at nothing/)
+})
+
+test('a schema that refers to itself forever refuses the value', () => {
+  expect(check({ $ref: '#' }, 1)).toMatch(/could not be checked/)
+})
+
+/** Applies `leaf` 2^40 times. */
+function doubling(leaf) {
+  const level = (index) => (index === 40 ? leaf : { allOf: many(2, () => ({ $ref: `#/$defs/d${index + 1}` })) })
+  return { $defs: Object.fromEntries(many(41, (index) => [`d${index}`, level(index)])), $ref: '#/$defs/d0' }
+}
+
+test.each([
+  ['a number', doubling({}), 1],
+  ['a long string', doubling({ minLength: 1 }), 'a'.repeat(2 ** 20)],
+  ['a wide object', doubling({}), wide(50_000)],
+  ['a long list', doubling({ items: true }), many(100_000, Number)],
+  ['a large constant', { items: { const: 'a'.repeat(100_000) } }, many(100_000, Number)],
+  ['unique items', { uniqueItems: true }, many(100_000, Number)],
+])('the work limit stops a costly check of %s', (_, schema, value) => {
+  expect(check(schema, value)).toMatch(/work limit/)
+})
