@@ -1,5 +1,5 @@
-// Fills dist/ with the CLI, the SDK and the Worker. `--package` starts clean and adds type declarations.
-import { existsSync, rmSync } from 'node:fs'
+// Fills dist/ with the CLI, the SDK and the Worker. `--package` also drops older output and adds type declarations.
+import { existsSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { build } from 'esbuild'
 import { writeWhole } from '../src/cli/write-file'
@@ -12,7 +12,7 @@ const SDK = ['index', 'ai', 'openai-agents']
   .map((name) => `src/sdk/${name}.ts`)
   .filter((path) => existsSync(join(ROOT, path)))
 
-async function bundle(entryPoints: string[], folder: string, platform: 'node' | 'neutral'): Promise<void> {
+async function bundle(entryPoints: string[], folder: string, platform: 'node' | 'neutral'): Promise<string[]> {
   const { outputFiles } = await build({
     absWorkingDir: ROOT,
     entryPoints,
@@ -27,15 +27,23 @@ async function bundle(entryPoints: string[], folder: string, platform: 'node' | 
   })
   // Several `npm start` may build at once, and none may load a file that another is halfway through writing.
   for (const { path, text } of outputFiles) writeWhole(path, text, text.startsWith('#!') ? 0o755 : 0o644)
+  return outputFiles.map(({ path }) => path)
 }
 
-const forPackage = process.argv.includes('--package')
-if (forPackage) rmSync(DIST, { recursive: true, force: true })
+/** Afterwards, not before, so that whatever is running from dist/ never finds it empty. */
+function dropAllBut(written: string[]): void {
+  for (const name of readdirSync(DIST, { recursive: true, encoding: 'utf8' })) {
+    if (/\.[jt]s$/.test(name) && !written.includes(join(DIST, name))) rmSync(join(DIST, name))
+  }
+}
 
-const [worker] = await Promise.all([
+const [worker, cli, sdk] = await Promise.all([
   buildWorker(),
   bundle(['src/cli/main.ts'], 'cli', 'node'),
   bundle(SDK, 'sdk', 'neutral'),
 ])
 writeWhole(join(DIST, 'worker.json'), JSON.stringify(worker))
-if (forPackage && SDK.length > 0) writeDeclarations(SDK, join(DIST, 'types'))
+if (process.argv.includes('--package')) {
+  dropAllBut([...cli, ...sdk])
+  if (SDK.length > 0) writeDeclarations(SDK, join(DIST, 'types'))
+}

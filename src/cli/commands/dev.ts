@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { SECOND } from '../../base/duration'
 import { messageOf } from '../../base/problem'
 import { defineCommand } from '../command'
 import { DEFAULT_PORT } from '../connection'
@@ -22,6 +23,7 @@ export default defineCommand({
     const state = resolve(options.state)
     const ownToken = process.env.INTERLOCK_ROOT_TOKEN?.trim() || undefined
 
+    if (process.env.npm_lifecycle_event) exitWithParent()
     const { packagedBuild, startLocalGuard } = await import('../dev/local-guard')
     const { url, rootToken } = await startLocalGuard(packagedBuild(), { port, state, rootToken: ownToken })
     const demo = await remembered<Demo>(state, 'demo', () => seedDemo({ url, key: rootToken })).catch((error) => {
@@ -46,3 +48,9 @@ export default defineCommand({
     }
   },
 })
+
+/** npm passes a signal only to the shell between it and us, and that shell dies without passing it on. */
+function exitWithParent(): void {
+  const parent = process.ppid
+  setInterval(() => process.ppid === parent || process.exit(), SECOND / 4).unref()
+}
