@@ -1,3 +1,4 @@
+import { Buffer } from 'node:buffer'
 import { SECOND } from '../base/duration'
 import type { Json, JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
@@ -32,8 +33,14 @@ export async function execute(call: Call, network: Network): Promise<Outcome> {
     call.secret ? withoutSecret(value, call.secret.value.trim()) : value
   // Cut only after cleaning, or the cut could leave a part of the secret that no longer matches.
   const brief = (text: string): string => clean(text).slice(0, LIMITS.messageLength).toWellFormed()
-  if ('result' in outcome) return { result: clean(outcome.result) }
+  if ('result' in outcome) return storable(clean(outcome.result))
   return 'error' in outcome ? { error: brief(outcome.error) } : { unknown: brief(outcome.unknown) }
+}
+
+/** Escapes can make a result several times larger than its reply, and it must fit wherever a reported one would. */
+function storable(result: Json): Outcome {
+  if (Buffer.byteLength(JSON.stringify(result)) <= LIMITS.bodyBytes) return { result }
+  return { unknown: `As JSON, the reply is larger than the limit of ${LIMITS.bodyBytes} bytes.` }
 }
 
 /** Throws only if the action was not sent. */

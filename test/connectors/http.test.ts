@@ -78,6 +78,7 @@ describe('the outcome, after one call', () => {
     ['502', () => new Response('', { status: 502 }), unknown(/502/)],
     ['307', () => new Response('', { status: 307, headers: { location: '/again' } }), unknown(/redirect/)],
     ['one byte too many', () => new Response(`${full}x`), unknown(/larger/)],
+    ['too much, once escaped', () => new Response('\x01'.repeat(200_000)), unknown(/larger/)],
     ['too much, compressed', zipped, unknown(/larger/)],
     ['a dropped connection', (_, response) => void response.destroy(), unknown(/./)],
     ['half a body', cut, unknown(/./)],
