@@ -1,11 +1,8 @@
 import { messageOf } from '../../base/problem'
 import { type PolicyDocument, policyFormat } from '../format'
-import { checkExpression } from './expressions'
-import { checkNames, checkRoles } from './names'
+import { runPasses } from './passes'
 import { EnoughErrors, type Finding, Report } from './report'
-import { Compiler } from './schemas'
 import { Shape } from './shape'
-import { sitesOf } from './sites'
 import { parseSyntax } from './syntax'
 import { ValueReader } from './value'
 import { Analysis } from './view'
@@ -52,16 +49,6 @@ function examine(source: string, options: CheckOptions, report: Report): PolicyD
     const path = shape.writtenPath(kept)
     return { path, position: written.position(path) }
   }
-  analyse(new Analysis(shape.document, report, shape.damage), options)
+  runPasses(new Analysis(shape.document, report, shape.damage), options.allowLoopback ?? false)
   return written.value as PolicyDocument
-}
-
-function analyse(analysis: Analysis, _options: CheckOptions): void {
-  const compiler = new Compiler(analysis.report)
-  for (const stream of analysis.streams) {
-    checkNames(stream)
-    compiler.stream(stream)
-    for (const site of sitesOf(stream)) checkExpression(stream, site, compiler)
-  }
-  checkRoles(analysis)
 }

@@ -37,6 +37,7 @@ interface Ruled {
   readonly message?: string | undefined
 }
 
+/** Every expression of a stream. Reports a template that is left open, since it holds none. */
 export function sitesOf(stream: StreamView): Site[] {
   const sites: Site[] = []
   type Where = Pick<Site, 'place' | 'contracts'>
@@ -48,6 +49,10 @@ export function sitesOf(stream: StreamView): Site[] {
     value(that, [...path, 'that'], where, 'condition')
     for (const [index, part] of splitTemplate(message).entries()) {
       if (index % 2) value(part.trim(), [...path, 'message'], where, 'message')
+      else if (part.includes('{{')) {
+        const detail = { message: 'A `{{` is never closed, so it is shown as it stands.', fix: 'Close it with `}}`.' }
+        stream.report.add('unclosed-template', [...path, 'message'], detail)
+      }
     }
   }
 

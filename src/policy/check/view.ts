@@ -39,11 +39,11 @@ export class Analysis {
   }
 
   /** False once the effort is spent. The caller then stays silent, and the report says so. */
-  afford(steps: number): boolean {
+  readonly afford = (steps: number): boolean => {
     this.#effort -= steps
-    if (this.#effort < 0)
-      this.report.omit('The policy is too intricate to search in full for contradictions and loopholes.')
-    return this.#effort >= 0
+    if (this.#effort >= 0) return true
+    this.report.omit('The policy is too intricate to search in full for contradictions and loopholes.')
+    return false
   }
 
   /** No format error lies at or under `path`, leaving aside the key `except`. Otherwise an absence proves nothing. */
@@ -55,6 +55,21 @@ export class Analysis {
   }
 }
 
+/** A `require` rule that compiles. */
+export interface RuleView {
+  readonly id: string
+  readonly that: string
+  readonly else: 'deny' | 'ask' | 'grant'
+  readonly path: Path
+  readonly parsed: Parsed
+}
+
+/** The first key that can bring an action before a person, and whether any asks for a grant. */
+export interface HumanPath {
+  readonly path: Path
+  readonly grants: boolean
+}
+
 /** A contract with what it inherits. */
 export interface ContractView {
   readonly action: string
@@ -64,6 +79,8 @@ export interface ContractView {
   /** Its results are evidence that the agent could not have written. */
   readonly hard: boolean
   readonly contained: boolean
+  /** Its own; the stream's `rules` apply too. */
+  readonly rules: readonly RuleView[]
   /** The budgets that name it. The stream's `generalBudgets` apply too. */
   readonly budgets: BudgetDocument[]
   /** The actions whose rollback it is. */
@@ -81,7 +98,10 @@ export class StreamView {
   /** Roles that may propose some action. */
   readonly actors: ReadonlySet<string>
   readonly openers: readonly string[]
+  readonly rules: readonly RuleView[]
   readonly generalBudgets: readonly BudgetDocument[]
+  readonly #budgetIndexes: ReadonlyMap<BudgetDocument, number>
+  readonly #inheritedPaths: readonly HumanPath[]
 
   constructor(
     readonly analysis: Analysis,
@@ -100,6 +120,7 @@ export class StreamView {
         actors,
         hard: executor !== 'self' || (verifier !== undefined && verifier.when !== 'before'),
         contained: document.containment === 'strict' && effect !== 'read',
+        rules: this.#rulesIn(contract, [...this.path, 'contracts', action]),
         budgets: [],
         undoes: [],
       }
@@ -117,6 +138,49 @@ export class StreamView {
     this.generalBudgets = (document.budgets ?? []).filter(({ actions }) => !actions)
     this.actors = new Set([document, ...Object.values(document.contracts)].flatMap(({ actors }) => actors ?? []))
     this.openers = document.openers ?? document.actors ?? [...this.actors]
+    this.rules = this.#rulesIn(document, this.path)
+    this.#budgetIndexes = new Map(document.budgets?.map((budget, index) => [budget, index]))
+    const inherited = joined(this.#humanPaths(document, this.path, this.generalBudgets))
+    this.#inheritedPaths = inherited ? [inherited] : []
+  }
+
+  /** The stream's rules, then the contract's. None once the effort is spent. */
+  rulesOf(contract: ContractView): RuleView[] {
+    if (!this.analysis.afford(this.rules.length + contract.rules.length)) return []
+    const rules = [...this.rules, ...contract.rules]
+    return this.analysis.afford(rules.reduce((sum, { that }) => sum + that.length / 8, 0)) ? rules : []
+  }
+
+  budgetsOf({ budgets }: ContractView): BudgetDocument[] | undefined {
+    return this.analysis.afford(this.generalBudgets.length + budgets.length)
+      ? [...this.generalBudgets, ...budgets]
+      : undefined
+  }
+
+  humanPathOf({ document, path, budgets, contained }: ContractView): HumanPath | undefined {
+    return joined([
+      ...(document.ask ? [{ path: [...path, 'ask'], grants: false }] : []),
+      ...this.#humanPaths(document, path, budgets),
+      ...this.#inheritedPaths,
+      ...(contained ? [{ path: [...this.path, 'containment'], grants: false }] : []),
+    ])
+  }
+
+  #humanPaths({ require = [] }: Ruled, path: Path, budgets: readonly BudgetDocument[]): HumanPath[] {
+    return [
+      ...require.map((rule, index) => ({ to: rule.else, at: [...path, 'require', index] })),
+      ...budgets.map((budget) => ({
+        to: budget.else,
+        at: [...this.path, 'budgets', this.#budgetIndexes.get(budget) ?? 0],
+      })),
+    ].flatMap(({ to = 'deny', at }) => (to === 'deny' ? [] : { path: [...at, 'else'], grants: to === 'grant' }))
+  }
+
+  #rulesIn({ require = [] }: Ruled, path: Path): RuleView[] {
+    return require.flatMap((rule, index) => {
+      const parsed = this.analysis.cel(rule.that)
+      return parsed ? { ...rule, else: rule.else ?? 'deny', path: [...path, 'require', index], parsed } : []
+    })
   }
 
   /** Whether the contract, and all it inherits, is as its author meant it. */
@@ -133,6 +197,11 @@ export class StreamView {
     return [...new Set(actions)].flatMap((action) => this.contracts.get(action) ?? [])
   }
 }
+
+type Ruled = Pick<ContractDocument, 'require'>
+
+const joined = (paths: readonly HumanPath[]): HumanPath | undefined =>
+  paths[0] && { path: paths[0].path, grants: paths.some(({ grants }) => grants) }
 
 export function append<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
   const group = groups.get(key)

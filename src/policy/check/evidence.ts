@@ -1,0 +1,114 @@
+import { type Field, type Parsed, type Read, spelled, textOf } from './reads'
+import type { Site } from './sites'
+import { quoted } from './suggest'
+import type { ContractView, StreamView } from './view'
+
+const HARDEN = 'an executor other than `self`, or a verifier that checks afterwards'
+
+/** Follows what the agent could have written itself to the rules and requirements that would trust it. */
+export function checkEvidence(stream: StreamView, sites: readonly Site[]): void {
+  const { report, analysis } = stream
+  const softLearner = new Map([...stream.learners].map(([fact, all]) => [fact, all.find(({ hard }) => !hard)]))
+  const anySoftLearner = [...softLearner.values()].find(Boolean)
+  const anySoft = stream.all.find(({ hard }) => !hard)
+  const opener = stream.openers.find((role) => stream.actors.has(role))
+
+  /** A name that is only known at run time could be any. */
+  function softSource({ root, action, fields: [fact] }: Read): ContractView | undefined {
+    if (root === 'facts') return typeof fact === 'string' ? softLearner.get(fact) : anySoftLearner
+    if (root !== 'last()') return undefined
+    const contract = action === undefined ? anySoft : stream.contracts.get(action)
+    return contract?.hard ? undefined : contract
+  }
+
+  for (const { source, path, place, use } of sites) {
+    const parsed = analysis.cel(source)
+    if (!parsed || use === 'message') continue
+    for (const read of parsed.reads) {
+      const soft = softSource(read)
+      if (!soft || (place === 'learn' && path[3] === soft.action)) continue
+      const what = quoted(spelled({ ...read, fields: read.root === 'facts' ? read.fields.slice(0, 1) : [] }))
+      const message = `${what} comes from ${quoted(soft.action)}, whose result the agent reports itself.`
+      const example = [
+        `The agent performs ${quoted(soft.action)} and reports a result it made up.`,
+        `${what} now holds that result.`,
+      ]
+      const code = place.startsWith('done') ? 'soft-evidence' : 'soft-fact'
+      report.add(code, path, { message, fix: `Give ${quoted(soft.action)} ${HARDEN}.`, example })
+    }
+    if (opener && parsed.calls.some(({ name }) => name === 'said')) {
+      report.add('said-by-actor', path, {
+        message: `\`said\` trusts the opener's messages, and the role ${quoted(opener)} both opens runs and proposes.`,
+        fix: 'Set `openers` to the role of the application that hears the user.',
+        example: [
+          `A service with the role ${quoted(opener)} opens a run, with a message that holds the value it wants.`,
+          'It proposes that value, and `said` is true. An agent with that role can send no message, so there it is false.',
+        ],
+      })
+    }
+  }
+  checkRequirements(stream)
+}
+
+function checkRequirements(stream: StreamView): void {
+  const { done = [], memory } = stream.document
+  for (const [index, { id, action = '' }] of done.entries()) {
+    if (stream.contracts.get(action)?.hard !== false) continue
+    stream.report.add('soft-evidence', [...stream.path, 'done', index, 'action'], {
+      message: `${quoted(id)} rests on ${quoted(action)}, whose result the agent reports itself.`,
+      fix: `Give ${quoted(action)} ${HARDEN}.`,
+    })
+  }
+  const consultsRun = ({ reads, calls }: Parsed): boolean =>
+    reads.some(({ root }) => root === 'facts' || root === 'last()') ||
+    calls.some(({ name, args }) => name === 'count' && stream.contracts.get(textOf(args[0]) ?? '')?.hard)
+  const proves = done.some(({ action, that = '' }) => {
+    const parsed = stream.analysis.cel(that)
+    return action !== undefined || !parsed || consultsRun(parsed)
+  })
+  if (done.length > 0 && !proves) {
+    stream.report.add('done-without-evidence', [...stream.path, 'done'], {
+      message: 'No entry of `done` reads a result, so the agent can meet them all on its own word.',
+      fix: `Add an entry whose \`action\` has ${HARDEN}.`,
+    })
+  }
+  if (memory && done.length === 0) {
+    stream.report.add('memory-without-done', [...stream.path, 'memory'], {
+      message: 'Only a run that completes on evidence adds a lesson, and this stream has no `done`.',
+      fix: 'Add `done`, or remove `memory`.',
+    })
+  }
+}
+
+/** A message reaches the agent, so a fact in it must not carry what `redact` hides. */
+export function checkRedaction(stream: StreamView, sites: readonly Site[]): void {
+  const { analysis } = stream
+  const secrets = new Map<string, string>()
+  for (const { action, document } of stream.all) {
+    for (const [fact, source] of Object.entries(document.learn ?? {})) {
+      const reads = analysis.cel(source)?.reads.filter(({ root }) => root === 'result') ?? []
+      if (!document.redact || !analysis.afford(reads.length * document.redact.length)) continue
+      const hidden = document.redact.find((path) => reads.some(({ fields }) => overlaps(fields, path.split('.'))))
+      if (hidden) secrets.set(fact, `${quoted(hidden)}, which ${quoted(action)} redacts`)
+    }
+  }
+  for (const { source, path, use } of sites) {
+    for (const { root, fields } of (use === 'message' && analysis.cel(source)?.reads) || []) {
+      const secret = root === 'facts' && (fields[0] ? secrets.get(fields[0]) : secrets.values().next().value)
+      if (!secret) continue
+      const message = `The message shows a fact that may hold ${secret}.`
+      stream.report.add('redacted-in-message', path, {
+        message,
+        fix: 'Leave the fact out, or learn only fields that agents may see.',
+      })
+    }
+  }
+}
+
+/** One path lies within the other. `redact` enters lists unasked, so items are left out of both. */
+function overlaps(fields: readonly Field[], redacted: readonly string[]): boolean {
+  const names = fields.filter((field) => field !== null)
+  const within = (path: readonly string[]): boolean =>
+    path.every((key, index) => key === '*' || index >= names.length || names[index] === key)
+  return within(redacted) || within(redacted.filter((key) => !/^(?:\*|\d+)$/.test(key)))
+}

@@ -1,0 +1,47 @@
+import { BUILT_IN_RULES } from '../format'
+import type { Path } from './report'
+import { quoted } from './suggest'
+import type { StreamView } from './view'
+
+type Entries = readonly { readonly id: string }[] | undefined
+
+/** An approval covers rule ids, and a ledger entry a budget's, so ids that meet must differ. */
+export function checkIds(stream: StreamView): void {
+  const { document, path, report } = stream
+
+  /** Checks one list against itself and against the ids that it meets, and gives its own. */
+  function check(entries: Entries, at: Path, meets: (id: string) => boolean = () => false, asks = false): Set<string> {
+    const ids = new Set<string>()
+    for (const [index, entry] of (entries ?? []).entries()) {
+      const { id } = entry
+      const where = [...at, index, 'id']
+      const fix = 'Give it an id of its own.'
+      // An id that a format error took away is empty.
+      if (id === '') continue
+      if (ids.has(id) || meets(id)) {
+        report.add('duplicate-id', where, { message: `The id ${quoted(id)} is used twice where both apply.`, fix })
+      } else if (id === 'ask' && asks && 'else' in entry && entry.else === 'ask') {
+        const message = "`ask` is also the id of the guard's own question here, so one approval would answer both."
+        report.add('duplicate-id', where, { message, fix })
+      } else if ((BUILT_IN_RULES as readonly string[]).includes(id)) {
+        report.add('reserved-id', where, { message: `The guard gives ${quoted(id)} as a reason of its own.`, fix })
+      }
+      ids.add(id)
+    }
+    return ids
+  }
+
+  const alwaysAsks = stream.all.some((contract) => contract.contained || contract.document.ask)
+  const require = check(document.require, [...path, 'require'], undefined, alwaysAsks)
+  const ensure = check(document.ensure, [...path, 'ensure'])
+  check(document.budgets, [...path, 'budgets'], (id) => require.has(id), alwaysAsks)
+  check(document.done, [...path, 'done'])
+  check(document.monitors, [...path, 'monitors'])
+  const general = new Set(stream.generalBudgets.map(({ id }) => id))
+  for (const contract of stream.all) {
+    const own = new Set(contract.budgets.map(({ id }) => id))
+    const meets = (id: string): boolean => require.has(id) || general.has(id) || own.has(id)
+    check(contract.document.require, [...contract.path, 'require'], meets, contract.contained || contract.document.ask)
+    check(contract.document.ensure, [...contract.path, 'ensure'], (id) => ensure.has(id))
+  }
+}
