@@ -29,6 +29,8 @@ export interface Detail {
 }
 
 export const MAX_PER_SEVERITY = 200
+/** One mistake can be met many times, through aliases or inheritance. */
+const MAX_ERRORS_MET = 5000
 const MAX_TEXT = 600
 const MAX_EXAMPLE_STEPS = 24
 
@@ -41,6 +43,7 @@ export class Report {
   locate: (path: Path) => { path: Path; position?: Position } = (path) => ({ path })
   readonly #found = { error: new Map<string, Finding>(), warning: new Map<string, Finding>() }
   readonly #omissions = new Set<string>()
+  #errorsMet = 0
 
   get failed(): boolean {
     return this.#found.error.size > 0
@@ -49,8 +52,8 @@ export class Report {
   add(code: Code, at: Path, { message, fix, example, position }: Detail): void {
     const severity = (ERRORS as readonly Code[]).includes(code) ? 'error' : 'warning'
     const found = this.#found[severity]
-    if (found.size === MAX_PER_SEVERITY) {
-      this.omit(`Only ${MAX_PER_SEVERITY} ${severity}s are listed; there are more.`)
+    if (found.size === MAX_PER_SEVERITY || (severity === 'error' && ++this.#errorsMet > MAX_ERRORS_MET)) {
+      this.omit(`Only the first ${found.size} ${severity}s are listed.`)
       if (severity === 'error') throw new EnoughErrors()
       return
     }
@@ -87,7 +90,7 @@ const abridge = (steps: readonly string[]): readonly string[] =>
   steps.length > MAX_EXAMPLE_STEPS ? [...steps.slice(0, MAX_EXAMPLE_STEPS - 5), '…', ...steps.slice(-4)] : steps
 
 /** Findings quote the author's text, and end up in terminals and logs. */
-function printable(text: string): string {
+export function printable(text: string): string {
   const short = text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text
   return short
     .toWellFormed()

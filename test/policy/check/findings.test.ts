@@ -1,26 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { parse } from 'yaml'
 import { checkPolicy } from '../../../src/policy/check'
 import { ERRORS, WARNINGS } from '../../../src/policy/check/codes'
 import { Policy } from '../../../src/policy/compile'
-import { withContract, withStream } from './policies'
+import { CASES, sourceOf } from './policies'
 
-// A case gives a whole `policy`, a `stream` or a `contract`. In it, «a|b» is `a` in the policy that draws the finding
-// and `b` in its near twin. `at` is the end of the finding's path, and `says` a part of its message or fix.
-const folder = new URL('findings/', import.meta.url)
-const cases = readdirSync(folder).flatMap((file) => parse(readFileSync(new URL(file, folder), 'utf8')))
-
-function sourceOf({ policy, stream, contract }, side) {
-  const source = policy ?? (stream ? withStream(stream) : withContract(contract))
-  return source.replace(/«(.*?)\|(.*?)»/g, side)
-}
-
-describe.each(cases)('$code: $name', (scenario) => {
+describe.each(CASES)('$code: $name', (scenario) => {
   const { code, at = '', says = '', example } = scenario
 
   test('is found', () => {
-    const { document, findings } = checkPolicy(sourceOf(scenario, '$1'))
+    const { document, findings } = checkPolicy(sourceOf(scenario, 'finding'))
     const finding = findings.find((each) => each.code === code && each.path.endsWith(at))
     expect(finding, JSON.stringify(findings, null, 1)).toMatchObject({
       line: expect.any(Number),
@@ -32,7 +21,7 @@ describe.each(cases)('$code: $name', (scenario) => {
   })
 
   test('is not found in the twin, which compiles', () => {
-    const { document, findings } = checkPolicy(sourceOf(scenario, '$2'))
+    const { document, findings } = checkPolicy(sourceOf(scenario, 'twin'))
     expect(findings.filter((each) => each.code === code || each.severity === 'error')).toEqual([])
     for (const [name, { contracts }] of Object.entries(document.streams)) {
       const stream = new Policy(document).stream(name)
@@ -42,7 +31,7 @@ describe.each(cases)('$code: $name', (scenario) => {
 })
 
 test('every code has a case, but for those of size, which bounds.test.ts draws', () => {
-  const covered = new Set(cases.map(({ code }) => code))
+  const covered = new Set(CASES.map(({ code }) => code))
   const others = [...ERRORS, ...WARNINGS].filter((code) => !covered.has(code))
   expect(others).toEqual(['too-deep', 'too-large', 'check-failed', 'incomplete'])
 })

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { parse } from 'yaml'
 import { checkPolicy } from '../../../src/policy/check'
 
 const indented = (text, spaces) => text.replace(/^/gm, ' '.repeat(spaces))
@@ -20,3 +22,13 @@ export const errorsIn = (source, options?) =>
   checkPolicy(source, options).findings.filter(({ severity }) => severity === 'error')
 
 export const codesIn = (source) => checkPolicy(source).findings.map(({ code }) => code)
+
+// A case gives a whole `policy`, a `stream` or a `contract`. In it, «a|b» is `a` in the policy that draws the finding
+// and `b` in its near twin. `at` is the end of the finding's path, and `says` a part of its message or fix.
+const folder = new URL('findings/', import.meta.url)
+export const CASES = readdirSync(folder).flatMap((file) => parse(readFileSync(new URL(file, folder), 'utf8')))
+
+export function sourceOf({ policy, stream, contract }, side: 'finding' | 'twin') {
+  const source = policy ?? (stream ? withStream(stream) : withContract(contract))
+  return source.replace(/«(.*?)\|(.*?)»/g, side === 'finding' ? '$1' : '$2')
+}

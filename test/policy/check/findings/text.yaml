@@ -1,4 +1,4 @@
-# «a|b» is `a` in the policy that draws the finding and `b` in its near twin. See findings.test.ts.
+# «a|b» is `a` in the policy that draws the finding and `b` in its near twin. See policies.ts.
 - { name: an unclosed list, code: syntax, stream: "contracts: { get: { effect: read, readers: [bank«|]» } }" }
 - name: CEL that starts with a quote
   code: syntax

@@ -1,0 +1,81 @@
+import { hashOf } from '../../base/hash'
+import type { JsonSchema, SchemaObject } from '../schema-format'
+import {
+  combined,
+  higherIsLooser,
+  higherIsTighter,
+  moreIsLooser,
+  moreIsTighter,
+  restriction,
+  type Shift,
+  same,
+} from './direction'
+
+const ANNOTATIONS = [
+  '$schema',
+  '$comment',
+  'title',
+  'description',
+  'default',
+  'examples',
+  'deprecated',
+  'readOnly',
+  'writeOnly',
+]
+
+/** Which of two schemas admits more. A change of wording, or one that cannot be ordered, is `changed`. */
+export const compareSchemas = (before: JsonSchema | undefined, after: JsonSchema | undefined): Shift =>
+  shiftOf(before, after) ?? 'changed'
+
+function shiftOf(before: JsonSchema = true, after: JsonSchema = true): Shift {
+  if (before === after) return undefined
+  if (before === false || after === false) return before === false ? 'loosened' : 'tightened'
+  const [old, next] = [before === true ? {} : before, after === true ? {} : after]
+  const keywords = Object.keys({ ...old, ...next }).filter((keyword) => !ANNOTATIONS.includes(keyword))
+  return combined(
+    ...keywords.map((keyword) => (same(old[keyword], next[keyword]) ? undefined : keywordShift(keyword, old, next))),
+  )
+}
+
+function keywordShift(keyword: string, old: SchemaObject, next: SchemaObject): Shift {
+  const [before, after] = [old[keyword], next[keyword]]
+  if (/^(?:min|exclusiveMin)/.test(keyword)) return restriction(before as number, after as number, higherIsTighter)
+  if (/^(?:max|exclusiveMax)/.test(keyword)) return restriction(before as number, after as number, higherIsLooser)
+  switch (keyword) {
+    case 'type':
+      return restriction(old.type, next.type, (a, b) => moreIsLooser(typesIn(a), typesIn(b)))
+    case 'enum':
+      return restriction(old.enum, next.enum, (a, b) =>
+        moreIsLooser(
+          a.map((v) => hashOf(v)),
+          b.map((v) => hashOf(v)),
+        ),
+      )
+    case 'required':
+      return moreIsTighter(old.required, next.required)
+    case 'properties':
+      return Object.keys({ ...old.properties, ...next.properties })
+        .map((key) => shiftOf(memberOf(old, key), memberOf(next, key)))
+        .reduce((a, b) => combined(a, b), undefined)
+    case 'additionalProperties':
+    case 'unevaluatedProperties':
+    case 'propertyNames':
+    case 'items':
+      return shiftOf(before as JsonSchema, after as JsonSchema)
+    case 'uniqueItems':
+      return higherIsTighter(Number(before ?? false), Number(after ?? false))
+    case 'pattern':
+    case 'format':
+    case 'const':
+    case 'multipleOf':
+      return restriction(before, after)
+    default:
+      return 'changed'
+  }
+}
+
+const typesIn = (type: string | readonly string[]): string[] =>
+  [type].flat().flatMap((name) => (name === 'number' ? ['number', 'integer'] : name))
+
+const memberOf = ({ properties = {}, additionalProperties, unevaluatedProperties }: SchemaObject, key: string) =>
+  Object.hasOwn(properties, key) ? properties[key] : (additionalProperties ?? (unevaluatedProperties as JsonSchema))
