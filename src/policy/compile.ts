@@ -59,6 +59,10 @@ export class Stream {
   readonly openers: readonly string[]
   readonly supervisors: readonly string[]
   readonly overseers: readonly string[]
+  /** The facts that some contract learns. */
+  readonly facts: ReadonlySet<string>
+  /** Whether some contract hides part of its result from agents. */
+  readonly redacts: boolean
   readonly ttl: number
   readonly retain: number
   readonly queue: number
@@ -86,6 +90,8 @@ export class Stream {
     this.openers = document.openers ?? document.actors ?? this.actors
     this.supervisors = ['admin', ...(document.supervisors ?? [])]
     this.overseers = [...new Set(['auditor', ...this.supervisors, ...approvers])]
+    this.facts = new Set(contracts.flatMap(({ learn = {} }) => Object.keys(learn)))
+    this.redacts = contracts.some(({ redact = [] }) => redact.length > 0)
     this.ttl = parseDuration(document.ttl ?? '1h')
     this.retain = parseDuration(document.retain ?? '30d')
     this.queue = document.queue ?? 256

@@ -37,6 +37,8 @@ export interface Contract {
   readonly verifier: { readonly role: string; readonly before: boolean; readonly after: boolean } | undefined
   /** Under `containment: strict`, and not a read. */
   readonly contained: boolean
+  /** Whether a grant could change its verdict. */
+  readonly takesGrants: boolean
   readonly args: SchemaCheck | undefined
   readonly result: SchemaCheck | undefined
   readonly resource: Expression | undefined
@@ -92,6 +94,9 @@ export function compileContract(
       after: when !== 'before',
     })),
     contained,
+    takesGrants:
+      [...require, ...budgetsOf(stream, action)].some((rule) => rule.else === 'grant') ||
+      require.some(({ that }) => /\bgrant\b/.test(that)),
     args: optional(document.args, compileSchema),
     result: optional(document.result, compileSchema),
     resource: optional(document.resource, compileExpression),

@@ -1,0 +1,50 @@
+import { z } from 'zod'
+import { isObject, type Json, type JsonObject } from '../base/json'
+import { LIMITS } from '../base/limits'
+import { PROBLEM_STATUS, type ProblemCode } from '../base/problem'
+
+// Passed through untouched: what is checked, approved and performed must be the very value that was sent.
+export const json = z.unknown().refine((value) => value !== undefined, 'Expected a JSON value') as z.ZodType<Json>
+export const jsonObject = z
+  .unknown()
+  .refine(isObject, 'Expected a JSON object')
+  .meta({ type: 'object' }) as z.ZodType<JsonObject>
+
+export const principalId = z
+  .string()
+  .regex(
+    /^[A-Za-z\d][\w.@+-]{0,127}$/,
+    'Expected an id: a letter or digit, then up to 127 letters, digits, _ . @ + or -',
+  )
+
+export const note = z.string().max(LIMITS.messageLength)
+export const time = z.iso.datetime({ offset: true })
+export const nothing = z.strictObject({})
+
+export const pageQuery = z.strictObject({
+  cursor: z.string().max(2048).optional(),
+  limit: z.coerce.number().int().min(1).max(LIMITS.pageItems).default(100),
+})
+
+export interface Page<Item> {
+  items: Item[]
+  /** Null at the end. A page can be short, or empty, before then. */
+  cursor: string | null
+}
+
+export const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
+  z.object({ items: z.array(item), cursor: z.string().nullable() })
+
+export const reason = z.object({ rule: z.string(), message: z.string() })
+
+export const problemBody = z
+  .looseObject({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.enum(Object.keys(PROBLEM_STATUS) as ProblemCode[]),
+    detail: z.string(),
+  })
+  .meta({ id: 'Problem' })
+
+export type ProblemBody = z.infer<typeof problemBody>

@@ -1,0 +1,132 @@
+import { z } from 'zod'
+import { LIMITS } from '../base/limits'
+import { proofFormat } from '../receipts/format'
+import { json, note, principalId, reason, time } from './common'
+import { stepView } from './steps'
+
+export const runStatus = z.enum(['open', 'paused', 'completed', 'halted', 'expired'])
+export type RunStatus = z.infer<typeof runStatus>
+
+export const opening = z.strictObject({
+  stream: z.string().max(64),
+  input: json.optional(),
+  message: z.string().optional().describe("The user's words. Only from an opener that is not an agent."),
+  participants: z.array(principalId).max(LIMITS.membersPerRun).optional(),
+})
+
+export const event = z.strictObject({
+  type: z.string().regex(/^[a-z][\w.-]{0,63}$/, 'Expected a type such as user_message, model_message or file_change'),
+  payload: json.default({}),
+})
+
+export const eventReply = z.object({ type: z.string(), evidence: z.enum(['hard', 'soft']), receipt: z.string() })
+
+export const brake = z.strictObject({ comment: note.optional() })
+
+export const completion = z.strictObject({
+  output: json.optional(),
+  plan: z.array(z.string()).optional().describe("The action names of the run's executed steps, in order."),
+  lesson: json.optional(),
+})
+
+export const completionReply = z.object({
+  accepted: z.boolean(),
+  verified: z.boolean().describe('Accepted, and on hard evidence.'),
+  missing: z.array(reason),
+  evidence: z.array(proofFormat),
+  lesson: z.object({ status: z.enum(['accepted', 'pending', 'refused']), message: z.string().optional() }).optional(),
+  receipt: z.string(),
+})
+
+export const lessonView = z
+  .object({
+    id: z.string().describe('The id of the run that taught it.'),
+    run: z.string(),
+    stream: z.string(),
+    lesson: json,
+    status: z.enum(['pending', 'accepted']),
+    reviewed_by: z.string().nullable(),
+    receipt: z.string().describe("That run's last receipt."),
+  })
+  .meta({ id: 'Lesson' })
+
+export const lessonReview = z.strictObject({ decision: z.enum(['approve', 'reject']), comment: note.optional() })
+export const lessonReply = z.object({
+  id: z.string(),
+  status: z.enum(['accepted', 'rejected', 'withdrawn']),
+  receipt: z.string(),
+})
+
+const baseline = z.object({ hash: z.string(), lessons: z.array(z.object({ run: z.string(), lesson: json })) })
+
+export const runSummary = z.object({
+  id: z.string(),
+  stream: z.string(),
+  status: runStatus,
+  phase: z.string().nullable(),
+  policy: z.string(),
+  opener: z.string(),
+  members: z.array(z.string()),
+  cause: reason.nullable().describe('Why it is paused, or how it ended.'),
+  verified: z.boolean(),
+  steps: z.int(),
+  queued: z.int(),
+  dropped: z.int().describe('Proposals refused because the pause queue was full.'),
+  opened_at: time,
+  expires_at: time.nullable().describe('Null once ended, and while a step waits for approval.'),
+  ended_at: time.nullable(),
+  receipt: z.string(),
+})
+
+export const runView = runSummary
+  .extend({ contracts: z.record(z.string(), z.string()), memory: baseline.nullable() })
+  .meta({ id: 'Run' })
+
+export const runContext = z.object({
+  input: json,
+  messages: z.array(z.string()),
+  checklist: z
+    .array(reason.extend({ met: z.boolean() }))
+    .describe('The `done` requirements, as they stand with no output.'),
+})
+
+export const contractView = z.object({
+  action: z.string(),
+  hash: z.string(),
+  description: z.string().nullable(),
+  effect: z.enum(['read', 'reversible', 'irreversible']),
+  executor: z.enum(['self', 'role', 'http', 'mcp']),
+  args: json.describe('A JSON Schema.'),
+})
+
+export const taskKind = z.enum(['approve', 'claim', 'verify', 'resolve', 'rollback', 'escalation', 'review'])
+export type TaskKind = z.infer<typeof taskKind>
+
+export const inboxItem = z
+  .object({
+    kind: taskKind,
+    id: z.string().describe("The step's id, or the run's where there is no step."),
+    run: z.string(),
+    stream: z.string(),
+    since: time,
+    step: stepView.optional(),
+    cause: reason.optional(),
+    lesson: json.optional(),
+  })
+  .meta({ id: 'InboxItem' })
+
+export type Opening = z.infer<typeof opening>
+export type Event = z.infer<typeof event>
+export type EventReply = z.infer<typeof eventReply>
+export type Brake = z.infer<typeof brake>
+export type Completion = z.infer<typeof completion>
+export type CompletionReply = z.infer<typeof completionReply>
+export type LessonView = z.infer<typeof lessonView>
+export type LessonReview = z.infer<typeof lessonReview>
+export type LessonReply = z.infer<typeof lessonReply>
+export type Baseline = z.infer<typeof baseline>
+export type RunSummary = z.infer<typeof runSummary>
+export type RunView = z.infer<typeof runView>
+export type RunContextView = z.infer<typeof runContext>
+export type ContractView = z.infer<typeof contractView>
+export type InboxItem = z.infer<typeof inboxItem>

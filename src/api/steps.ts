@@ -1,0 +1,133 @@
+import { z } from 'zod'
+import { LIMITS } from '../base/limits'
+import { json, jsonObject, note, problemBody, reason, time } from './common'
+
+export const STEP_STATUSES = [
+  'queued',
+  'verifying',
+  'pending',
+  'allowed',
+  'running',
+  'verified',
+  'failed',
+  'violated',
+  'unknown',
+  'denied',
+  'expired',
+  'cancelled',
+] as const
+export type StepStatus = (typeof STEP_STATUSES)[number]
+
+export const verdict = z.enum(['allow', 'deny', 'ask'])
+export type Verdict = z.infer<typeof verdict>
+
+export const proposal = z.strictObject({
+  action: z.string().min(1).max(128),
+  args: jsonObject.default({}),
+  justification: z.string().max(10_000).optional(),
+  contract: z.string().max(128).optional().describe('The contract hash that the agent believes it acts under.'),
+})
+
+export const approval = z
+  .strictObject({
+    decision: z.enum(['approve', 'reject', 'edit', 'halt']),
+    args: jsonObject.optional(),
+    comment: note.optional(),
+  })
+  .refine(
+    ({ decision, args }) => (decision === 'edit') === (args !== undefined),
+    'An edit needs args, and no other decision takes them',
+  )
+
+export const verification = z.strictObject({
+  decision: z.enum(['agree', 'refuse']),
+  contract: z.string().max(128).describe('The hash of the contract that the verifier checked against.'),
+  message: note.optional(),
+})
+
+const reportFields = z.strictObject({ result: json.optional(), error: z.string().optional() })
+const saysOneThing = ({ result, error }: z.infer<typeof reportFields>): boolean =>
+  (result === undefined) !== (error === undefined)
+const ONE_THING = 'Give either result or error'
+
+export const report = reportFields.refine(saysOneThing, ONE_THING)
+
+export const resolution = z
+  .strictObject({
+    outcome: z.enum(['verified', 'failed']).optional().describe('What became of an `unknown` step.'),
+    result: json.optional().describe('With `verified`. Default: the result that arrived late.'),
+    release: z.boolean().optional().describe('Return the budget, `once` key and grant use that the step holds.'),
+    comment: note.optional(),
+  })
+  .refine(({ outcome, release }) => outcome !== undefined || release, 'Give an outcome, or release: true')
+  .refine(({ outcome, release }) => !(outcome === 'verified' && release), 'A step that took effect cannot be released')
+  .refine(
+    ({ outcome, result }) => outcome === 'verified' || result === undefined,
+    'A result goes with outcome: verified',
+  )
+
+export const stepView = z
+  .object({
+    id: z.string(),
+    run: z.string(),
+    action: z.string(),
+    contract: z.string().nullable(),
+    proposer: z.string(),
+    verdict,
+    status: z.enum(STEP_STATUSES),
+    reasons: z.array(reason),
+    evidence: z.enum(['hard', 'soft']),
+    args: jsonObject.optional(),
+    resource: z.string().nullable().optional(),
+    justification: z.string().nullable().optional(),
+    result: json.optional(),
+    error: z.string().optional(),
+    late: reportFields.optional().describe('A report that came after the step was `unknown`.'),
+    approved_by: z.array(z.string()),
+    quorum: z.int().optional().describe('While pending: how many people must approve.'),
+    grant: z.string().nullable(),
+    obligations: z.array(z.string()),
+    rollback_until: time.optional(),
+    undoes: z.string().optional(),
+    undone_by: z.string().optional(),
+    replaces: z.string().optional(),
+    replaced_by: z.string().optional(),
+    updated_at: time,
+    expires_at: time.nullable(),
+    receipt: z.string().describe("The hash of the step's latest receipt."),
+  })
+  .meta({ id: 'Step' })
+
+export const batch = z.strictObject({
+  calls: z
+    .array(
+      z.union([proposal, reportFields.extend({ step: z.string().max(64) }).refine(saysOneThing, ONE_THING)], {
+        error: 'Expected a proposal {action, args} or a report {step, result} or {step, error}',
+      }),
+    )
+    .min(1)
+    .max(LIMITS.batchSize),
+})
+
+export const batchReply = z.object({ items: z.array(z.union([stepView, problemBody])) })
+
+export const budgetUse = z.object({ id: z.string(), max: z.string(), used: z.string() })
+
+export const stepReview = z.object({
+  step: stepView,
+  description: z.string().nullable(),
+  effect: z.enum(['read', 'reversible', 'irreversible']).nullable(),
+  rollback: z.union([z.object({ plan: z.string() }), z.object({ action: z.string(), within: z.string() })]).nullable(),
+  budgets: z
+    .array(budgetUse.extend({ amount: z.string() }))
+    .describe('`used` leaves out this step, whose share is `amount`.'),
+})
+
+export type Proposal = z.infer<typeof proposal>
+export type Approval = z.infer<typeof approval>
+export type Verification = z.infer<typeof verification>
+export type Report = z.infer<typeof report>
+export type Resolution = z.infer<typeof resolution>
+export type StepView = z.infer<typeof stepView>
+export type StepReview = z.infer<typeof stepReview>
+export type BudgetUse = z.infer<typeof budgetUse>

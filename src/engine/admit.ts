@@ -1,0 +1,110 @@
+import type { Proposal } from '../api/steps'
+import { canonical, sha256 } from '../base/hash'
+import type { Json } from '../base/json'
+import { messageOf, Problem } from '../base/problem'
+import { type Scope, shorten } from '../policy/cel/expression'
+import { fromJson, toJson } from '../policy/cel/values'
+import type { Stream } from '../policy/compile'
+import type { Before, Contract } from '../policy/contract'
+import { checkRule, type Failure, type Reason } from '../policy/rule'
+import { Meter } from '../policy/work'
+import { holdsAny, type Identity } from './directory'
+
+/** What can be said of a proposal without the run's history. */
+export interface Admission {
+  /** Reasons that deny it whatever the run has seen. No rule is evaluated then. */
+  readonly refusals: readonly Reason[]
+  /** Whether the refusal also pauses the run. */
+  readonly escalates?: boolean
+  /** The stateless rules that failed, by their place in the contract's `require`. */
+  readonly failures: Readonly<Record<number, Failure<Before>>>
+}
+
+const refuse = (rule: string, message: string, escalates = false): Admission => ({
+  refusals: [{ rule, message }],
+  escalates,
+  failures: {},
+})
+
+/** The first half of a verdict. Pure, and free of state, so that Workers do this work and not the stream's one object. */
+export function admit(stream: Stream, proposer: Identity, proposal: Proposal): Admission {
+  const contract = stream.contract(proposal.action)
+  if (!contract) {
+    const foreign = stream.policy.hasAction(proposal.action)
+    const cause = foreign ? 'belongs to another stream' : 'has no contract'
+    return refuse(
+      'unknown-action',
+      `This action ${cause}. Propose only the actions listed in this run's contracts.`,
+      foreign,
+    )
+  }
+  if (proposal.contract !== undefined && proposal.contract !== contract.hash) {
+    return refuse(
+      'contract-mismatch',
+      `This run holds ${contract.action} to the contract ${contract.hash}, not to the one named.`,
+      true,
+    )
+  }
+  const role = roleRefusal(contract, proposer)
+  if (role) return { refusals: [role], failures: {} }
+  const refusals = contentRefusals(stream, contract, proposal)
+  return { refusals, failures: refusals.length > 0 ? {} : statelessFailures(contract, proposer, proposal.args) }
+}
+
+export function roleRefusal({ actors, action }: Contract, proposer: Identity): Reason | undefined {
+  if (holdsAny(proposer, actors)) return undefined
+  return { rule: 'role', message: `Proposing ${action} needs one of these roles: ${actors.join(', ')}.` }
+}
+
+function contentRefusals(stream: Stream, contract: Contract, { args, justification = '' }: Proposal): Reason[] {
+  const messages = {
+    'args-schema': contract.args?.(args, 'args', new Meter()),
+    screen: stream.screen('args', [args, justification]),
+    containment:
+      contract.contained && justification.trim() === '' ? 'Give a justification for the approver to read.' : undefined,
+  }
+  return Object.entries(messages).flatMap(([rule, message]) => (message ? [{ rule, message: shorten(message) }] : []))
+}
+
+export function statelessFailures(contract: Contract, principal: Identity, args: Json): Admission['failures'] {
+  const scope = scopeOf({ args, principal })
+  const failures: Record<number, Failure<Before>> = {}
+  contract.require.forEach((rule, index) => {
+    const failure = rule.stateless && checkRule(rule, scope)
+    if (failure) failures[index] = failure
+  })
+  return failures
+}
+
+function scopeOf(variables: Readonly<Record<string, Json>>): Scope {
+  const values = new Map(Object.entries(variables).map(([name, value]) => [name, fromJson(value)]))
+  return { meter: new Meter(), read: (name) => values.get(name) }
+}
+
+/** A value that names something, as text: `7` and `"7"` must not be two keys for one invoice. */
+export function businessKey(value: Json): string {
+  if (value === null) throw new Error('it gave null')
+  return typeof value === 'object' ? canonical(Array.isArray(value) ? value.map(partOfKey) : value) : String(value)
+}
+
+const partOfKey = (part: Json): string | null => (part === null ? null : businessKey(part))
+
+export interface Placement {
+  readonly partition: string
+  readonly shard: number
+}
+
+/** Which of a stream's objects a run with this input belongs to. */
+export function place({ partition }: Stream, input: Json): Placement {
+  if (!partition) return { partition: 'all', shard: 0 }
+  const scope = scopeOf({ input })
+  try {
+    const hash = sha256(businessKey(toJson(partition.by.evaluate(scope), scope.meter)))
+    return { partition: hash.slice(0, 32), shard: Number.parseInt(hash.slice(0, 8), 16) % partition.shards }
+  } catch (error) {
+    throw new Problem(
+      'input-schema',
+      `The input gives no partition value for ${partition.by.source}: ${messageOf(error)}.`,
+    )
+  }
+}

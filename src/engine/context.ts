@@ -1,0 +1,87 @@
+import { Problem } from '../base/problem'
+import type { Stream } from '../policy/compile'
+import type { Contract } from '../policy/contract'
+import type { ReceiptFields, ReceiptType } from '../receipts/format'
+import { parseRunId } from './ids'
+import type { ActionLog, Run, Step, Watch } from './state/model'
+import type { Table } from './state/store'
+import { RunTables, timerKey } from './state/tables'
+import type { PayloadFields, Transaction } from './transaction'
+
+/** One run inside a transaction, with the policy that it pinned. `run` is a private copy: change it, then `save`. */
+export class RunContext {
+  readonly run: Run
+  readonly tables: RunTables
+  readonly watches: Table<Watch>
+
+  constructor(
+    readonly tx: Transaction,
+    readonly stream: Stream,
+    stored: Run,
+  ) {
+    this.run = { ...stored }
+    this.tables = new RunTables(tx.draft, stored.id)
+    this.watches = tx.tables.watches.within(stored.id)
+  }
+
+  static load(tx: Transaction, id: string): RunContext {
+    const run = tx.tables.runs.get(id)
+    const stream = run && tx.stream(parseRunId(id)?.policyVersion)
+    if (!run || !stream) throw new Problem('not-found', 'There is no such run.')
+    return new RunContext(tx, stream, run)
+  }
+
+  get ended(): boolean {
+    return this.run.endedAt !== null
+  }
+
+  save(): void {
+    this.tx.tables.runs.put(this.run.id, this.run)
+  }
+
+  /** Once a run has ended its chain is closed, and what follows is receipted on the log alone. */
+  record(type: ReceiptType, fields: ReceiptFields = {}, payload: PayloadFields = {}): string {
+    const { run, stream, tx } = this
+    if (this.ended) return tx.record(type, { ...fields, policy: run.policy, ended_run: run.id }, payload, stream.retain)
+    const hash = tx.record(type, { ...fields, policy: run.policy }, payload, stream.retain, run)
+    run.head = { size: run.head.size + 1, hash }
+    return hash
+  }
+
+  step(id: string): Step {
+    const step = this.tables.steps.get(id)
+    if (step) return step
+    if (this.ended) throw new Problem('run-ended', `The run is ${this.run.status}, and its steps have been erased.`)
+    throw new Problem('not-found', 'There is no such step in this run.')
+  }
+
+  /** A step whose action has no contract is denied at once, so no call can move it further. */
+  contractOf(step: Step): Contract {
+    const contract = this.stream.contract(step.action)
+    if (!contract) throw new Problem('wrong-status', `The step is ${step.status}.`)
+    return contract
+  }
+
+  actionLog(action: string): ActionLog {
+    return this.run.actions.find((log) => log.action === action) ?? { action, count: 0 }
+  }
+
+  updateActionLog(action: string, update: (log: ActionLog) => Partial<ActionLog>): void {
+    const log = this.actionLog(action)
+    this.run.actions = [...this.run.actions.filter((other) => other !== log), { ...log, ...update(log) }]
+  }
+
+  /** Only an earlier deadline moves the run's timer, so most steps write none. */
+  wakeBy(at: number | undefined): void {
+    if (at === undefined || (this.run.due !== null && this.run.due <= at)) return
+    this.clearTimer()
+    this.run.due = at
+    this.tx.tables.setTimer({ at, kind: 'run', id: this.run.id })
+  }
+
+  clearTimer(): void {
+    const { due, id } = this.run
+    if (due !== null) this.tx.tables.timers.delete(timerKey({ at: due, kind: 'run', id }))
+    this.run.due = null
+  }
+}

@@ -1,0 +1,69 @@
+import type { JsonObject } from '../base/json'
+import type { Policy } from '../policy/compile'
+
+export type PrincipalKind = 'agent' | 'service' | 'human'
+
+export interface Principal {
+  readonly id: string
+  readonly kind: PrincipalKind
+  readonly roles: readonly string[]
+  readonly attributes: JsonObject
+  readonly status: 'active' | 'suspended' | 'revoked'
+  readonly revokedKeys: readonly string[]
+}
+
+/** Who authenticated, and with what. Everything else about them is looked up when the call is decided. */
+export interface Caller {
+  readonly id: string
+  readonly key: string | null
+  readonly environment: string | null
+}
+
+/** A principal as rules see it. */
+export type Identity = Pick<Principal, 'id' | 'kind' | 'roles' | 'attributes'> & Pick<Caller, 'environment'>
+
+export interface Grant {
+  readonly id: string
+  readonly stream: string
+  readonly actions: readonly string[]
+  /** Exact, or a prefix ending in `*`. */
+  readonly resource: string
+  readonly purpose: string
+  readonly ticket: string | null
+  readonly issuer: string
+  readonly uses: number
+  readonly expiresAt: number
+}
+
+export interface Tenant {
+  readonly id: string
+  readonly epoch: number
+  readonly stopped: boolean
+  /** The version of the active policy. */
+  readonly policy: number | null
+  /** The latest activation that halted open runs: those opened before it under another policy must end. */
+  readonly halt: { readonly epoch: number; readonly policy: string } | null
+}
+
+/** One epoch of a tenant's data. A method may throw to ask for a load: deciding is pure, so it can start again. */
+export interface Directory {
+  readonly tenant: Tenant
+  policy(version: number): Policy | undefined
+  principal(id: string): Principal | undefined
+  /** The principal's grants that are not revoked. */
+  grants(principal: string): readonly Grant[]
+}
+
+export const identify = ({ id, kind, roles, attributes }: Principal, environment: string | null): Identity => ({
+  id,
+  kind,
+  roles,
+  attributes,
+  environment,
+})
+
+export const holdsAny = ({ roles }: Pick<Principal, 'roles'>, wanted: readonly string[]): boolean =>
+  roles.some((role) => wanted.includes(role))
+
+export const isRevoked = (principal: Principal, key: string | null): boolean =>
+  principal.status === 'revoked' || (key !== null && principal.revokedKeys.includes(key))

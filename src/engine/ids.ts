@@ -1,0 +1,26 @@
+/** One Durable Object, and its chain: a shard of a stream. */
+export interface Log {
+  readonly stream: string
+  readonly shard: number
+}
+
+export const logName = ({ stream, shard }: Log): string => `${stream}.${shard}`
+
+export interface RunAddress extends Log {
+  readonly policyVersion: number
+}
+
+const RUN_ID = /^run_[\da-z]{9}[\da-f]{20}\.([A-Za-z][\w-]{0,63})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,8})$/
+
+/** Sorts by start time, and tells a Worker where the run lives and which policy it pinned. */
+export const runId = (address: RunAddress, now: number, random: string): string =>
+  `run_${now.toString(36).padStart(9, '0')}${random.slice(0, 20)}.${logName(address)}.${address.policyVersion}`
+
+export function parseRunId(id: string): RunAddress | undefined {
+  const [, stream, shard, policyVersion] = RUN_ID.exec(id) ?? []
+  return stream === undefined ? undefined : { stream, shard: Number(shard), policyVersion: Number(policyVersion) }
+}
+
+/** Unique across runs, since upstreams take it as an idempotency key, and the same again in a replay. */
+export const stepId = (run: string, index: number): string =>
+  `step_${run.slice('run_'.length, run.indexOf('.'))}_${String(index).padStart(5, '0')}`

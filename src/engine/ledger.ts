@@ -1,0 +1,112 @@
+import { add, type Decimal, exceeds, subtract } from '../base/decimal'
+import { parseDuration } from '../base/duration'
+import { canonical, sha256 } from '../base/hash'
+import type { Json } from '../base/json'
+import type { Account, Hold } from './state/model'
+import { runPrefix } from './state/tables'
+import type { Transaction } from './transaction'
+
+// Budgets, `once` keys, grant uses, rates and monitors are all accounts here. An account is one row however much
+// it has seen, so a check costs the same with a hundred entries behind it or a million.
+
+/** Past this many entries in a window, the closest two merge. They lapse late by under 1/31 of it, and never early. */
+const MAX_ENTRIES = 64
+
+/** The window of a budget that has none. Its dates are kept all the same, in case a later policy gives it one. */
+export const FOREVER = Number.MAX_SAFE_INTEGER
+
+const EMPTY: Account = { total: '0', spent: [] }
+const SHARED = 'ledger/'
+
+export type AccountKind = 'budget' | 'once' | 'grant' | 'rate' | 'monitor'
+
+export const accountPrefix = (kind: AccountKind, name: string, run?: string): string =>
+  `${run ? runPrefix(run) : SHARED}${kind}/${name}/`
+
+/** `owner` is hashed: business keys must not outlive their run in the clear. With `run`, the account ends with it. */
+export const accountKey = (kind: AccountKind, name: string, owner: Json, run?: string): string =>
+  accountPrefix(kind, name, run) + sha256(canonical(owner)).slice(0, 32)
+
+export const isShared = ({ account }: Pick<Hold, 'account'>): boolean => account.startsWith(SHARED)
+
+/** The account as it stands now, less what has slid out of the window. */
+export function readAccount(tx: Transaction, key: string, window: number | undefined): Account {
+  const account = tx.tables.accounts.get(key) ?? EMPTY
+  if (window === undefined) return account
+  let { total } = account
+  let lapsed = 0
+  for (const [, to, amount] of account.spent) {
+    if (to > tx.now - window) break
+    total = subtract(total, amount)
+    lapsed++
+  }
+  return { ...account, total, spent: lapsed > 0 ? account.spent.slice(lapsed) : account.spent, window }
+}
+
+/** A total that a verdict rests on, noted for replay. */
+export function consultTotal(tx: Transaction, hold: Omit<Hold, 'amount'>): Decimal {
+  const { total } = readAccount(tx, hold.account, hold.window)
+  if (isShared(hold)) tx.consulted.ledger = { [hold.account]: total, ...tx.consulted.ledger }
+  return total
+}
+
+export const fits = (tx: Transaction, hold: Hold, max: Decimal): boolean =>
+  !exceeds(add(consultTotal(tx, hold), hold.amount), max)
+
+export function reserve(tx: Transaction, { account: key, amount, window }: Hold): void {
+  const account = readAccount(tx, key, window)
+  writeAccount(tx, key, { ...account, total: add(account.total, amount) })
+}
+
+/** Starts the window of an amount that was reserved. */
+export function spend(tx: Transaction, { account: key, amount, window }: Hold): void {
+  if (window === undefined) return
+  const account = readAccount(tx, key, window)
+  writeAccount(tx, key, { ...account, spent: withEntry(account.spent, tx.now, amount) })
+}
+
+/** Returns an amount that is reserved or, given `spentAt`, one that was spent then and has not lapsed. */
+export function release(tx: Transaction, { account: key, amount, window }: Hold, spentAt: number | undefined): void {
+  // Not lapsed by the hold's window: the policy may have a longer one by now.
+  const account = readAccount(tx, key, undefined)
+  let { spent } = account
+  if (spentAt !== undefined && window !== undefined) {
+    const index = spent.findIndex(([from, to]) => from <= spentAt && spentAt <= to)
+    const entry = spent[index]
+    if (!entry) return
+    spent = spent.with(index, [entry[0], entry[1], subtract(entry[2], amount)])
+  }
+  writeAccount(tx, key, { ...account, total: subtract(account.total, amount), spent })
+}
+
+function withEntry(spent: Account['spent'], now: number, amount: Decimal): Account['spent'] {
+  const last = spent.at(-1)
+  // Also where the clock has gone back, so that entries stay in order.
+  if (last && last[1] >= now) return spent.with(-1, [last[0], last[1], add(last[2], amount)])
+  const entries = [...spent, [now, now, amount] as const]
+  if (entries.length <= MAX_ENTRIES) return entries
+  const spans = spent.map(([from], index) => (entries[index + 1]?.[1] ?? now) - from)
+  const at = spans.indexOf(Math.min(...spans))
+  const [first, second] = entries.slice(at, at + 2) as [Account['spent'][0], Account['spent'][0]]
+  return entries.toSpliced(at, 2, [first[0], second[1], add(first[2], second[2])])
+}
+
+export function writeAccount(tx: Transaction, key: string, account: Account): void {
+  const { total, spent, window = FOREVER, hasTimer } = account
+  const newest = spent.at(-1)
+  if (total === '0' && !hasTimer) tx.tables.accounts.delete(key)
+  else if (hasTimer || !newest || window === FOREVER || !isShared({ account: key }))
+    tx.tables.accounts.put(key, account)
+  else {
+    tx.tables.setTimer({ at: newest[1] + window, kind: 'account', id: key })
+    tx.tables.accounts.put(key, { ...account, hasTimer: true })
+  }
+}
+
+/** Drops an idle account once all of it has lapsed, under the active policy's window as well as its own. */
+export function pruneAccount(tx: Transaction, key: string): void {
+  const budget = tx.stream()?.document.budgets?.find(({ id }) => key.startsWith(accountPrefix('budget', id)))
+  const current = budget ? (budget.window ? parseDuration(budget.window) : FOREVER) : 0
+  const window = Math.max(current, tx.tables.accounts.get(key)?.window ?? 0)
+  writeAccount(tx, key, { ...readAccount(tx, key, window), hasTimer: false })
+}

@@ -1,0 +1,54 @@
+import type { Page } from '../../api/common'
+import type { InboxItem, TaskKind } from '../../api/runs'
+import { isoTime } from '../../base/duration'
+import { approverRefusal, executorRefusal, reviewerRefusal, supervisorRefusal, verifierRefusal } from '../access'
+import { RunContext } from '../context'
+import { lessonsOf } from '../runs/memory'
+import type { Step } from '../state/model'
+import { isSuperseded } from '../timers'
+import type { Transaction } from '../transaction'
+import { viewStep } from '../views'
+import { type Paging, pageOf } from './paging'
+
+/** What waits for the caller in this log, oldest run first. */
+export function inbox(
+  tx: Transaction,
+  { after, limit, kind }: Paging & { kind?: TaskKind | undefined },
+): Page<InboxItem> {
+  const { caller } = tx
+  return pageOf(
+    tx.tables.watches.scan({ after }),
+    limit,
+    ({ run, step: id, task, since, due = Infinity }): InboxItem | undefined => {
+      if (!task || (kind && task !== kind) || due <= tx.now) return undefined
+      const context = RunContext.load(tx, run)
+      if (isSuperseded(context.run, tx.tenant)) return undefined
+      const item = { kind: task, id: id ?? run, run, stream: context.stream.name, since: isoTime(since) }
+      if (id) {
+        const step = context.step(id)
+        return isTheirs(context, task, step) ? { ...item, step: viewStep(context, step, caller) } : undefined
+      }
+      if (task === 'review')
+        return reviewerRefusal(context, caller) ? undefined : { ...item, lesson: lessonsOf(context).get(run)?.lesson }
+      return supervisorRefusal(context, caller, task) ? undefined : { ...item, cause: context.run.cause ?? undefined }
+    },
+  )
+}
+
+function isTheirs(context: RunContext, task: TaskKind, step: Step): boolean {
+  const { caller } = context.tx
+  const contract = context.contractOf(step)
+  switch (task) {
+    case 'approve':
+      return !approverRefusal(context, contract, caller) && !step.approvals.includes(caller.id)
+    case 'claim':
+      return (
+        !executorRefusal(context, contract, step, caller) &&
+        (context.run.status === 'open' || step.undoes !== undefined)
+      )
+    case 'verify':
+      return !verifierRefusal(context, contract, step, caller)
+    default:
+      return !supervisorRefusal(context, caller, task)
+  }
+}

@@ -1,0 +1,107 @@
+import type { Page } from '../../api/common'
+import type { ContractView, RunContextView, RunView } from '../../api/runs'
+import type { StepReview, StepView } from '../../api/steps'
+import { subtract } from '../../base/decimal'
+import { Problem } from '../../base/problem'
+import type { Contract } from '../../policy/contract'
+import { enforce, isMember, overseerRefusal, readerRefusal, readsPayloads, requireLive } from '../access'
+import type { RunContext } from '../context'
+import { holdsAny } from '../directory'
+import { readAccount } from '../ledger'
+import { checkRequirements } from '../runs/evidence'
+import { RunScope } from '../scope'
+import type { Step } from '../state/model'
+import { holds } from '../steps/holds'
+import { budgetHold } from '../steps/judge'
+import { viewRun, viewStep } from '../views'
+import { type Paging, pageOf } from './paging'
+
+export function getRun(context: RunContext): RunView {
+  enforce(readerRefusal(context, context.tx.caller))
+  return viewRun(context)
+}
+
+export function getStep(context: RunContext, { step: id }: { step: string }): StepView {
+  const { caller } = context.tx
+  if (context.ended && !context.tables.steps.get(id)) {
+    throw new Problem('step-erased', `The run is ${context.run.status}, and its steps have been erased.`)
+  }
+  const step = context.step(id)
+  if (!isMember(context, caller) && !readsPayloads(context, step, caller)) {
+    throw new Problem(
+      'forbidden',
+      "Only the run's members, the step's executor, verifier and readers, and overseers may read it.",
+    )
+  }
+  return viewStep(context, step, caller)
+}
+
+export function listSteps(context: RunContext, { after, limit }: Paging): Page<StepView> {
+  const { caller } = context.tx
+  enforce(readerRefusal(context, caller))
+  return pageOf(context.tables.steps.scan({ after }), limit, (step) => viewStep(context, step, caller))
+}
+
+/** The actions that the caller may propose, described for a model. */
+export function listContracts(context: RunContext): Page<ContractView> {
+  const { stream, tx } = context
+  enforce(readerRefusal(context, tx.caller))
+  const items = Object.entries(stream.document.contracts)
+    .filter(([, { actors = stream.document.actors ?? [] }]) => holdsAny(tx.caller, actors))
+    .map(([action, { description = null, effect, executor = 'self', args = true }]) => ({
+      action,
+      hash: stream.contractHashes[action] ?? '',
+      description,
+      effect,
+      executor: (executor === 'self' ? executor : Object.keys(executor)[0]) as ContractView['executor'],
+      args: args as ContractView['args'],
+    }))
+  return { items, cursor: null }
+}
+
+/** What an approver needs to know of the run around a step. */
+export function getContext(context: RunContext): RunContextView {
+  enforce(overseerRefusal(context, context.tx.caller))
+  requireLive(context)
+  return {
+    input: context.tables.start.get('')?.input ?? null,
+    messages: context.tables.messages.values().map(({ text }) => text),
+    checklist: checkRequirements(context, {}).map((finding) =>
+      'message' in finding ? { ...finding, met: false } : { rule: finding.rule, message: '', met: true },
+    ),
+  }
+}
+
+export function reviewStep(context: RunContext, command: { step: string }): StepReview {
+  enforce(overseerRefusal(context, context.tx.caller))
+  const view = getStep(context, command)
+  const contract = context.stream.contract(view.action)
+  const { description = null, effect = null, rollback } = contract?.document ?? {}
+  return {
+    step: view,
+    description,
+    effect,
+    rollback: !rollback
+      ? null
+      : 'plan' in rollback
+        ? rollback
+        : { action: rollback.action, within: rollback.within ?? '24h' },
+    budgets: contract && !context.ended ? budgetsOf(context, contract, context.step(command.step)) : [],
+  }
+}
+
+function budgetsOf(context: RunContext, contract: Contract, step: Step): StepReview['budgets'] {
+  return contract.budgets.flatMap((budget) => {
+    try {
+      const hold = budgetHold(context, budget, step, new RunScope(context, { step }))
+      const { total } = readAccount(context.tx, hold.account, hold.window)
+      const counted = holds(step, hold) && (step.spentAt ?? Infinity) > context.tx.now - (hold.window ?? Infinity)
+      return [
+        { id: budget.id, max: budget.max, used: counted ? subtract(total, hold.amount) : total, amount: hold.amount },
+      ]
+    } catch {
+      // The step was denied for this, and its reasons say so.
+      return []
+    }
+  })
+}

@@ -1,0 +1,83 @@
+import type { Page } from '../../api/common'
+import type { LessonView, RunStatus, RunSummary } from '../../api/runs'
+import type { BudgetUse } from '../../api/steps'
+import { decimal, exceeds } from '../../base/decimal'
+import { parseDuration } from '../../base/duration'
+import { isMember, isOverseer } from '../access'
+import { RunContext } from '../context'
+import { accountPrefix, readAccount } from '../ledger'
+import type { Run } from '../state/model'
+import type { Transaction } from '../transaction'
+import { summariseRun } from '../views'
+import { type Paging, pageOf } from './paging'
+
+/** The runs that the caller is a member or an overseer of, newest first. */
+export function listRuns(
+  tx: Transaction,
+  { after, limit, status }: Paging & { status?: RunStatus | undefined },
+): Page<RunSummary> {
+  return pageOf(tx.tables.runs.scan({ after, reverse: true }), limit, (run) => {
+    if (status && run.status !== status) return undefined
+    const context = RunContext.load(tx, run.id)
+    return isMember(context, tx.caller) || isOverseer(context, tx.caller) ? summariseRun(context) : undefined
+  })
+}
+
+// The routes of the queries below check who is asking.
+
+export function listLessons(tx: Transaction, { after, limit }: Paging): Page<LessonView> {
+  return pageOf(tx.tables.lessons.scan({ after }), limit, ({ run, lesson, status, reviewer, receipt }) => {
+    return { id: run, run, stream: tx.world.log.stream, lesson, status, reviewed_by: reviewer, receipt }
+  })
+}
+
+/** Every run that has not ended has a timer, so this reads no tombstones. */
+export function* liveRuns({ tables }: Pick<Transaction, 'tables'>): Iterable<Run> {
+  for (const [, { id }] of tables.timers.within('run').scan()) {
+    const run = tables.runs.get(id)
+    if (run?.endedAt === null) yield run
+  }
+}
+
+export interface Activity {
+  open: number
+  paused: number
+  pending: number
+  queued: number
+  dropped: number
+  budgets: BudgetUse[]
+}
+
+export function activity(tx: Transaction): Activity {
+  const totals = { open: 0, paused: 0, pending: 0, queued: 0, dropped: 0 }
+  for (const run of liveRuns(tx)) {
+    totals[run.status === 'paused' ? 'paused' : 'open']++
+    for (const count of ['pending', 'queued', 'dropped'] as const) totals[count] += run[count]
+  }
+  const shared = (tx.stream()?.document.budgets ?? []).filter(({ per }) => per !== 'run')
+  const budgets = shared.map(({ id, max, window }) => {
+    const totals = accountTotals(
+      tx,
+      accountPrefix('budget', id),
+      window === undefined ? undefined : parseDuration(window),
+    )
+    return { id, max: decimal(max), used: totals.reduce((most, total) => (exceeds(total, most) ? total : most), '0') }
+  })
+  return { ...totals, budgets }
+}
+
+/** The uses taken of each grant, in this log. */
+export const grantUses = (tx: Transaction, { grants }: { grants: readonly string[] }): number[] =>
+  grants.map((id) =>
+    accountTotals(tx, accountPrefix('grant', id), undefined).reduce((sum, total) => sum + Number(total), 0),
+  )
+
+const MAX_ACCOUNTS_READ = 1000
+
+function accountTotals(tx: Transaction, prefix: string, window: number | undefined): string[] {
+  const totals: string[] = []
+  for (const [key] of tx.draft.scan(prefix)) {
+    if (totals.push(readAccount(tx, key, window).total) === MAX_ACCOUNTS_READ) break
+  }
+  return totals
+}

@@ -1,0 +1,37 @@
+import { Problem } from '../../base/problem'
+import { brakeRefusal, enforce, requireActive, requireLive, requireOpen, supervisorRefusal } from '../access'
+import type { RunContext } from '../context'
+import { decideProposal } from '../steps/propose'
+import { endRun } from './end'
+import { markPaused, PAUSE } from './escalate'
+
+export function pause(context: RunContext): void {
+  const { caller } = context.tx
+  enforce(brakeRefusal(context, caller))
+  requireOpen(context)
+  markPaused(context, { rule: 'paused', message: `${caller.id} paused the run.` })
+  context.record('run.paused', { status: 'paused' })
+}
+
+/** Decides the queue in order. If one of its steps pauses or ends the run again, the rest go on waiting. */
+export function resume(context: RunContext): void {
+  const { run, tx, watches } = context
+  enforce(supervisorRefusal(context, tx.caller, 'resume'))
+  requireLive(context)
+  if (run.status !== 'paused') throw new Problem('wrong-status', 'The run is not paused.')
+  requireActive(tx)
+  Object.assign(run, { status: 'open', cause: null })
+  watches.delete(PAUSE)
+  context.record('run.resumed', { status: 'open' })
+  for (const { step, status } of watches.values()) {
+    if (context.run.status !== 'open') return
+    if (step && status === 'queued') decideProposal(context, context.step(step), { type: 'step.decided' })
+  }
+}
+
+export function halt(context: RunContext): void {
+  const { caller } = context.tx
+  if (caller.id !== context.run.opener) enforce(brakeRefusal(context, caller))
+  requireLive(context)
+  endRun(context, 'halted', { rule: 'halted', message: `${caller.id} halted the run.` })
+}

@@ -1,0 +1,82 @@
+import type { Completion, CompletionReply } from '../../api/runs'
+import type { Json } from '../../base/json'
+import { shorten } from '../../policy/cel/expression'
+import type { Reason } from '../../policy/rule'
+import { Meter } from '../../policy/work'
+import { enforce, memberRefusal, requireActive, requireOpen } from '../access'
+import type { RunContext } from '../context'
+import { isExecuted, isUnsettled } from '../steps/status'
+import { endRun } from './end'
+import { escalate } from './escalate'
+import { checkRequirements } from './evidence'
+import { offerLesson } from './memory'
+import { takeRoom } from './room'
+
+export function complete(context: RunContext, { output = {}, plan, lesson }: Completion): CompletionReply {
+  enforce(memberRefusal(context, context.tx.caller))
+  requireOpen(context)
+  requireActive(context.tx)
+
+  const findings = checkRequirements(context, output)
+  const mismatch = plan && planMismatch(context, plan)
+  const missing: Reason[] = [
+    ...unsettledSteps(context),
+    ...outputRefusals(context, output),
+    ...findings.flatMap((finding) => ('message' in finding ? [finding] : [])),
+    ...(mismatch ? [mismatch] : []),
+    ...(context.stream.memory && !plan ? [PLAN_NEEDED] : []),
+  ]
+  if (missing.length > 0) {
+    // Refusals are not rate-limited, so they are bounded as events.
+    takeRoom(context, 'event', '')
+    context.run.events++
+    const receipt = context.record(
+      'completion.refused',
+      { verdict: 'deny', rules: missing.map(({ rule }) => rule) },
+      { reasons: missing },
+    )
+    if (mismatch) escalate(context, mismatch)
+    return { accepted: false, verified: false, missing, evidence: [], receipt }
+  }
+
+  const evidence = findings.flatMap((finding) => ('receipts' in finding ? [finding] : []))
+  const receipt = endRun(context, 'completed', null, evidence)
+  const offered = lesson === undefined ? undefined : offerLesson(context, lesson, receipt)
+  return { accepted: true, verified: context.run.verified, missing, evidence, lesson: offered, receipt }
+}
+
+const PLAN_NEEDED: Reason = {
+  rule: 'plan',
+  message: 'Give `plan`: the action names of the steps that ran, in the order they started.',
+}
+
+function unsettledSteps(context: RunContext): Reason[] {
+  const unsettled = context.watches.values().filter(({ status }) => isUnsettled(status))
+  if (unsettled.length === 0) return []
+  const list = unsettled.map(({ step, status }) => `${step} is ${status}`).join(', ')
+  return [{ rule: 'unfinished', message: shorten(`Every step must finish, or be cancelled or resolved: ${list}.`) }]
+}
+
+function outputRefusals({ stream }: RunContext, output: Json): Reason[] {
+  const mismatch = stream.output?.(output, 'output', new Meter())
+  const screened = stream.screen('output', output)
+  return [
+    ...(mismatch ? [{ rule: 'output-schema', message: shorten(mismatch) }] : []),
+    ...(screened ? [{ rule: 'screen', message: screened }] : []),
+  ]
+}
+
+/** The message does not give the log away: a plan is the agent's own account, not something to copy. */
+function planMismatch(context: RunContext, plan: readonly string[]): Reason | undefined {
+  const executed: { action: string; seq: number }[] = []
+  for (const [, step] of context.tables.steps.scan()) {
+    if (isExecuted(step)) executed.push({ action: step.action, seq: step.claimedSeq ?? 0 })
+  }
+  executed.sort((a, b) => a.seq - b.seq)
+  const differs = executed.findIndex(({ action }, index) => action !== plan[index])
+  if (differs < 0 && plan.length === executed.length) return undefined
+  return {
+    rule: 'plan',
+    message: `The plan differs from what ran, at its step ${(differs < 0 ? executed.length : differs) + 1}.`,
+  }
+}

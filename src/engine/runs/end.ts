@@ -1,0 +1,52 @@
+import type { Reason } from '../../policy/rule'
+import type { Proof } from '../../receipts/format'
+import type { RunContext } from '../context'
+import { notify } from '../notify'
+import type { Step } from '../state/model'
+import { runPrefix } from '../state/tables'
+import { markUnknown } from '../steps/finish'
+import { endUnexecuted, recordStep, saveStep } from '../steps/record'
+import { isExecuted, isUnfinished } from '../steps/status'
+import { PAUSE } from './escalate'
+
+export type Ending = 'completed' | 'halted' | 'expired'
+
+/** The only way a run ends: settles its steps, closes its chain, and erases its working state. Returns the last receipt. */
+export function endRun(context: RunContext, status: Ending, cause: Reason | null, evidence?: Proof[]): string {
+  const { run, tx } = context
+  for (const step of watchedSteps(context))
+    if (isUnfinished(step.status)) abandon(context, context.step(step.id), status)
+  // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
+  const survivors = watchedSteps(context)
+
+  run.verified = evidence?.some(({ receipts }) => receipts.length > 0) ?? false
+  const receipt = context.record('run.ended', {
+    status,
+    rules: cause ? [cause.rule] : [],
+    verified: run.verified,
+    evidence,
+    reset: true,
+  })
+
+  Object.assign(run, { status, cause, endedAt: tx.now, actions: [], transition: null, messages: 0 })
+  tx.draft.clear(runPrefix(run.id))
+  if (context.watches.get(PAUSE)) context.watches.delete(PAUSE)
+  context.clearTimer()
+  for (const step of survivors) saveStep(context, step)
+  notify(context, 'run.ended')
+  return receipt
+}
+
+const watchedSteps = (context: RunContext): Step[] =>
+  context.watches.values().flatMap(({ step }) => (step ? [context.step(step)] : []))
+
+function abandon(context: RunContext, step: Step, ending: Ending): void {
+  const note = { type: 'step.abandoned' } as const
+  if (step.status === 'running') markUnknown(context, step, `The run ${ending} before a result came.`, note)
+  else if (!isExecuted(step))
+    endUnexecuted(context, step, 'cancelled', { rule: 'cancelled', message: `The run ${ending}.` }, note)
+  else {
+    const reasons = [{ rule: 'verifier', message: `The run ${ending} before its verifier agreed.` }]
+    recordStep(context, { ...step, status: 'violated', reasons, expiresAt: undefined }, note)
+  }
+}

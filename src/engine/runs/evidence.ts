@@ -1,0 +1,51 @@
+import type { Json } from '../../base/json'
+import type { Requirement } from '../../policy/compile'
+import { checkRule } from '../../policy/rule'
+import { Meter } from '../../policy/work'
+import type { RunContext } from '../context'
+import { RunScope } from '../scope'
+import type { Step } from '../state/model'
+
+/** A requirement with the receipts that prove it, or with what is missing. */
+export type Finding = { readonly rule: string } & ({ readonly receipts: string[] } | { readonly message: string })
+
+export function checkRequirements(context: RunContext, output: Json): Finding[] {
+  const meter = new Meter()
+  return context.stream.done.map((requirement) => check(context, requirement, output, meter))
+}
+
+function check(context: RunContext, requirement: Requirement, output: Json, meter: Meter): Finding {
+  const { id: rule, action } = requirement
+  const latest = action === undefined ? undefined : context.actionLog(action).lastFinished
+  const step = latest && context.step(latest.step)
+  const scope = new RunScope(context, { step, output }, meter)
+  const missing = (cause: string): Finding => {
+    const advice = requirement.rule.message?.render(scope.redacted ?? scope)
+    return { rule, message: advice ? `${advice} ${cause}` : cause }
+  }
+
+  if (action !== undefined) {
+    const cause = step
+      ? (weakness(step) ?? staleness(context, step, requirement.after))
+      : `No ${action} step has finished.`
+    if (cause) return missing(cause)
+  }
+  const failure = checkRule(requirement.rule, scope)
+  if (failure) return { rule, message: failure.message }
+
+  // The policy check refuses soft sources too; this also covers a step that was rolled back.
+  const sources = [...new Set(step ? [step.id, ...scope.sources] : scope.sources)].sort().map((id) => context.step(id))
+  const cause = sources.map(weakness).find((found) => found !== undefined)
+  return cause ? missing(cause) : { rule, receipts: sources.flatMap(({ receipts }) => receipts) }
+}
+
+function weakness({ action, status, evidence, undoneBy }: Step): string | undefined {
+  if (status !== 'verified') return `The latest ${action} step is ${status}.`
+  if (evidence !== 'hard') return `The result of ${action} was reported by its proposer, which is not evidence.`
+  return undoneBy && `The ${action} step was rolled back.`
+}
+
+function staleness(context: RunContext, step: Step, after: readonly string[]): string | undefined {
+  const newer = after.find((action) => (context.actionLog(action).lastFinished?.seq ?? -1) > (step.claimedSeq ?? -1))
+  return newer && `The latest ${step.action} started before the last ${newer} had finished. Run ${step.action} again.`
+}

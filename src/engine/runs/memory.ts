@@ -1,0 +1,97 @@
+import type { Baseline, CompletionReply, LessonReply, LessonReview } from '../../api/runs'
+import { hashOf } from '../../base/hash'
+import type { Json } from '../../base/json'
+import { LIMITS } from '../../base/limits'
+import { Problem } from '../../base/problem'
+import { shorten } from '../../policy/cel/expression'
+import type { Stream } from '../../policy/compile'
+import { Meter } from '../../policy/work'
+import { enforce, requireActive, reviewerRefusal } from '../access'
+import type { RunContext } from '../context'
+import { notify } from '../notify'
+import type { Lesson } from '../state/model'
+import type { Table } from '../state/store'
+import type { Transaction } from '../transaction'
+
+/** The key of the watch on a lesson that waits for review. */
+const REVIEW = 'lesson'
+
+export const lessonsOf = ({ tx, run }: RunContext): Table<Lesson> => tx.tables.lessons.within(run.partition)
+
+const accepted = (lessons: Table<Lesson>): Lesson[] =>
+  lessons
+    .values()
+    .filter(({ status }) => status === 'accepted')
+    .sort((a, b) => a.seq - b.seq)
+
+/** What a new run starts from: the only thing that passes from one run to the next. */
+export function baselineOf(tx: Transaction, { memory }: Stream, partition: string): Baseline | null {
+  if (!memory) return null
+  const lessons = accepted(tx.tables.lessons.within(partition))
+    .slice(-memory.keep)
+    .map(({ run, lesson }) => ({ run, lesson }))
+  return { hash: hashOf(lessons), lessons }
+}
+
+/** Called once the run has completed. A lesson that is refused does not undo the completion. */
+export function offerLesson(context: RunContext, lesson: Json, receipt: string): CompletionReply['lesson'] {
+  const { run, tx, stream } = context
+  const message = lessonRefusal(context, lesson)
+  if (message) return { status: 'refused', message: shorten(message) }
+  const offered: Lesson = { run: run.id, lesson, status: 'pending', reviewer: null, receipt, seq: tx.head.size }
+  if (!stream.memory?.review) {
+    accept(context, offered)
+    return { status: 'accepted' }
+  }
+  lessonsOf(context).put(run.id, offered)
+  context.watches.put(REVIEW, { run: run.id, task: 'review', since: tx.now })
+  notify(context, 'lesson.pending')
+  return { status: 'pending' }
+}
+
+function lessonRefusal(context: RunContext, lesson: Json): string | undefined {
+  const { run, stream } = context
+  if (!stream.memory) return 'This stream keeps no memory.'
+  if (!run.verified) return 'Only a run that completed on evidence adds to memory.'
+  if (Buffer.byteLength(JSON.stringify(lesson)) > LIMITS.lessonBytes)
+    return `A lesson has a limit of ${LIMITS.lessonBytes} bytes.`
+  const waiting = lessonsOf(context)
+    .values()
+    .filter(({ status }) => status === 'pending')
+  if (waiting.length >= LIMITS.lessonsInReview)
+    return `${LIMITS.lessonsInReview} lessons are already waiting for review.`
+  return stream.memory.schema?.(lesson, 'lesson', new Meter()) ?? stream.screen('lesson', lesson)
+}
+
+function accept(context: RunContext, lesson: Lesson): string {
+  const lessons = lessonsOf(context)
+  lessons.put(lesson.run, { ...lesson, status: 'accepted', seq: context.tx.head.size })
+  for (const { run } of accepted(lessons).slice(0, -(context.stream.memory?.keep ?? 1))) lessons.delete(run)
+  return context.record('lesson.accepted', { subject: lesson.run })
+}
+
+function takeLesson(context: RunContext): Lesson {
+  const lesson = lessonsOf(context).get(context.run.id)
+  if (!lesson) throw new Problem('not-found', 'This run has no lesson, or no longer has.')
+  lessonsOf(context).delete(lesson.run)
+  context.watches.delete(REVIEW)
+  return lesson
+}
+
+export function reviewLesson(context: RunContext, { decision }: LessonReview): LessonReply {
+  const { tx, run } = context
+  enforce(reviewerRefusal(context, tx.caller))
+  const lesson = takeLesson(context)
+  if (lesson.status !== 'pending')
+    throw new Problem('wrong-status', 'The lesson has been accepted. An admin can withdraw it.')
+  if (decision === 'reject')
+    return { id: run.id, status: 'rejected', receipt: context.record('lesson.rejected', { subject: run.id }) }
+  requireActive(tx)
+  return { id: run.id, status: 'accepted', receipt: accept(context, { ...lesson, reviewer: tx.caller.id }) }
+}
+
+export function withdrawLesson(context: RunContext): LessonReply {
+  if (!context.tx.caller.roles.includes('admin')) throw new Problem('forbidden', 'Only an admin may withdraw a lesson.')
+  const { run } = takeLesson(context)
+  return { id: run, status: 'withdrawn', receipt: context.record('lesson.withdrawn', { subject: run }) }
+}

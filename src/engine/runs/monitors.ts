@@ -1,0 +1,55 @@
+import type { Monitor } from '../../policy/compile'
+import type { RunContext } from '../context'
+import { accountKey, consultTotal, readAccount, reserve, spend, writeAccount } from '../ledger'
+import { notify } from '../notify'
+import type { Step } from '../state/model'
+import { endRun } from './end'
+import { escalate } from './escalate'
+
+/** Denials by a brake say nothing of what the agent tried. */
+const NOT_PROBING = new Set(['suspended', 'stopped', 'revoked'])
+
+/** Counts a denied proposal, and stops an agent that keeps probing. */
+export function countDenial(context: RunContext, step: Step): void {
+  if (step.reasons.some(({ rule }) => NOT_PROBING.has(rule))) return
+  const tripped = context.stream.monitors.filter((monitor) => trips(context, monitor, step.proposer.id))
+  // A halt closes the run's chain, so it goes last.
+  for (const monitor of tripped.sort((a, b) => Number(a.response === 'halt') - Number(b.response === 'halt'))) {
+    if (!context.ended) respond(context, monitor, step)
+  }
+}
+
+function trips({ tx, run }: RunContext, { id, per, window, denials }: Monitor, proposer: string): boolean {
+  const account = per === 'run' ? accountKey('monitor', id, null, run.id) : accountKey('monitor', id, proposer)
+  const hold = { account, amount: '1', window }
+  if (Number(consultTotal(tx, hold)) + 1 >= denials) {
+    // Counting starts again, or the first denial after a resume would trip it at once.
+    writeAccount(tx, account, { ...readAccount(tx, account, window), total: '0', spent: [] })
+    return true
+  }
+  reserve(tx, hold)
+  spend(tx, hold)
+  return false
+}
+
+function respond(context: RunContext, { id, denials, response }: Monitor, step: Step): void {
+  const { tx, run } = context
+  const principal = step.proposer.id
+  const cause = { rule: id, message: `The monitor ${id} saw ${denials} denials, the last of them to ${principal}.` }
+  context.record('monitor.tripped', { rules: [id], decision: response, subject: principal, step: step.id })
+  if (response === 'halt') endRun(context, 'halted', cause)
+  else if (response === 'pause') escalate(context, cause, step)
+  else {
+    tx.tables.suspending.put(principal, true)
+    tx.tables.addErrand({
+      kind: 'suspend',
+      id: tx.world.random(),
+      at: tx.now,
+      attempts: 0,
+      principal,
+      monitor: id,
+      run: run.id,
+    })
+    notify(context, 'run.escalated', { ...step, reasons: [cause] })
+  }
+}

@@ -1,0 +1,133 @@
+import type { Event, EventReply, Opening } from '../../api/runs'
+import { isObject, type Json } from '../../base/json'
+import { Problem } from '../../base/problem'
+import { shorten } from '../../policy/cel/expression'
+import type { Stream } from '../../policy/compile'
+import { Meter } from '../../policy/work'
+import { EMPTY_HEAD } from '../../receipts/format'
+import { enforce, memberRefusal, requireActive, requireLive } from '../access'
+import { place } from '../admit'
+import { RunContext } from '../context'
+import { holdsAny, type Identity } from '../directory'
+import { runId } from '../ids'
+import { countCall } from '../rate'
+import { ordinal } from '../state/store'
+import type { Transaction } from '../transaction'
+import { baselineOf } from './memory'
+import { takeRoom } from './room'
+
+export interface OpenCommand extends Opening {
+  readonly origin: string
+  /** Given only by a replay, so that step ids come out as they were recorded. */
+  readonly id?: string
+}
+
+export function open(
+  tx: Transaction,
+  { input = {}, message, participants = [], origin, id }: OpenCommand,
+): RunContext | Problem {
+  const { caller, tenant, world, now } = tx
+  const stream = tx.stream()
+  if (!stream || tenant.policy === null) throw new Problem('not-found', 'The active policy has no such stream.')
+  if (!holdsAny(caller, stream.openers))
+    throw new Problem('forbidden', `Opening a run needs one of these roles: ${stream.openers.join(', ')}.`)
+  if (message !== undefined) enforce(speakerRefusal(stream, caller))
+  requireActive(tx)
+  const stranger = participants.find((participant) => (tx.principal(participant)?.status ?? 'revoked') === 'revoked')
+  if (stranger) throw new Problem('invalid', `The participant ${stranger} is not a principal of this tenant.`)
+  const refusal = countCall(tx, stream) ?? inputRefusal(tx, stream, input, message ?? '')
+  if (refusal) return refusal
+
+  const { partition } = place(stream, input)
+  const memory = baselineOf(tx, stream, partition)
+  const context = new RunContext(tx, stream, {
+    ...UNUSED,
+    id: id ?? runId({ ...world.log, policyVersion: tenant.policy }, now, world.random()),
+    policy: stream.policy.hash,
+    epoch: tenant.epoch,
+    partition,
+    opener: caller.id,
+    members: [...new Set([caller.id, ...participants])],
+    memory: memory?.hash ?? null,
+    origin,
+    openedAt: now,
+    expiresAt: now + stream.ttl,
+    phase: stream.document.phases?.[0] ?? null,
+  })
+  context.tables.start.put('', { input, memory })
+  if (message !== undefined) hear(context, message)
+  context.wakeBy(context.run.expiresAt)
+  const spoken = message === undefined ? {} : ({ event: 'user_message', strength: 'hard' } as const)
+  context.record('run.opened', { status: 'open', stream: stream.name, memory: memory?.hash, ...spoken })
+  return context
+}
+
+const UNUSED = {
+  status: 'open',
+  cause: null,
+  verified: false,
+  endedAt: null,
+  head: EMPTY_HEAD,
+  proposers: [],
+  due: null,
+  pending: 0,
+  pendingSince: 0,
+  transition: null,
+  actions: [],
+  steps: 0,
+  events: 0,
+  messages: 0,
+  queued: 0,
+  dropped: 0,
+  bytes: 0,
+} as const
+
+function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: string): Problem | undefined {
+  const mismatch = stream.input?.(input, 'input', new Meter())
+  const screened = stream.screen('input', [input, message]) ?? stream.screen('events', message)
+  const problem = mismatch
+    ? new Problem('input-schema', shorten(mismatch))
+    : screened
+      ? new Problem('screen', screened)
+      : undefined
+  if (problem)
+    tx.record('run.refused', { policy: stream.policy.hash, verdict: 'deny', rules: [problem.code] }, {}, stream.retain)
+  return problem
+}
+
+/** `said` is only as good as this: an agent must never be able to speak as the user. */
+function speakerRefusal(stream: Stream, who: Identity): Problem | undefined {
+  if (who.kind !== 'agent' && holdsAny(who, stream.openers)) return undefined
+  return new Problem('forbidden', "The user's words come only from an opener that is not an agent.")
+}
+
+function hear(context: RunContext, text: string): void {
+  context.tables.messages.put(ordinal(context.run.messages++), { text })
+}
+
+export function noteEvent(context: RunContext, { event: { type, payload } }: { event: Event }): EventReply | Problem {
+  const { tx, run, stream } = context
+  enforce(memberRefusal(context, tx.caller))
+  const text = type === 'user_message' ? userText(stream, tx.caller, payload) : undefined
+  requireLive(context)
+  if (tx.caller.status === 'suspended') requireActive(tx)
+  const limited = countCall(tx, stream, context)
+  if (limited) return limited
+  takeRoom(context, 'event', text ?? '')
+  run.events++
+
+  const screened = stream.screen('events', payload)
+  if (screened) {
+    context.record('event.refused', { event: type, verdict: 'deny', rules: ['screen'] })
+    return new Problem('screen', screened)
+  }
+  if (text !== undefined) hear(context, text)
+  const evidence = text === undefined ? 'soft' : 'hard'
+  return { type, evidence, receipt: context.record('event.noted', { event: type, strength: evidence }) }
+}
+
+function userText(stream: Stream, speaker: Identity, payload: Json): string {
+  enforce(speakerRefusal(stream, speaker))
+  if (isObject(payload) && typeof payload.text === 'string') return payload.text
+  throw new Problem('invalid', 'A user_message needs a payload with `text`.')
+}

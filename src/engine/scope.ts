@@ -1,0 +1,147 @@
+import type { CelInput, CelValue } from '@bufbuild/cel'
+import { timestampFromMs } from '@bufbuild/protobuf/wkt'
+import type { Json } from '../base/json'
+import type { Variable } from '../policy/cel/expression'
+import type { History } from '../policy/cel/functions'
+import { fromJson, lazyMap, type MapKey } from '../policy/cel/values'
+import { redact } from '../policy/redact'
+import type { RuleScope } from '../policy/rule'
+import { foldCase, isSaid } from '../policy/said'
+import { Meter } from '../policy/work'
+import type { RunContext } from './context'
+import type { Grant } from './directory'
+import { FACT_COST, factRow } from './facts'
+import type { Step } from './state/model'
+import { ordinal } from './state/store'
+
+export interface Bindings {
+  /** Supplies `args`, `result`, `principal`, `resource` and `grant`. */
+  readonly step?: Step | undefined
+  readonly output?: Json | undefined
+  /** Stands in for the step's grant while that is being chosen. */
+  readonly grant?: () => Grant | undefined
+}
+
+const folded = new WeakMap<object, string>()
+
+/** What expressions see in a run. Values are converted when first read, and all share one budget of work. */
+export class RunScope implements RuleScope, History {
+  /** The steps behind every fact and `last()` that was read: the evidence that a verdict rests on. */
+  readonly sources = new Set<string>()
+  readonly history: History = this
+  readonly #values = new Map<string, CelInput | undefined>()
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly bindings: Bindings,
+    readonly meter = new Meter(),
+    private readonly redacting = false,
+  ) {}
+
+  get redacted(): RunScope | undefined {
+    return this.context.stream.redacts ? new RunScope(this.context, this.bindings, this.meter, true) : undefined
+  }
+
+  read(variable: Variable): CelInput | undefined {
+    return this.#once(variable, () => this.#lookUp(variable))
+  }
+
+  said(text: string): boolean {
+    return isSaid(text, this.#messages(), this.meter)
+  }
+
+  count(action: string): number {
+    const { step } = this.bindings
+    return this.context.actionLog(action).count - (step?.action === action && step.holds ? 1 : 0)
+  }
+
+  last(action: string): CelValue {
+    const id = this.context.actionLog(action).lastVerified?.step
+    if (!id) throw new Error(`no ${action} step has been verified in this run`)
+    this.sources.add(id)
+    return this.#once(`last/${action}`, () => {
+      const step = this.context.step(id)
+      return fromJson({ args: step.args ?? {}, result: this.#resultOf(step) ?? null, principal: step.proposer })
+    })
+  }
+
+  #lookUp(variable: Variable): CelInput | undefined {
+    if (variable === 'now') return timestampFromMs(this.context.tx.now)
+    if (variable === 'facts') {
+      const { facts } = this.context.stream
+      return lazyMap(
+        (name) => (facts.has(name as string) ? this.#fact(name as string) : undefined),
+        () => [...facts],
+      )
+    }
+    const value = this.#json(variable)
+    return value === undefined ? undefined : fromJson(value)
+  }
+
+  #json(variable: Exclude<Variable, 'now' | 'facts'>): Json | undefined {
+    const { step, output } = this.bindings
+    switch (variable) {
+      case 'args':
+        return step?.args
+      case 'result':
+        return step && this.#resultOf(step)
+      case 'output':
+        return output
+      case 'input':
+        return this.context.tables.start.get('')?.input
+      case 'principal':
+        return step?.proposer
+      case 'resource':
+        return step && (step.resource ?? null)
+      case 'phase':
+        return this.context.run.phase
+      case 'grant': {
+        const grant = this.bindings.grant ? this.bindings.grant() : step?.grant
+        if (!grant) return step && null
+        const { id, purpose, ticket, resource, issuer } = grant
+        return { id, purpose, ticket, resource, issuer }
+      }
+    }
+  }
+
+  #resultOf({ action, result }: Step): Json | undefined {
+    const paths = this.redacting ? this.context.stream.contract(action)?.document.redact : undefined
+    return paths && result !== undefined ? redact(result, paths) : result
+  }
+
+  #fact(name: string): CelValue {
+    const table = this.context.tables.facts.within(name)
+    const get = (key: MapKey): CelValue | undefined => {
+      const row = factRow(key)
+      this.meter.spend(row.length / 8)
+      return this.#once(`fact/${name}/${row}`, () => {
+        this.meter.spend(FACT_COST / 2)
+        const fact = table.get(row)
+        if (fact) this.sources.add(fact.step)
+        return fact && fromJson(fact.value)
+      })
+    }
+    let keys: MapKey[] | undefined
+    const list = (): MapKey[] =>
+      Array.from(table.scan(), ([, { key, step }]) => {
+        this.meter.spend(FACT_COST / 2)
+        this.sources.add(step)
+        return key
+      })
+    return this.#once(`fact/${name}`, () => lazyMap(get, () => (keys ??= list())))
+  }
+
+  *#messages(): Iterable<string> {
+    for (let index = 0; index < this.context.run.messages; index++) {
+      const message = this.context.tables.messages.get(ordinal(index))
+      if (!message) continue
+      if (!folded.has(message)) folded.set(message, foldCase(message.text))
+      yield folded.get(message) as string
+    }
+  }
+
+  #once<Value extends CelInput | undefined>(key: string, compute: () => Value): Value {
+    if (!this.#values.has(key)) this.#values.set(key, compute())
+    return this.#values.get(key) as Value
+  }
+}

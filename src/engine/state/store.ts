@@ -1,0 +1,103 @@
+export type Row<Value = unknown> = readonly [key: string, value: Value]
+
+export interface Range {
+  /** Start past this key. */
+  readonly after?: string | undefined
+  readonly reverse?: boolean
+}
+
+/** All that the engine knows of storage: JSON values under ordered ASCII keys. Values are never modified in place. */
+export interface State {
+  get(key: string): unknown
+  scan(prefix: string, range?: Range): Iterable<Row>
+}
+
+/** Apply `cleared` first. A write of `undefined` deletes its key. */
+export interface Changes {
+  readonly cleared: readonly string[]
+  readonly writes: ReadonlyMap<string, unknown>
+}
+
+const NOTHING: State = { get: () => undefined, scan: () => [] }
+
+/** Changes laid over a state that they do not touch. Over nothing, it is a complete state in memory. */
+export class Draft implements State, Changes {
+  readonly cleared: string[] = []
+  readonly writes = new Map<string, unknown>()
+
+  constructor(private readonly base: State = NOTHING) {}
+
+  get(key: string): unknown {
+    return this.#covers(key) ? this.writes.get(key) : this.base.get(key)
+  }
+
+  *scan(prefix: string, range: Range = {}): Iterable<Row> {
+    const precedes = (a: string, b: string): boolean => (range.reverse ? a > b : a < b)
+    const own = [...this.writes]
+      .filter(
+        ([key, value]) => value !== undefined && key.startsWith(prefix) && (!range.after || precedes(range.after, key)),
+      )
+      .sort(([a], [b]) => (precedes(a, b) ? 1 : -1))
+    for (const row of this.base.scan(prefix, range)) {
+      while (own.length > 0 && precedes((own.at(-1) as Row)[0], row[0])) yield own.pop() as Row
+      if (!this.#covers(row[0])) yield row
+    }
+    yield* own.reverse()
+  }
+
+  put(key: string, value: unknown): void {
+    this.writes.set(key, value)
+  }
+
+  clear(prefix: string): void {
+    for (const key of this.writes.keys()) if (key.startsWith(prefix)) this.writes.delete(key)
+    this.cleared.push(prefix)
+  }
+
+  apply({ cleared, writes }: Changes): void {
+    for (const prefix of cleared) this.clear(prefix)
+    for (const [key, value] of writes) this.put(key, value)
+  }
+
+  #covers(key: string): boolean {
+    return this.writes.has(key) || this.cleared.some((prefix) => key.startsWith(prefix))
+  }
+}
+
+/** The rows under one prefix, which all hold one type. */
+export class Table<Value> {
+  constructor(
+    private readonly draft: Draft,
+    private readonly prefix: string,
+  ) {}
+
+  get(key: string): Value | undefined {
+    return this.draft.get(this.prefix + key) as Value | undefined
+  }
+
+  put(key: string, value: Value): void {
+    this.draft.put(this.prefix + key, value)
+  }
+
+  delete(key: string): void {
+    this.draft.put(this.prefix + key, undefined)
+  }
+
+  /** Keys come without the prefix. Copy the rows first if the loop writes to this table. */
+  *scan({ after, reverse = false }: Range = {}): Iterable<Row<Value>> {
+    for (const [key, value] of this.draft.scan(this.prefix, { after: after && this.prefix + after, reverse })) {
+      yield [key.slice(this.prefix.length), value as Value]
+    }
+  }
+
+  values(): Value[] {
+    return Array.from(this.scan(), ([, value]) => value)
+  }
+
+  within(part: string): Table<Value> {
+    return new Table(this.draft, `${this.prefix}${part}/`)
+  }
+}
+
+/** A number as a key that sorts in order. */
+export const ordinal = (value: number): string => String(value).padStart(16, '0')

@@ -1,0 +1,123 @@
+import { isObject, type Json } from '../../base/json'
+import { shorten } from '../../policy/cel/expression'
+import { toJson } from '../../policy/cel/values'
+import type { After, Contract } from '../../policy/contract'
+import { checkRule, type Failure, type Reason } from '../../policy/rule'
+import { Meter } from '../../policy/work'
+import { saltedHash } from '../../receipts/format'
+import type { RunContext } from '../context'
+import { learn } from '../facts'
+import { notify } from '../notify'
+import { escalate } from '../runs/escalate'
+import { RunScope } from '../scope'
+import type { Step } from '../state/model'
+import { spent } from './holds'
+import { type Note, recordStep } from './record'
+
+// How an executed step ends: verified, failed, violated or unknown.
+
+/** Marks the moment a step's effect was over, which is what freshness is measured from. */
+export function finished(context: RunContext, step: Step): Step {
+  const seq = context.run.head.size
+  if (!context.ended) context.updateActionLog(step.action, () => ({ lastFinished: { step: step.id, seq } }))
+  return { ...step, finishedSeq: seq, reasons: [], expiresAt: undefined }
+}
+
+export const withResult = (step: Step, result: Json): Step => ({
+  ...step,
+  result,
+  resultHash: saltedHash(step.salt, result),
+})
+
+/** After its run has ended only the schema and the screen apply: what the rules read is gone. */
+export function resultFailures(context: RunContext, contract: Contract, step: Step): Failure<After>[] {
+  const { result = null } = step
+  const mismatch = contract.result?.(result, 'result', new Meter())
+  if (mismatch) {
+    // The details can quote the result.
+    const message = contract.document.redact ? 'The result does not fit its schema.' : shorten(mismatch)
+    return [{ rule: 'result-schema', message, else: 'escalate' }]
+  }
+  const screened = context.stream.screen('result', result)
+  if (screened) return [{ rule: 'screen', message: screened, else: 'fail' }]
+  if (context.ended) return []
+  const scope = new RunScope(context, { step })
+  return contract.ensure.flatMap((rule) => checkRule(rule, scope) ?? [])
+}
+
+/** Settles a step that has its result. */
+export function concludeResult(
+  context: RunContext,
+  contract: Contract,
+  reported: Step,
+  failures: readonly Failure<After>[],
+  note: Note,
+): Step {
+  const step = withRollback(context, contract, spent(context, finished(context, reported)))
+  if (failures.length > 0) {
+    const reasons = failures.map(({ rule, message }) => ({ rule, message }))
+    // A write with a bad result has happened all the same, so a person must look.
+    const harmless = contract.document.effect === 'read' && failures.every((failure) => failure.else === 'fail')
+    return harmless
+      ? recordStep(context, { ...step, status: 'failed', reasons }, note)
+      : violate(context, step, reasons, note)
+  }
+  if (!contract.verifier?.after || context.ended) return markVerified(context, contract, step, note)
+  const reasons = [{ rule: 'verifier', message: `Waiting for ${contract.verifier.role} to agree.` }]
+  return recordStep(
+    context,
+    { ...step, status: 'verifying', reasons, expiresAt: context.tx.now + contract.timeout },
+    note,
+  )
+}
+
+export function markVerified(context: RunContext, contract: Contract, checked: Step, note: Note): Step {
+  const step: Step = { ...checked, status: 'verified', reasons: [], expiresAt: undefined }
+  if (context.ended) return recordStep(context, step, note)
+  const unlearned = contract.learn.length > 0 ? learn(context, contract, step, new RunScope(context, { step })) : []
+  const finish = { step: step.id, seq: step.finishedSeq ?? 0 }
+  // Verifiers can answer out of order.
+  context.updateActionLog(step.action, ({ lastVerified = finish }) => ({
+    lastVerified: lastVerified.seq > finish.seq ? lastVerified : finish,
+  }))
+  context.run.phase = contract.document.to ?? context.run.phase
+  return recordStep(context, step, unlearned.length > 0 ? { ...note, fields: { ...note.fields, unlearned } } : note)
+}
+
+export function violate(context: RunContext, step: Step, reasons: readonly Reason[], note: Note): Step {
+  const violated = recordStep(context, { ...step, status: 'violated', reasons, expiresAt: undefined }, note)
+  escalate(
+    context,
+    { rule: reasons[0]?.rule ?? 'result-schema', message: `The result of ${step.action} broke its contract.` },
+    violated,
+  )
+  return violated
+}
+
+/** It may or may not have happened, so what it holds stays spent and the guard never tries it again. */
+export function markUnknown(context: RunContext, step: Step, message: string, note: Note): Step {
+  if (context.tx.tables.calls.get(step.id)) context.tx.tables.calls.delete(step.id)
+  const reasons = [
+    { rule: 'timeout', message: shorten(`${message} Do not repeat it: a supervisor must find out what happened.`) },
+  ]
+  const unknown = recordStep(
+    context,
+    { ...spent(context, step), status: 'unknown', reasons, expiresAt: undefined },
+    note,
+  )
+  notify(context, 'step.unknown', unknown)
+  return unknown
+}
+
+/** Worked out now, because the facts and the result are erased with the run. Args that fail leave no offer. */
+function withRollback(context: RunContext, { rollback }: Contract, step: Step): Step {
+  if (!rollback || step.undoes) return step
+  const scope = new RunScope(context, { step })
+  try {
+    const args = toJson(rollback.args.evaluate(scope), scope.meter)
+    if (!isObject(args) || context.stream.contract(rollback.action)?.args?.(args, 'args', scope.meter)) return step
+    return { ...step, rollback: { action: rollback.action, args, until: context.tx.now + rollback.within } }
+  } catch {
+    return step
+  }
+}

@@ -1,0 +1,179 @@
+import { type Decimal, decimal, subtract } from '../../base/decimal'
+import { messageOf } from '../../base/problem'
+import { type Expression, shorten } from '../../policy/cel/expression'
+import { toJson, toNumber } from '../../policy/cel/values'
+import type { Before, Budget, Contract } from '../../policy/contract'
+import { checkRule, type Failure } from '../../policy/rule'
+import { saltedHash } from '../../receipts/format'
+import { mayPropose } from '../access'
+import { type Admission, businessKey, roleRefusal, statelessFailures } from '../admit'
+import type { RunContext } from '../context'
+import { type Grant, identify, isRevoked } from '../directory'
+import { accountKey, consultTotal, FOREVER, fits } from '../ledger'
+import { RunScope } from '../scope'
+import type { Hold, Step } from '../state/model'
+import { holds } from './holds'
+
+export interface Judgement {
+  /** The step with its proposer, resource and grant as they stand now. */
+  readonly step: Step
+  readonly failures: readonly Failure<Before>[]
+  /** What it must hold in order to go ahead. */
+  readonly demands: readonly Hold[]
+}
+
+const denial = (rule: string, message: string): Failure<Before> => ({ rule, message, else: 'deny' })
+
+/**
+ * Checks a step against everything that can change while it waits. Proposing, approving and claiming all call this,
+ * so a late approval skips nothing. It changes no state.
+ */
+export function judge(
+  context: RunContext,
+  contract: Contract,
+  proposed: Step,
+  admitted?: Admission['failures'],
+): Judgement {
+  const { tx, run } = context
+  const principal = tx.principal(proposed.proposer.id)
+  let step = principal ? { ...proposed, proposer: identify(principal, proposed.proposer.environment) } : proposed
+  const refuse = (failure: Failure<Before>): Judgement => ({ step, failures: [failure], demands: [] })
+
+  if (!principal || isRevoked(principal, step.proposerKey))
+    return refuse(denial('revoked', 'The proposer, or the key it used, has been revoked.'))
+  if (principal.status === 'suspended')
+    return refuse(denial('suspended', 'The proposer is suspended until an admin restores it.'))
+  if (tx.tenant.stopped) return refuse(denial('stopped', 'An admin has stopped every agent of this tenant.'))
+  const role = roleRefusal(contract, step.proposer)
+  if (role) return refuse({ ...role, else: 'deny' })
+
+  const failures: Failure<Before>[] = []
+  const demands: Hold[] = []
+  /** An expression that fails denies, in the name of the rule that needed it. */
+  const attempt = (rule: string, check: () => void): void => {
+    try {
+      check()
+    } catch (error) {
+      const cause = context.stream.redacts ? '' : `: ${messageOf(error)}`
+      failures.push({
+        rule,
+        message: shorten(`${rule} could not be worked out for these args${cause}.`),
+        else: 'error',
+      })
+    }
+  }
+
+  attempt('resource', () => {
+    step = withResource(context, contract.resource, step)
+  })
+  // Looked up before any rule runs: CEL would swallow a request to load it.
+  const grant = contract.takesGrants ? coveringGrant(context, step) : undefined
+  let grantUsed = false
+  const useGrant = (): Grant | undefined => {
+    grantUsed = true
+    return grant
+  }
+  const scope = new RunScope(context, { step, grant: useGrant })
+
+  if (contract.document.to && run.transition && run.transition !== step.id) {
+    failures.push(denial('phase', 'Another step that changes the phase is in flight. Wait for its result.'))
+  }
+  const stateless = admitted ?? statelessFailures(contract, step.proposer, step.args ?? {})
+  contract.require.forEach((rule, index) => {
+    const failure = rule.stateless ? stateless[index] : checkRule(rule, scope)
+    if (failure) failures.push(failure)
+  })
+
+  const demand = (hold: Hold, max: Decimal, failure: () => Failure<Before>): void => {
+    demands.push(hold)
+    if (!holds(step, hold) && !fits(tx, hold, max)) failures.push(failure())
+  }
+  for (const budget of contract.budgets) {
+    attempt(budget.id, () => {
+      const hold = budgetHold(context, budget, step, scope)
+      demand(hold, budget.max, () => overBudget(budget, hold, consultTotal(tx, hold)))
+    })
+  }
+  attempt('once', () => {
+    if (!contract.once) return
+    const account = accountKey('once', step.action, [run.partition, keyFrom(contract.once, scope)])
+    demand({ account, amount: '1' }, '1', () =>
+      denial('once', `${step.action} has been done, or is under way, for this key. Do not repeat it.`),
+    )
+  })
+
+  const standing = failures.filter((failure) => failure.else !== 'grant' || !useGrant()).map(explainGrant(step))
+  const used = grantUsed ? grant : undefined
+  return {
+    step: { ...step, grant: used },
+    failures: standing,
+    demands: used ? [...demands, grantHold(context, used)] : demands,
+  }
+}
+
+const keyFrom = (expression: Expression, scope: RunScope): string =>
+  businessKey(toJson(expression.evaluate(scope), scope.meter))
+
+const MAX_RESOURCE_LENGTH = 4096
+
+function withResource(context: RunContext, expression: Expression | undefined, step: Step): Step {
+  if (!expression) return step
+  const resource = expression.evaluate(new RunScope(context, { step }))
+  if (typeof resource !== 'string' || resource.length > MAX_RESOURCE_LENGTH) {
+    throw new Error(`it must be a string of up to ${MAX_RESOURCE_LENGTH} characters`)
+  }
+  return resource === step.resource ? step : { ...step, resource, resourceHash: saltedHash(step.salt, resource) }
+}
+
+export function budgetHold(
+  { run }: RunContext,
+  { id, sum, key, per, window }: Budget,
+  step: Step,
+  scope: RunScope,
+): Hold {
+  const amount = sum ? toNumber(sum.evaluate(scope)) : 1
+  if (amount < 0) throw new Error('the amount is negative')
+  const owner = [run.partition, per === 'principal' ? step.proposer.id : null, key ? keyFrom(key, scope) : null]
+  if (per === 'run') return { account: accountKey('budget', id, owner, run.id), amount: decimal(amount), window }
+  return { account: accountKey('budget', id, owner), amount: decimal(amount), window: window ?? FOREVER }
+}
+
+function overBudget(budget: Budget, { amount }: Hold, used: Decimal): Failure<Before> {
+  const left = subtract(budget.max, used)
+  const message = `This needs ${amount} of the budget ${budget.id}, which has ${left.startsWith('-') ? 0 : left} of ${budget.max} left.`
+  return { rule: budget.id, message, else: budget.else }
+}
+
+const grantHold = ({ run }: RunContext, { id }: Grant): Hold => ({
+  account: accountKey('grant', id, run.partition),
+  amount: '1',
+})
+
+/** The grant that the step already holds a use of, or else the one that expires first. */
+function coveringGrant(context: RunContext, step: Step): Grant | undefined {
+  const covering = context.tx
+    .grants(step.proposer.id)
+    .filter(({ actions, resource }) => actions.includes(step.action) && covers(resource, step.resource ?? ''))
+    .filter(({ issuer }) => {
+      const principal = context.tx.principal(issuer)
+      return principal?.status === 'active' && !mayPropose(context, principal)
+    })
+    .sort((a, b) => a.expiresAt - b.expiresAt)
+  return (
+    covering.find((grant) => holds(step, grantHold(context, grant))) ??
+    covering.find((grant) => fits(context.tx, grantHold(context, grant), decimal(grant.uses)))
+  )
+}
+
+const covers = (granted: string, resource: string): boolean =>
+  granted.endsWith('*') ? resource.startsWith(granted.slice(0, -1)) : granted === resource
+
+const explainGrant =
+  ({ action, resource }: Step) =>
+  (failure: Failure<Before>): Failure<Before> => {
+    if (failure.else !== 'grant') return failure
+    return {
+      ...failure,
+      message: `${failure.message} An approver can issue a grant for ${action} on ${resource ?? '*'}.`,
+    }
+  }

@@ -1,0 +1,66 @@
+import type { Report } from '../../api/steps'
+import { Problem } from '../../base/problem'
+import { shorten } from '../../policy/cel/expression'
+import { saltedHash } from '../../receipts/format'
+import { enforce, executorRefusal, requireStatus } from '../access'
+import type { RunContext } from '../context'
+import { countBytes } from '../runs/room'
+import type { Step } from '../state/model'
+import { concludeResult, finished, markUnknown, resultFailures, withResult } from './finish'
+import { released, spent } from './holds'
+import { type Note, recordStep } from './record'
+
+const RESULT: Note = { type: 'step.result' }
+
+/** Taken in a paused run and from a suspended caller too: what has happened must be recorded. */
+export function report(context: RunContext, { step: id, ...outcome }: Report & { step: string }): Step {
+  const { caller } = context.tx
+  const step = context.step(id)
+  enforce(executorRefusal(context, context.contractOf(step), step, caller))
+  requireStatus(step, 'running', 'unknown')
+  if (step.claimant !== caller.id) throw new Problem('forbidden', 'Only whoever claimed a step reports on it.')
+  return takeReport(context, step, outcome)
+}
+
+/** What came of a call that the guard made itself. */
+export function executed(
+  context: RunContext,
+  { step: id, unknown, ...outcome }: Report & { step: string; unknown?: string },
+): Step {
+  const step = context.step(id)
+  requireStatus(step, 'running', 'unknown')
+  context.tx.tables.calls.delete(id)
+  if (unknown === undefined) return takeReport(context, step, outcome)
+  return step.status === 'running' ? markUnknown(context, step, unknown, RESULT) : step
+}
+
+function takeReport(context: RunContext, step: Step, { result = null, error }: Report): Step {
+  if (step.status === 'unknown') return takeLateReport(context, step, error === undefined ? { result } : { error })
+  if (error !== undefined) return markFailed(context, step, error)
+  countBytes(context, result)
+  const contract = context.contractOf(step)
+  const reported = withResult(step, result)
+  return concludeResult(context, contract, reported, resultFailures(context, contract, reported), RESULT)
+}
+
+function markFailed(context: RunContext, step: Step, error: string): Step {
+  const screened = context.stream.screen('result', error)
+  const reasons = screened ? [{ rule: 'screen', message: screened }] : []
+  // An agent could report failure of anything, so only an outside report gives the budget back.
+  const settled = step.evidence === 'hard' ? released(context, step) : spent(context, step)
+  const failed: Step = {
+    ...finished(context, settled),
+    status: 'failed',
+    reasons,
+    resultHash: saltedHash(step.salt, error),
+  }
+  return recordStep(context, screened ? failed : { ...failed, error: shorten(error) }, RESULT)
+}
+
+/** Receipted and shown to the supervisor, but the step stays unknown: nobody resolves their own step. */
+function takeLateReport(context: RunContext, step: Step, late: Report): Step {
+  if (step.resultHash) throw new Problem('wrong-status', 'The step is unknown, and already has a late report.')
+  countBytes(context, late)
+  const resultHash = saltedHash(step.salt, late.error ?? late.result ?? null)
+  return recordStep(context, { ...step, late, resultHash }, { type: 'step.late_result' })
+}

@@ -1,0 +1,55 @@
+import type { Verification } from '../../api/steps'
+import { enforce, requireActive, requireOpen, requireStatus, verifierRefusal } from '../access'
+import type { RunContext } from '../context'
+import { escalate } from '../runs/escalate'
+import type { Step } from '../state/model'
+import { advance } from './advance'
+import { markVerified, violate } from './finish'
+import { endUnexecuted, type Note, recordStep } from './record'
+import { isExecuted } from './status'
+
+export function answerVerification(
+  context: RunContext,
+  { step: id, decision, contract: checked, message }: Verification & { step: string },
+): Step {
+  const { tx } = context
+  const step = context.step(id)
+  const contract = context.contractOf(step)
+  enforce(verifierRefusal(context, contract, step, tx.caller))
+  requireStatus(step, 'verifying')
+  const note = (answer: string): Note => ({
+    type: 'step.verification',
+    fields: { decision: answer, waited_ms: tx.now - step.updatedAt },
+  })
+
+  if (checked !== contract.hash) {
+    // Its answer is about some other contract, so it counts for nothing and the step goes on waiting.
+    const reason = {
+      rule: 'contract-mismatch',
+      message: `${tx.caller.id} checked against a contract other than ${contract.hash}.`,
+    }
+    const waiting = recordStep(context, { ...step, reasons: [reason] }, note('mismatch'))
+    escalate(context, reason, waiting)
+    return waiting
+  }
+  if (decision === 'refuse') {
+    return refuseVerification(
+      context,
+      step,
+      `${tx.caller.id} refused this${message ? `: ${message}` : '.'}`,
+      note(decision),
+    )
+  }
+  requireActive(tx)
+  if (isExecuted(step)) return markVerified(context, contract, { ...step, evidence: 'hard' }, note(decision))
+  requireOpen(context)
+  return advance(context, contract, { ...step, verifierAgreed: true }, note(decision)).step
+}
+
+/** Before the action that is a denial. After it, the effect stands without agreement, which is a violation. */
+export function refuseVerification(context: RunContext, step: Step, message: string, note: Note): Step {
+  const reason = { rule: 'verifier', message }
+  return isExecuted(step)
+    ? violate(context, step, [reason], note)
+    : endUnexecuted(context, step, 'denied', reason, note)
+}

@@ -1,0 +1,184 @@
+import type { Decimal } from '../base/decimal'
+import { isoTime } from '../base/duration'
+import { hashOf } from '../base/hash'
+import type { Json, JsonObject } from '../base/json'
+import { Problem } from '../base/problem'
+import type { Stream } from '../policy/compile'
+import type { HttpExecutor, McpExecutor } from '../policy/format'
+import type { Reason } from '../policy/rule'
+import {
+  GUARD,
+  type Head,
+  type ReceiptFields,
+  type ReceiptType,
+  type UnsignedReceipt,
+  withHash,
+} from '../receipts/format'
+import type { Call } from './commands'
+import {
+  type Directory,
+  type Grant,
+  type Identity,
+  identify,
+  isRevoked,
+  type Principal,
+  type Tenant,
+} from './directory'
+import { type Log, logName } from './ids'
+import { Draft, type State } from './state/store'
+import { StreamTables } from './state/tables'
+
+/** Everything outside the state that a decision depends on. */
+export interface World {
+  readonly log: Log
+  readonly now: number
+  readonly directory: Directory
+  /** The id of the key that will sign the receipts. */
+  readonly kid: string
+  /** 32 unpredictable hex digits, for salts and ids. No verdict depends on them. */
+  random(): string
+}
+
+/** What a decision read that is not the run's own, so that the run can be replayed alone. */
+export interface Consulted {
+  tenant?: Tenant
+  principals?: Record<string, Principal | null>
+  grants?: Record<string, readonly Grant[]>
+  ledger?: Record<string, Decimal>
+}
+
+/** The erasable half of a receipt. Its `payload_hash` is the hash of this. */
+export interface Payload extends PayloadFields {
+  readonly v: 1
+  readonly salt: string
+  /** On the first receipt that a call wrote. */
+  readonly call?: Pick<Call, 'caller' | 'command'> | undefined
+  readonly consulted?: Consulted | undefined
+}
+
+export interface PayloadFields {
+  /** The salt of the step's `args_hash`, `resource_hash` and `result_hash`. */
+  readonly step_salt?: string | undefined
+  /** Args and results are here only where `call.command` does not hold them. */
+  readonly args?: JsonObject | undefined
+  readonly result?: Json | undefined
+  readonly resource?: string | undefined
+  readonly reasons?: readonly Reason[] | undefined
+}
+
+export interface Entry {
+  readonly receipt: UnsignedReceipt
+  /** Absent where the stream retains nothing. */
+  readonly payload?: { readonly value: Payload; readonly until: number } | undefined
+}
+
+/** A step for the guard to perform, once the transaction that started it is durable. */
+export interface Execution {
+  readonly run: string
+  readonly step: string
+  readonly action: string
+  readonly args: JsonObject
+  readonly executor: { readonly http: HttpExecutor } | { readonly mcp: McpExecutor }
+  readonly timeout: number
+}
+
+export interface RunLink {
+  readonly id: string
+  readonly head: Head
+}
+
+/** One call being decided. Nothing that it gathers is kept if the call throws. */
+export class Transaction {
+  readonly draft: Draft
+  readonly tables: StreamTables
+  readonly entries: Entry[] = []
+  readonly executions: Execution[] = []
+  readonly now: number
+  #consulted: Consulted | undefined
+  #caller: (Identity & Pick<Principal, 'status'>) | undefined
+
+  constructor(
+    state: State,
+    public head: Head,
+    readonly world: World,
+    readonly call: Call,
+  ) {
+    this.draft = new Draft(state)
+    this.tables = new StreamTables(this.draft)
+    this.now = world.now
+  }
+
+  /** Throws for the guard's own calls, and for a caller revoked since they authenticated. */
+  get caller(): Identity & Pick<Principal, 'status'> {
+    if (this.#caller) return this.#caller
+    const { caller } = this.call
+    const principal = caller && this.principal(caller.id)
+    if (!caller || !principal || isRevoked(principal, caller.key)) {
+      throw new Problem('unauthenticated', 'This credential has been revoked.')
+    }
+    this.#caller = { ...identify(principal, caller.environment), status: principal.status }
+    return this.#caller
+  }
+
+  get tenant(): Tenant {
+    this.consulted.tenant = this.world.directory.tenant
+    return this.consulted.tenant
+  }
+
+  get consulted(): Consulted {
+    this.#consulted ??= {}
+    return this.#consulted
+  }
+
+  principal(id: string): Principal | undefined {
+    const listed = this.world.directory.principal(id)
+    const suspending = listed?.status === 'active' && this.tables.suspending.get(id)
+    const principal = suspending ? { ...listed, status: 'suspended' as const } : listed
+    this.consulted.principals = { ...this.consulted.principals, [id]: principal ?? null }
+    return principal
+  }
+
+  grants(principal: string): readonly Grant[] {
+    const { directory, log } = this.world
+    const live = directory
+      .grants(principal)
+      .filter(({ stream, expiresAt }) => stream === log.stream && expiresAt > this.now)
+    this.consulted.grants = { ...this.consulted.grants, [principal]: live }
+    return live
+  }
+
+  /** This log's stream in a version of the policy, by default the active one. */
+  stream(version = this.world.directory.tenant.policy): Stream | undefined {
+    return version === null ? undefined : this.world.directory.policy(version)?.stream(this.world.log.stream)
+  }
+
+  /** Appends a receipt to the log, and to a run's chain if one is given. Returns its hash. */
+  record(type: ReceiptType, fields: ReceiptFields, payload: PayloadFields, retain: number, run?: RunLink): string {
+    const { caller, command, correlationId } = this.call
+    const author = caller ? { principal: caller.id, principal_kind: this.caller.kind } : GUARD
+    const call = this.entries.length === 0 ? { caller, command } : undefined
+    const value: Payload | undefined =
+      retain > 0 ? { v: 1, salt: this.world.random(), call, consulted: this.#consulted, ...payload } : undefined
+    const receipt = withHash({
+      v: 1 as const,
+      tenant: this.world.directory.tenant.id,
+      log: logName(this.world.log),
+      seq: this.head.size,
+      prev: this.head.hash,
+      run: run?.id ?? null,
+      run_seq: run?.head.size ?? null,
+      run_prev: run?.head.hash ?? null,
+      time: isoTime(this.now),
+      type,
+      ...author,
+      ...fields,
+      payload_hash: value && hashOf(value),
+      correlation_id: correlationId,
+      kid: this.world.kid,
+    })
+    this.entries.push({ receipt, payload: value && { value, until: this.now + retain } })
+    this.head = { size: receipt.seq + 1, hash: receipt.hash }
+    this.#consulted = undefined
+    return receipt.hash
+  }
+}

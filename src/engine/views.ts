@@ -1,0 +1,87 @@
+import type { RunSummary, RunView } from '../api/runs'
+import type { StepView } from '../api/steps'
+import { isoTime } from '../base/duration'
+import { redact } from '../policy/redact'
+import { readsPayloads } from './access'
+import type { RunContext } from './context'
+import type { Identity } from './directory'
+import type { Step } from './state/model'
+import { approvedBy, verdictOf } from './steps/status'
+
+/** A step as one principal may see it. The guard, which has no identity, is shown no payloads. */
+export function viewStep(context: RunContext, step: Step, viewer: Identity | undefined): StepView {
+  const contract = context.stream.contract(step.action)
+  const reads = viewer !== undefined && readsPayloads(context, step, viewer)
+  return {
+    id: step.id,
+    run: context.run.id,
+    action: step.action,
+    contract: contract?.hash ?? null,
+    proposer: step.proposer.id,
+    verdict: verdictOf(step),
+    status: step.status,
+    reasons: step.reasons.map(({ rule, message }) => ({
+      rule,
+      message: reads ? message : 'Shown to those who may read this step.',
+    })),
+    evidence: step.evidence,
+    ...(reads && {
+      args: step.args,
+      resource: step.resource ?? null,
+      justification: step.justification ?? null,
+      error: step.error,
+    }),
+    ...(reads && outcomeFor(context, step, viewer)),
+    approved_by: approvedBy(step),
+    quorum: step.status === 'pending' ? contract?.approvers?.quorum : undefined,
+    grant: step.grant?.id ?? null,
+    obligations: contract?.document.obligations ?? [],
+    rollback_until: step.rollback && !step.undoneBy ? isoTime(step.rollback.until) : undefined,
+    undoes: step.undoes?.step,
+    undone_by: step.undoneBy,
+    replaces: step.replaces,
+    replaced_by: step.replacedBy,
+    updated_at: isoTime(step.updatedAt),
+    expires_at: step.expiresAt === undefined ? null : isoTime(step.expiresAt),
+    receipt: step.receipts.at(-1) ?? '',
+  }
+}
+
+/** An agent sees a result only once it is verified, or in order to verify it, and never its redacted paths. */
+function outcomeFor({ stream }: RunContext, step: Step, viewer: Identity): Pick<StepView, 'result' | 'late'> {
+  const { result = null, late, status } = step
+  const { verifier, document } = stream.contract(step.action) ?? {}
+  const isAgent = viewer.kind === 'agent' || (viewer.id === step.proposer.id && viewer.kind !== 'human')
+  if (!isAgent) return { result, late }
+  const verifies =
+    status === 'verifying' && viewer.id !== step.proposer.id && viewer.roles.includes(verifier?.role ?? '')
+  return { result: status === 'verified' || verifies ? redact(result, document?.redact ?? []) : null }
+}
+
+export function summariseRun({ run, stream, ended }: RunContext): RunSummary {
+  const { id, status, phase, policy, opener, cause, verified, steps, queued, dropped } = run
+  return {
+    id,
+    stream: stream.name,
+    status,
+    phase,
+    policy,
+    opener,
+    members: [...run.members],
+    cause,
+    verified,
+    steps,
+    queued,
+    dropped,
+    opened_at: isoTime(run.openedAt),
+    expires_at: ended || run.pending > 0 ? null : isoTime(run.expiresAt),
+    ended_at: run.endedAt === null ? null : isoTime(run.endedAt),
+    receipt: run.head.hash ?? '',
+  }
+}
+
+export function viewRun(context: RunContext): RunView {
+  const { run, stream, tables } = context
+  const erased = run.memory === null ? null : { hash: run.memory, lessons: [] }
+  return { ...summariseRun(context), contracts: stream.contractHashes, memory: tables.start.get('')?.memory ?? erased }
+}
