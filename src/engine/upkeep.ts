@@ -5,8 +5,8 @@ import type { RunContext } from './context'
 import type { Tenant } from './directory'
 import { liveRuns } from './queries/stream'
 import type { Errand } from './state/model'
-import { Draft, type State, type Table } from './state/store'
-import { errandKey, StreamTables } from './state/tables'
+import { type Changes, Draft, type State, type Table } from './state/store'
+import { ERRANDS, errandKey, StreamTables } from './state/tables'
 import { isSuperseded } from './timers'
 import type { Transaction } from './transaction'
 
@@ -30,6 +30,9 @@ export function dueCalls(state: State, now: number, limit: number): Call[] {
 
 export const dueErrands = (state: State, now: number, limit: number): Errand[] =>
   take(tablesOf(state).errands, limit, ({ at }) => at <= now)
+
+export const addsErrands = ({ writes }: Changes): boolean =>
+  [...writes].some(([key, value]) => value !== undefined && key.startsWith(ERRANDS))
 
 /** When a timer or an errand next falls due, or infinity. */
 export function nextDue(state: State): number {

@@ -1,6 +1,8 @@
 import type { Account, Errand, Fact, Lesson, Repeat, Run, RunStart, Step, Timer, Watch } from './model'
 import { type Draft, ordinal, Table } from './store'
 
+export const ERRANDS = 'errand/'
+
 /** What belongs to the stream, and so outlasts its runs. */
 export class StreamTables {
   readonly runs: Table<Run>
@@ -28,7 +30,7 @@ export class StreamTables {
     this.accounts = new Table(draft, '')
     this.lessons = new Table(draft, 'lesson/')
     this.repeats = new Table(draft, 'repeat/')
-    this.errands = new Table(draft, 'errand/')
+    this.errands = new Table(draft, ERRANDS)
     this.suspending = new Table(draft, 'suspending/')
     this.calls = new Table(draft, 'call/')
   }

@@ -1,0 +1,81 @@
+import { z } from 'zod'
+import { json, time } from './common'
+import { budgetUse, verdict } from './steps'
+
+export const receiptFilter = z
+  .strictObject({
+    principal: z.string(),
+    action: z.string(),
+    verdict,
+    type: z.string(),
+    since: time.describe('From this time on.'),
+    until: time.describe('Before this time.'),
+  })
+  .partial()
+
+export const payloadView = z.object({
+  seq: z.int().describe('The `seq` of its receipt.'),
+  payload: json.describe("What that receipt's `payload_hash` is the hash of."),
+})
+
+export const logStatus = z.object({
+  log: z.string(),
+  size: z.int(),
+  sealed: z.int().describe('How many of its receipts are in R2.'),
+  diverged: z.boolean().describe('It disagrees with R2, and decides nothing until it is recovered.'),
+})
+
+export const statusView = z.object({
+  tenant: z.string(),
+  epoch: z.int(),
+  stopped: z.boolean(),
+  policy: z.string().nullable(),
+  suspended: z.array(z.string()),
+  logs: z.array(
+    logStatus.extend({
+      stream: z.string(),
+      open: z.int(),
+      paused: z.int(),
+      pending: z.int(),
+      queued: z.int(),
+      dropped: z.int(),
+      budgets: z
+        .array(budgetUse)
+        .describe('Budgets that span runs. Where one is kept per key or principal, the fullest.'),
+    }),
+  ),
+})
+
+export const METRICS = {
+  verdict: 'First verdicts on proposals, by verdict.',
+  denied_by_rule: 'Denials, by rule.',
+  asked_by_rule: 'Requests for approval, by rule.',
+  denied_principal: 'Denials, by proposer.',
+  answer: "Approvers' answers, by decision.",
+  approved_by_rule: 'Approvals, by the rule that asked.',
+  waited_ms: 'Total time that those answers took, by decision.',
+  verifier_agreed: 'Agreements, by verifier.',
+  verifier_refused: 'Refusals, by verifier.',
+  verifier_silent: 'Verifications that timed out, by action.',
+  run_ended: 'Endings, by status.',
+} as const
+
+export type Metric = keyof typeof METRICS
+
+export const statistic = z.object({
+  hour: time,
+  stream: z.string(),
+  metric: z.enum(Object.keys(METRICS) as Metric[]).describe(
+    Object.entries(METRICS)
+      .map(([name, text]) => `\`${name}\`: ${text}`)
+      .join(' '),
+  ),
+  name: z.string(),
+  value: z.number(),
+})
+
+export type ReceiptFilter = z.infer<typeof receiptFilter>
+export type PayloadView = z.infer<typeof payloadView>
+export type LogStatus = z.infer<typeof logStatus>
+export type StatusView = z.infer<typeof statusView>
+export type Statistic = z.infer<typeof statistic>

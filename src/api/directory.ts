@@ -1,0 +1,190 @@
+import { z } from 'zod'
+import { actionName, duration, name } from '../policy/format'
+import { json, jsonObject, note, principalId, time } from './common'
+
+const tenantId = z
+  .string()
+  .regex(/^[A-Za-z\d][\w-]{0,63}$/, 'Expected an id: a letter or digit, then up to 63 letters, digits, _ or -')
+const secretKey = z.string().describe('Shown once. Only its hash is stored.')
+
+export const newTenant = z.strictObject({ id: tenantId })
+export const createdTenant = z.object({ id: z.string(), admin: z.object({ id: z.string(), key: secretKey }) })
+
+export const tenantSettings = z.strictObject({
+  second_human: z.boolean().describe('A policy must be activated by someone other than its author.'),
+})
+
+export const tenantView = tenantSettings
+  .extend({
+    id: z.string(),
+    epoch: z.int(),
+    stopped: z.boolean(),
+    policy: z.string().nullable(),
+    streams: z.array(z.string()),
+  })
+  .meta({ id: 'Tenant' })
+
+const kind = z.enum(['agent', 'service', 'human'])
+const roles = z.array(name).max(64)
+const attributes = jsonObject.refine(
+  (value) => JSON.stringify(value).length <= 4096,
+  'Attributes have a limit of 4096 characters',
+)
+
+export const keyOptions = z.strictObject({
+  environment: name.optional().describe('Rules read it as `principal.environment`.'),
+  ttl: duration.optional(),
+})
+
+export const newPrincipal = keyOptions.extend({
+  id: principalId,
+  kind,
+  roles: roles.default([]),
+  attributes: attributes.default({}),
+  key: z.boolean().default(true).describe('False for a principal that signs in only with a JWT.'),
+})
+
+export const principalUpdate = z.strictObject({ roles, attributes }).partial()
+
+export const principalView = z
+  .object({
+    id: z.string(),
+    kind,
+    roles: z.array(z.string()),
+    attributes: jsonObject,
+    status: z.enum(['active', 'suspended', 'revoked']),
+    created_at: time,
+  })
+  .meta({ id: 'Principal' })
+
+export const createdPrincipal = z.object({
+  ...principalView.shape,
+  key: secretKey.optional(),
+  key_id: z.string().optional(),
+})
+
+export const keyView = z
+  .object({
+    id: z.string(),
+    principal: z.string(),
+    environment: z.string().nullable(),
+    status: z.enum(['active', 'expired', 'revoked']),
+    created_at: time,
+    expires_at: time.nullable(),
+  })
+  .meta({ id: 'Key' })
+
+export const createdKey = z.object({ ...keyView.shape, key: secretKey })
+export const rotation = z.strictObject({
+  grace: duration.optional().describe('How long the old key still works. Default: not at all.'),
+})
+
+const publicJwk = z
+  .looseObject({ kty: z.enum(['RSA', 'EC', 'OKP']) })
+  .refine((key) => !('d' in key), 'Give public keys only')
+
+export const newIssuer = z
+  .strictObject({
+    issuer: z.string().min(1).max(512),
+    audience: z
+      .string()
+      .min(1)
+      .max(512)
+      .describe('With `issuer`, it names this tenant. No two tenants can share the pair.'),
+    algorithms: z
+      .array(
+        z.enum(['RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512', 'ES256', 'ES384', 'ES512', 'EdDSA', 'Ed25519']),
+      )
+      .min(1),
+    jwks_url: z.string().max(2048).optional(),
+    jwks: z.object({ keys: z.array(publicJwk).min(1).max(32) }).optional(),
+    subjects: z.record(z.string(), principalId).describe("A token's `sub`, and the principal that it signs in as."),
+    environment: name.optional(),
+  })
+  .refine(({ jwks, jwks_url }) => (jwks === undefined) !== (jwks_url === undefined), 'Give either jwks_url or jwks')
+
+export const issuerView = z.object({ ...newIssuer.shape, id: z.string() }).meta({ id: 'Issuer' })
+
+export const finding = z
+  .looseObject({
+    code: z.string(),
+    severity: z.enum(['error', 'warning']),
+    path: z.string(),
+    line: z.int().optional(),
+    message: z.string(),
+    fix: z.string().optional(),
+  })
+  .meta({ id: 'Finding' })
+
+export const submittedPolicy = z.object({ hash: z.string(), version: z.int(), findings: z.array(finding) })
+export const policySummary = z.object({
+  hash: z.string(),
+  version: z.int(),
+  author: z.string(),
+  active: z.boolean(),
+  submitted_at: time,
+})
+export const policyView = policySummary
+  .extend({ source: z.string(), document: json, findings: z.array(finding) })
+  .meta({ id: 'Policy' })
+export const activation = z.strictObject({ halt_open_runs: z.boolean().optional() })
+
+export const newGrant = z.strictObject({
+  principal: principalId,
+  stream: name,
+  actions: z.array(actionName).min(1).max(64),
+  resource: z
+    .string()
+    .max(1024)
+    .regex(/^(?:[^*]+\*?|\*)$/, 'Expected an exact resource, or a prefix ending in *'),
+  purpose: note.regex(/\S/, 'Say what the grant is for'),
+  ticket: z.string().max(256).regex(/\S/, 'Expected some text').optional(),
+  ttl: duration,
+  uses: z.int().min(1).max(1_000_000),
+})
+
+export const grantView = z
+  .object({
+    id: z.string(),
+    principal: z.string(),
+    stream: z.string(),
+    actions: z.array(z.string()),
+    resource: z.string(),
+    purpose: z.string(),
+    ticket: z.string().nullable(),
+    issuer: z.string(),
+    uses: z.int(),
+    used: z.int().describe('In a partitioned stream, over all partition values, each of which has `uses`.'),
+    status: z.enum(['active', 'expired', 'revoked']),
+    created_at: time,
+    expires_at: time,
+  })
+  .meta({ id: 'Grant' })
+
+export const newSecret = z.strictObject({
+  value: z
+    .string()
+    .max(8192)
+    .regex(/^[!-~](?:[ -~]*[!-~])?$/, 'Expected printable ASCII on one line, with no space at either end'),
+  origin: z.string().max(512).describe('The only origin that it is ever sent to, such as https://api.example.com.'),
+})
+
+export const secretView = z.object({ name: z.string(), origin: z.string(), updated_at: time })
+
+export type TenantView = z.infer<typeof tenantView>
+export type KeyOptions = z.infer<typeof keyOptions>
+export type NewPrincipal = z.infer<typeof newPrincipal>
+export type PrincipalUpdate = z.infer<typeof principalUpdate>
+export type PrincipalView = z.infer<typeof principalView>
+export type CreatedPrincipal = z.infer<typeof createdPrincipal>
+export type KeyView = z.infer<typeof keyView>
+export type CreatedKey = z.infer<typeof createdKey>
+export type NewIssuer = z.infer<typeof newIssuer>
+export type IssuerView = z.infer<typeof issuerView>
+export type SubmittedPolicy = z.infer<typeof submittedPolicy>
+export type PolicySummary = z.infer<typeof policySummary>
+export type PolicyView = z.infer<typeof policyView>
+export type NewGrant = z.infer<typeof newGrant>
+export type GrantView = z.infer<typeof grantView>
+export type NewSecret = z.infer<typeof newSecret>
+export type SecretView = z.infer<typeof secretView>

@@ -1,0 +1,98 @@
+import { messageOf } from '../base/problem'
+import { ordinal } from '../engine/state/store'
+import type { Payload } from '../engine/transaction'
+import type { Receipt } from '../receipts/format'
+
+/** A line of a payload segment. */
+export interface StoredPayload {
+  readonly seq: number
+  readonly run: string | null
+  /** When it must be erased. */
+  readonly until: number
+  readonly value: Payload
+}
+
+export interface SegmentInfo {
+  readonly first: number
+  readonly last: number
+  readonly from: string
+  readonly to: string
+}
+
+export const toLines = (values: readonly unknown[]): string =>
+  values.map((value) => `${JSON.stringify(value)}\n`).join('')
+
+export const fromLines = <Value>(text: string): Value[] =>
+  text.split('\n').flatMap((line) => (line ? [JSON.parse(line) as Value] : []))
+
+/** R2's code for an overwrite under a bucket lock, which it throws where an unlocked bucket returns null. */
+const LOCKED = '10069'
+
+/**
+ * One log's part of R2. A segment is named by its first `seq`, so an object that has been rewound runs into the
+ * segment it once wrote, and cannot start a second history beside it.
+ */
+export class Archive {
+  constructor(
+    private readonly bucket: R2Bucket,
+    private readonly tenant: string,
+    private readonly log: string,
+  ) {}
+
+  get names(): { tenant: string; log: string } {
+    return { tenant: this.tenant, log: this.log }
+  }
+
+  /** Create-only. False if a different segment is already there. */
+  async seal(info: SegmentInfo, lines: string): Promise<boolean> {
+    const key = this.#key('receipts', info.first)
+    const customMetadata = { v: '1', last: String(info.last), from: info.from, to: info.to }
+    try {
+      if (await this.bucket.put(key, lines, { onlyIf: { etagDoesNotMatch: '*' }, customMetadata })) return true
+    } catch (error) {
+      if (!messageOf(error).includes(LOCKED)) throw error
+    }
+    return (await this.#text(key, true)) === lines
+  }
+
+  async has(first: number): Promise<boolean> {
+    return (await this.bucket.head(this.#key('receipts', first))) !== null
+  }
+
+  async receipts(first: number): Promise<Receipt[]> {
+    return fromLines(await this.#text(this.#key('receipts', first), true))
+  }
+
+  /** Segments from the one that starts at `first`. A page can be short, or empty, while `more` is true. */
+  async list(first: number): Promise<{ segments: SegmentInfo[]; more: boolean }> {
+    const prefix = this.#folder('receipts')
+    const page = await this.bucket.list({ prefix, startAfter: prefix + ordinal(first), include: ['customMetadata'] })
+    const segments = page.objects.map(({ key, customMetadata: { last, from = '', to = '' } = {} }) => {
+      return { first: Number.parseInt(key.slice(prefix.length), 10), last: Number(last), from, to }
+    })
+    return { segments, more: page.truncated }
+  }
+
+  async payloads(first: number): Promise<StoredPayload[]> {
+    return fromLines(await this.#text(this.#key('payloads', first), false))
+  }
+
+  async storePayloads(first: number, lines: string): Promise<void> {
+    const key = this.#key('payloads', first)
+    await (lines ? this.bucket.put(key, lines) : this.bucket.delete(key))
+  }
+
+  async #text(key: string, required: boolean): Promise<string> {
+    const object = await this.bucket.get(key)
+    if (!object && required) throw new Error(`the segment ${key} is missing`)
+    return object ? object.text() : ''
+  }
+
+  #folder(kind: 'receipts' | 'payloads'): string {
+    return `${kind}/${this.tenant}/${this.log}/`
+  }
+
+  #key(kind: 'receipts' | 'payloads', first: number): string {
+    return `${this.#folder(kind)}${ordinal(first)}.jsonl`
+  }
+}

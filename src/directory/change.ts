@@ -1,0 +1,195 @@
+import { waitUntil } from 'cloudflare:workers'
+import { isoTime } from '../base/duration'
+import { hashOf, randomHex } from '../base/hash'
+import type { JsonObject } from '../base/json'
+import { logError } from '../base/log'
+import { Problem } from '../base/problem'
+import type { Call } from '../engine/commands'
+import { type Caller, isRevoked, type Principal } from '../engine/directory'
+import { keyReused, REPEAT_LIFETIME } from '../engine/repeats'
+import type { Platform } from '../platform'
+import { DIRECTORY_LOG, type Receipt, type ReceiptFields, type ReceiptType, withHash } from '../receipts/format'
+import { announce } from '../stream/client'
+import { decrypt, encrypt } from './encryption'
+import { sealReceipt } from './log'
+import { readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
+import { isConflict } from './schema'
+
+/** Who is changing a tenant. */
+export interface Author {
+  readonly platform: Platform
+  readonly tenant: { readonly id: string; readonly epoch?: number }
+  readonly principal: { readonly id: string; readonly kind: string; readonly roles?: readonly string[] }
+  readonly caller?: Caller
+  readonly idempotency?: Call['idempotency']
+  readonly correlationId?: string | undefined
+}
+
+/** An authenticated principal, and the tenant as it stood then. */
+export interface Session extends Author {
+  readonly tenant: TenantRecord
+  readonly principal: Principal
+  readonly caller: Caller
+  /** Read from D1 for this request, and not from the isolate's cache. */
+  readonly fresh: boolean
+  /** Where the guard was reached. */
+  readonly origin: string
+}
+
+export interface Change {
+  readonly type: ReceiptType
+  readonly subject: string
+  /** Kept beside the receipt, which holds only its salted hash. */
+  readonly detail?: JsonObject
+  readonly fields?: ReceiptFields
+  readonly state?: Partial<TenantState>
+  readonly statements?: readonly D1PreparedStatement[]
+}
+
+/** No `change` means that things are already as asked. */
+export type Prepare<Reply> = (
+  tenant: TenantRecord,
+  now: number,
+) => Promise<{ change?: Change | undefined; reply: Reply }>
+
+const MAX_ATTEMPTS = 40
+
+/**
+ * Commits a change in one batch with its receipt, and tells the tenant's objects before returning. The receipt's
+ * `seq` is unique, so of two racing changes one fails and prepares again: whatever `prepare` checked holds at commit.
+ */
+export async function commit<Reply>(author: Author, prepare: Prepare<Reply>): Promise<Reply> {
+  const { tenant, reply } = await append(author, prepare)
+  // Also after a repeat, whose first attempt may have failed here.
+  await announce(author.platform, tenant)
+  return reply
+}
+
+/** Commits without telling the objects. Enough for a receipt that changes nothing that they read. */
+export async function append<Reply>(
+  author: Author,
+  prepare: Prepare<Reply>,
+): Promise<{ tenant: TenantRecord; reply: Reply }> {
+  const { db } = author.platform
+  for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+    const tenant = (await readTenant(db, author.tenant.id)) ?? { ...BLANK, id: author.tenant.id }
+    const repeated = await recall<Reply>(author)
+    if (repeated) return { tenant, reply: repeated.reply }
+    if (tenant.epoch !== author.tenant.epoch) await recheck(author)
+    const now = Date.now()
+    const { change, reply } = await prepare(tenant, now)
+    try {
+      return { tenant: await write(author, tenant, change, reply, now), reply }
+    } catch (error) {
+      if (!isConflict(error)) throw error
+      await scheduler.wait(Math.random() * Math.min(5 * 2 ** attempt, 500))
+    }
+  }
+  throw new Problem('unavailable', 'Too many changes to this tenant are racing. Try again.')
+}
+
+/** A tenant that does not exist yet. */
+const BLANK = {
+  epoch: -1,
+  head: null,
+  stopped: false,
+  policy: null,
+  policyHash: null,
+  halt: null,
+  secondHuman: false,
+  placements: [],
+}
+
+async function recheck({ platform, tenant, principal, caller }: Author): Promise<void> {
+  if (!caller) return
+  const current = await readPrincipal(platform.db, tenant.id, caller.id)
+  if (!current || isRevoked(current, caller.key))
+    throw new Problem('unauthenticated', 'This credential has been revoked.')
+  if (principal.roles?.some((role) => !current.roles.includes(role)))
+    throw new Problem('forbidden', 'Your roles have just changed.')
+}
+
+async function recall<Reply>({ platform, idempotency }: Author): Promise<{ reply: Reply } | undefined> {
+  if (!idempotency) return undefined
+  const row = await platform.db
+    .prepare('SELECT fingerprint, encrypted FROM repeats WHERE key = ?')
+    .bind(idempotency.key)
+    .first<{ fingerprint: string; encrypted: string }>()
+  if (row && row.fingerprint !== idempotency.fingerprint) throw keyReused()
+  return row ? JSON.parse(decrypt(platform.encryptionKey, `repeat/${idempotency.key}`, row.encrypted)) : undefined
+}
+
+async function write(
+  author: Author,
+  before: TenantRecord,
+  change: Change | undefined,
+  reply: unknown,
+  now: number,
+): Promise<TenantRecord> {
+  const { platform, idempotency } = author
+  const { db } = platform
+  const statements: D1PreparedStatement[] = []
+  if (idempotency) {
+    // Encrypted, because a reply can hold a new key.
+    const encrypted = encrypt(platform.encryptionKey, `repeat/${idempotency.key}`, JSON.stringify({ reply }))
+    statements.push(
+      db
+        .prepare('INSERT INTO repeats VALUES (?, ?, ?, ?)')
+        .bind(idempotency.key, idempotency.fingerprint, encrypted, now + REPEAT_LIFETIME),
+    )
+  }
+  if (!change) {
+    if (statements.length > 0) await db.batch(statements)
+    return before
+  }
+
+  const payload = { v: 1, salt: randomHex(16), detail: change.detail ?? {} }
+  const receipt = receiptFor(author, before, change, hashOf(payload), now)
+  const after = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
+  const { id, epoch, head, ...state } = after
+  await db.batch([
+    db
+      .prepare('INSERT INTO receipts (tenant, seq, receipt, payload) VALUES (?, ?, ?, ?)')
+      .bind(id, epoch, JSON.stringify(receipt), JSON.stringify(payload)),
+    db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, epoch, head, JSON.stringify(state)),
+    ...(change.statements ?? []),
+    ...statements,
+  ])
+  // It is durable in D1 already, and the hourly upkeep seals whatever this misses.
+  waitUntil(
+    sealReceipt(platform, receipt).catch((error: unknown) =>
+      logError('seal.failed', error, { tenant: id, log: DIRECTORY_LOG }),
+    ),
+  )
+  return after
+}
+
+function receiptFor(
+  { platform, principal, correlationId }: Author,
+  tenant: TenantRecord,
+  change: Change,
+  payloadHash: string,
+  now: number,
+): Receipt {
+  return platform.signer.sign(
+    withHash({
+      v: 1 as const,
+      tenant: tenant.id,
+      log: DIRECTORY_LOG,
+      seq: tenant.epoch + 1,
+      prev: tenant.head,
+      run: null,
+      run_seq: null,
+      run_prev: null,
+      time: isoTime(now),
+      type: change.type,
+      principal: principal.id,
+      principal_kind: principal.kind,
+      subject: change.subject,
+      ...change.fields,
+      payload_hash: payloadHash,
+      correlation_id: correlationId,
+      kid: platform.signer.kid,
+    }),
+  )
+}

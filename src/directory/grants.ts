@@ -1,0 +1,166 @@
+import type { Page } from '../api/common'
+import type { GrantView, NewGrant } from '../api/directory'
+import { isoTime, parseDuration } from '../base/duration'
+import { randomHex } from '../base/hash'
+import { Problem } from '../base/problem'
+import { type Grant, holdsAny } from '../engine/directory'
+import type { Paging } from '../engine/queries/paging'
+import type { Policy } from '../policy/compile'
+import { BUILT_IN_ROLES } from '../policy/format'
+import { ask } from '../stream/client'
+import { commit, type Session } from './change'
+import { logsOf, readGrants, readPage, readPolicy, readPrincipal } from './records'
+
+/** Every decision that could use a grant reads all of its principal's. */
+const MAX_LIVE_GRANTS = 200
+
+interface GrantRow {
+  readonly id: string
+  readonly principal: string
+  readonly terms: string
+  readonly created_at: number
+  readonly revoked_at: number | null
+}
+
+/** For which of the grant's actions this principal is an approver. */
+function approves(
+  { principal }: Session,
+  policy: Policy | undefined,
+  { stream, actions }: Pick<Grant, 'stream' | 'actions'>,
+): boolean[] {
+  return actions.map((action) => {
+    const role = policy?.stream(stream)?.contract(action)?.approvers?.role
+    return principal.kind === 'human' && role !== undefined && principal.roles.includes(role)
+  })
+}
+
+export async function issueGrant(session: Session, { principal, ttl, ticket, ...terms }: NewGrant): Promise<GrantView> {
+  const { db } = session.platform
+  const id = await commit(session, async (tenant, now) => {
+    const policy = await readPolicy(db, tenant.id, tenant.policy)
+    const stream = policy?.stream(terms.stream)
+    if (!stream) throw new Problem('invalid', `The active policy has no stream ${terms.stream}.`)
+    const unknown = terms.actions.find((action) => !stream.contract(action))
+    if (unknown) throw new Problem('invalid', `The stream ${stream.name} has no action ${unknown}.`)
+    if (!approves(session, policy, terms).every(Boolean)) {
+      throw new Problem('forbidden', 'Only a human who is an approver of every one of the actions may grant them.')
+    }
+    if (principal === session.principal.id) throw new Problem('separation', 'Nobody grants to themselves.')
+
+    const { max_ttl = '2h', require_ticket } = stream.document.grants ?? {}
+    if (parseDuration(ttl) > parseDuration(max_ttl))
+      throw new Problem('invalid', `ttl is over this stream's max_ttl of ${max_ttl}.`)
+    if (require_ticket && ticket === undefined)
+      throw new Problem('invalid', 'This stream needs a ticket with every grant.')
+    const status = (await readPrincipal(db, tenant.id, principal))?.status ?? 'revoked'
+    if (status === 'revoked') throw new Problem('invalid', `There is no principal ${principal}.`)
+    if ((await readGrants(db, tenant.id, principal)).length >= MAX_LIVE_GRANTS) {
+      throw new Problem('invalid', `A principal has a limit of ${MAX_LIVE_GRANTS} unexpired grants.`)
+    }
+
+    const grant = {
+      ...terms,
+      id: `grant_${now.toString(36).padStart(9, '0')}${randomHex(6)}`,
+      ticket: ticket ?? null,
+      issuer: session.principal.id,
+      expiresAt: now + parseDuration(ttl),
+    } satisfies Grant
+    const statement = db
+      .prepare('INSERT INTO grants VALUES (?, ?, ?, ?, ?, ?, NULL)')
+      .bind(tenant.id, grant.id, principal, JSON.stringify(grant), now, grant.expiresAt)
+    const fields = { grant: grant.id, stream: grant.stream, approved_by: [grant.issuer] }
+    return {
+      change: { type: 'grant.issued', subject: principal, detail: grant, fields, statements: [statement] },
+      reply: grant.id,
+    }
+  })
+  const [view] = await viewGrants(session, [await grantRow(session, id)])
+  return view as GrantView
+}
+
+async function grantRow({ platform, tenant }: Session, id: string): Promise<GrantRow> {
+  const row = await platform.db
+    .prepare('SELECT * FROM grants WHERE tenant = ? AND id = ?')
+    .bind(tenant.id, id)
+    .first<GrantRow>()
+  if (!row) throw new Problem('not-found', 'There is no such grant.')
+  return row
+}
+
+export async function revokeGrant(session: Session, id: string): Promise<void> {
+  const { platform, principal } = session
+  await commit(session, async (tenant, now) => {
+    const row = await grantRow(session, id)
+    const policy = await readPolicy(platform.db, tenant.id, tenant.policy)
+    if (!principal.roles.includes('admin') && !approves(session, policy, JSON.parse(row.terms)).some(Boolean)) {
+      throw new Problem('forbidden', 'Only an admin, or an approver of its actions, may revoke a grant.')
+    }
+    if (row.revoked_at) return { reply: null }
+    const statement = platform.db
+      .prepare('UPDATE grants SET revoked_at = ? WHERE tenant = ? AND id = ?')
+      .bind(now, tenant.id, id)
+    return {
+      change: { type: 'grant.revoked', subject: row.principal, fields: { grant: id }, statements: [statement] },
+      reply: null,
+    }
+  })
+}
+
+export interface GrantFilter {
+  readonly principal?: string | undefined
+  readonly live?: boolean
+}
+
+/** Newest first: the caller's own, and those of the streams that they oversee. */
+export async function listGrants(
+  session: Session,
+  { principal, live = false }: GrantFilter,
+  paging: Paging,
+): Promise<Page<GrantView>> {
+  const { platform, tenant } = session
+  const query = platform.db.prepare(
+    `SELECT * FROM grants WHERE tenant = ? AND principal = coalesce(?, principal) AND (NOT ? OR (revoked_at IS NULL AND expires_at > ?))
+     AND id < coalesce(?, '~') ORDER BY id DESC LIMIT ?`,
+  )
+  const { items, cursor } = await readPage<GrantRow>(
+    query,
+    [tenant.id, principal ?? null, Number(live), Date.now()],
+    paging,
+    ({ id }) => id,
+  )
+  const policy = await readPolicy(platform.db, tenant.id, tenant.policy)
+  const visible = items.filter((row) => {
+    const overseers = policy?.stream(JSON.parse(row.terms).stream)?.overseers ?? BUILT_IN_ROLES
+    return row.principal === session.principal.id || holdsAny(session.principal, overseers)
+  })
+  return { items: await viewGrants(session, visible), cursor }
+}
+
+/** Uses are counted where they are spent, in the streams' ledgers. */
+async function viewGrants(session: Session, rows: readonly GrantRow[]): Promise<GrantView[]> {
+  const views = rows.map(({ principal, terms, created_at, revoked_at }): GrantView => {
+    const { expiresAt, actions, ...grant }: Grant = JSON.parse(terms)
+    const status = revoked_at ? 'revoked' : expiresAt <= Date.now() ? 'expired' : 'active'
+    return {
+      ...grant,
+      actions: [...actions],
+      principal,
+      used: 0,
+      status,
+      created_at: isoTime(created_at),
+      expires_at: isoTime(expiresAt),
+    }
+  })
+  await Promise.all(
+    logsOf(session.tenant).map(async (log) => {
+      const here = views.filter(({ stream }) => stream === log.stream)
+      if (here.length === 0) return
+      const uses = await ask({ ...session, idempotency: undefined }, log, {
+        type: 'grantUses',
+        grants: here.map(({ id }) => id),
+      })
+      for (const [index, view] of here.entries()) view.used += uses[index] ?? 0
+    }),
+  )
+  return views
+}

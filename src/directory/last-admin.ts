@@ -1,0 +1,18 @@
+import { Problem } from '../base/problem'
+
+/** What a change is about to take away. */
+export type Loss = { readonly principal: string } | { readonly key: string }
+
+/** A tenant must keep a human admin with a key that does not expire, since nobody else could let one back in. */
+export async function requireAnotherAdmin(db: D1Database, tenant: string, loss: Loss): Promise<void> {
+  const { results } = await db
+    .prepare(
+      `SELECT keys.principal, keys.id AS key FROM principals JOIN keys ON keys.tenant = principals.tenant AND keys.principal = principals.id
+       WHERE principals.tenant = ? AND kind = 'human' AND status = 'active' AND revoked_at IS NULL AND expires_at IS NULL
+         AND EXISTS (SELECT 1 FROM json_each(roles) WHERE value = 'admin')`,
+    )
+    .bind(tenant)
+    .all<{ principal: string; key: string }>()
+  if (results.some(({ principal, key }) => ('key' in loss ? key !== loss.key : principal !== loss.principal))) return
+  throw new Problem('last-admin', 'This would leave no human admin with a key that does not expire. Add another first.')
+}

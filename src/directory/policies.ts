@@ -1,0 +1,144 @@
+import type { Page } from '../api/common'
+import type { PolicySummary, PolicyView, SubmittedPolicy } from '../api/directory'
+import { isoTime } from '../base/duration'
+import { hashOf } from '../base/hash'
+import { LIMITS } from '../base/limits'
+import { Problem } from '../base/problem'
+import type { Paging } from '../engine/queries/paging'
+import { checkPolicy } from '../policy/check'
+import type { PolicyDocument } from '../policy/format'
+import { unhonouredLimits } from '../policy/upgrade'
+import { commit, type Session } from './change'
+import { logsOf, mapPage, type Placement, readPage, readPolicy, type TenantRecord } from './records'
+
+interface SummaryRow {
+  readonly version: number
+  readonly hash: string
+  readonly author: string
+  readonly submitted_at: number
+}
+
+interface PolicyRow extends SummaryRow {
+  readonly findings: string
+  readonly document: string
+  readonly source: string
+}
+
+const summarise = ({ hash, version, author, submitted_at }: SummaryRow, tenant: TenantRecord): PolicySummary => ({
+  hash,
+  version,
+  author,
+  active: version === tenant.policy,
+  submitted_at: isoTime(submitted_at),
+})
+
+/** Submitting the same document again changes nothing, and keeps its first author. */
+export async function submitPolicy(session: Session, source: string): Promise<SubmittedPolicy> {
+  const { db, network } = session.platform
+  const checked = checkPolicy(source, network)
+  const findings = checked.findings.map((finding) => ({ ...finding }))
+  if (!checked.document) throw new Problem('invalid-policy', 'The policy has errors: see `findings`.', { findings })
+  const hash = hashOf(checked.document)
+  const texts = [JSON.stringify(findings), JSON.stringify(checked.document), source]
+  if (Buffer.byteLength(texts.join('')) > LIMITS.rowBytes) {
+    throw new Problem(
+      'too-large',
+      `A policy's text, its JSON form and its findings have a limit of ${LIMITS.rowBytes} bytes together.`,
+    )
+  }
+  const version = await commit(session, async (tenant, now) => {
+    const stored = await db
+      .prepare(
+        'SELECT max(version) AS latest, (SELECT version FROM policies WHERE tenant = ?1 AND hash = ?2) AS same FROM policies WHERE tenant = ?1',
+      )
+      .bind(tenant.id, hash)
+      .first<{ latest: number | null; same: number | null }>()
+    if (stored?.same) return { reply: stored.same }
+    const next = (stored?.latest ?? 0) + 1
+    const statement = db
+      .prepare('INSERT INTO policies VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
+      .bind(tenant.id, next, hash, session.principal.id, now, ...texts)
+    return {
+      change: { type: 'policy.submitted', subject: hash, fields: { policy: hash }, statements: [statement] },
+      reply: next,
+    }
+  })
+  return { hash, version, findings }
+}
+
+export async function listPolicies({ platform, tenant }: Session, paging: Paging): Promise<Page<PolicySummary>> {
+  const query = platform.db.prepare(
+    `SELECT version, hash, author, submitted_at FROM policies
+     WHERE tenant = ? AND version < coalesce(CAST(? AS INTEGER), 1e15) ORDER BY version DESC LIMIT ?`,
+  )
+  return mapPage(await readPage<SummaryRow>(query, [tenant.id], paging, ({ version }) => version), (row) =>
+    summarise(row, tenant),
+  )
+}
+
+export async function getPolicy({ platform, tenant }: Session, hash: string): Promise<PolicyView> {
+  const row = await platform.db
+    .prepare('SELECT * FROM policies WHERE tenant = ? AND hash = ?')
+    .bind(tenant.id, hash)
+    .first<PolicyRow>()
+  if (!row) throw new Problem('not-found', 'There is no policy with this hash.')
+  return {
+    ...summarise(row, tenant),
+    source: row.source,
+    document: JSON.parse(row.document),
+    findings: JSON.parse(row.findings),
+  }
+}
+
+export async function activatePolicy(session: Session, hash: string, haltOpenRuns: boolean): Promise<PolicySummary> {
+  const { db } = session.platform
+  const { source: _source, findings: _findings, document: json, ...summary } = await getPolicy(session, hash)
+  const document = json as unknown as PolicyDocument
+  await commit(session, async (tenant) => {
+    if (tenant.policy === summary.version && !haltOpenRuns) return { reply: null }
+    if (tenant.secondHuman && summary.author === session.principal.id) {
+      throw new Problem('separation', 'This tenant needs a policy to be activated by someone other than its author.')
+    }
+    const placements = place(tenant, document)
+    const active = await readPolicy(db, tenant.id, tenant.policy)
+    const limits = unhonouredLimits(
+      active?.document,
+      document,
+      tenant.placements.map(({ stream }) => stream),
+    )
+    if (limits.length > 0 && !haltOpenRuns) {
+      throw new Problem(
+        'halt-required',
+        `Open runs would not honour ${limits.join(', ')}. Activate with halt_open_runs: true.`,
+        { limits },
+      )
+    }
+    const halt = haltOpenRuns ? { epoch: tenant.epoch + 1, policy: hash } : tenant.halt
+    const state = { policy: summary.version, policyHash: hash, placements, halt }
+    const fields = { policy: hash, decision: haltOpenRuns ? 'halt_open_runs' : undefined }
+    return { change: { type: 'policy.activated', subject: hash, fields, state }, reply: null }
+  })
+  return { ...summary, active: true }
+}
+
+function place(tenant: TenantRecord, document: PolicyDocument): Placement[] {
+  const placements = [...tenant.placements]
+  for (const [stream, { partition, location = null }] of Object.entries(document.streams)) {
+    const wanted = { stream, shards: partition?.shards ?? 1, by: partition?.by ?? null, location }
+    const frozen = placements.find((placement) => placement.stream === stream)
+    if (!frozen) placements.push(wanted)
+    else if (hashOf(frozen) !== hashOf(wanted)) {
+      throw new Problem(
+        'placement-frozen',
+        `The partition and location of ${stream} were frozen when it was first activated. Use a new stream name.`,
+      )
+    }
+  }
+  if (logsOf({ ...tenant, placements }).length > LIMITS.logsPerTenant) {
+    throw new Problem(
+      'invalid',
+      `A tenant has a limit of ${LIMITS.logsPerTenant} shards, over every stream it has activated.`,
+    )
+  }
+  return placements
+}

@@ -1,0 +1,134 @@
+import type { Page } from '../api/common'
+import type { CreatedPrincipal, NewPrincipal, PrincipalUpdate, PrincipalView } from '../api/directory'
+import { isoTime } from '../base/duration'
+import type { JsonObject } from '../base/json'
+import { Problem } from '../base/problem'
+import type { Principal } from '../engine/directory'
+import type { Paging } from '../engine/queries/paging'
+import { BUILT_IN_ROLES } from '../policy/format'
+import { type Author, commit, type Session } from './change'
+import { keyTerms, mintKey } from './keys'
+import { requireAnotherAdmin } from './last-admin'
+import { mapPage, PRINCIPAL_COLUMNS, type PrincipalRow, principalRow, readPage } from './records'
+
+const view = ({ id, kind, roles, attributes, status, created_at }: PrincipalRow): PrincipalView => ({
+  id,
+  kind,
+  roles: JSON.parse(roles),
+  attributes: JSON.parse(attributes),
+  status,
+  created_at: isoTime(created_at),
+})
+
+export async function getPrincipal({ platform, tenant }: Author, id: string): Promise<PrincipalView> {
+  const row = await principalRow(platform.db, tenant.id, id)
+  if (!row) throw new Problem('not-found', 'There is no such principal.')
+  return view(row)
+}
+
+export async function getUnrevoked(author: Author, id: string): Promise<PrincipalView> {
+  const principal = await getPrincipal(author, id)
+  if (principal.status === 'revoked') throw new Problem('wrong-status', `${id} has been revoked.`)
+  return principal
+}
+
+export async function listPrincipals(
+  { platform, tenant }: Session,
+  status: Principal['status'] | undefined,
+  paging: Paging,
+): Promise<Page<PrincipalView>> {
+  const query = platform.db.prepare(
+    `SELECT ${PRINCIPAL_COLUMNS} FROM principals WHERE tenant = ? AND status = coalesce(?, status) AND id > coalesce(?, '') ORDER BY id LIMIT ?`,
+  )
+  return mapPage(await readPage<PrincipalRow>(query, [tenant.id, status ?? null], paging, ({ id }) => id), view)
+}
+
+type Terms = Pick<Principal, 'id' | 'kind' | 'roles' | 'attributes'>
+
+export const insertPrincipal = (
+  db: D1Database,
+  tenant: string,
+  { id, kind, roles, attributes }: Terms,
+  now: number,
+): D1PreparedStatement =>
+  db
+    .prepare("INSERT INTO principals VALUES (?, ?, ?, ?, ?, 'active', ?)")
+    .bind(tenant, id, kind, JSON.stringify(roles), JSON.stringify(attributes), now)
+
+function checkRoles({ kind, roles }: Terms): void {
+  if (kind === 'agent' && roles.some((role) => BUILT_IN_ROLES.includes(role))) {
+    throw new Problem('invalid', 'An agent cannot hold admin or auditor.')
+  }
+}
+
+export function createPrincipal(
+  session: Session,
+  { key, environment, ttl, ...terms }: NewPrincipal,
+): Promise<CreatedPrincipal> {
+  const { db } = session.platform
+  checkRoles(terms)
+  if (!key && (environment ?? ttl))
+    throw new Problem('invalid', 'environment and ttl describe a key, and key is false.')
+  return commit(session, async (tenant, now) => {
+    // An id is never used again, so that a receipt names one principal for good.
+    if (await principalRow(db, tenant.id, terms.id))
+      throw new Problem('already-exists', `There is, or has been, a principal ${terms.id}.`)
+    const minted = key ? mintKey(db, tenant.id, terms.id, keyTerms({ environment, ttl }, now), now) : undefined
+    const statements = [insertPrincipal(db, tenant.id, terms, now), ...(minted ? [minted.statement] : [])]
+    return {
+      change: {
+        type: 'principal.created',
+        subject: terms.id,
+        detail: { ...terms, key: minted?.view.id ?? null },
+        statements,
+      },
+      reply: { ...terms, status: 'active', created_at: isoTime(now), key: minted?.view.key, key_id: minted?.view.id },
+    }
+  })
+}
+
+export function updatePrincipal(session: Session, id: string, update: PrincipalUpdate): Promise<PrincipalView> {
+  const { db } = session.platform
+  return commit(session, async (tenant) => {
+    const before = await getUnrevoked(session, id)
+    const { roles = before.roles, attributes = before.attributes } = update
+    const after = { ...before, roles, attributes }
+    checkRoles(after)
+    if (id === session.principal.id && (update.attributes || roles.some((role) => !before.roles.includes(role)))) {
+      throw new Problem('separation', 'Nobody gives themselves a role or an attribute. Ask another admin.')
+    }
+    if (!roles.includes('admin')) await requireAnotherAdmin(db, tenant.id, { principal: id })
+    const statement = db
+      .prepare('UPDATE principals SET roles = ?, attributes = ? WHERE tenant = ? AND id = ?')
+      .bind(JSON.stringify(roles), JSON.stringify(attributes), tenant.id, id)
+    return {
+      change: { type: 'principal.updated', subject: id, detail: { roles, attributes }, statements: [statement] },
+      reply: after,
+    }
+  })
+}
+
+const STATUS_RECEIPTS = {
+  active: 'principal.restored',
+  suspended: 'principal.suspended',
+  revoked: 'principal.revoked',
+} as const
+
+/** Suspension can be undone. Revocation cannot. */
+export async function setPrincipalStatus(
+  author: Author,
+  id: string,
+  status: Principal['status'],
+  detail: JsonObject = {},
+): Promise<void> {
+  const { db } = author.platform
+  await commit(author, async (tenant) => {
+    const before = await (status === 'revoked' ? getPrincipal : getUnrevoked)(author, id)
+    if (before.status === status) return { reply: null }
+    if (status !== 'active') await requireAnotherAdmin(db, tenant.id, { principal: id })
+    const statement = db
+      .prepare('UPDATE principals SET status = ? WHERE tenant = ? AND id = ?')
+      .bind(status, tenant.id, id)
+    return { change: { type: STATUS_RECEIPTS[status], subject: id, detail, statements: [statement] }, reply: null }
+  })
+}

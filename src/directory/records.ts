@@ -1,0 +1,130 @@
+import type { Page } from '../api/common'
+import { Cache } from '../base/cache'
+import type { Grant, Principal, Tenant } from '../engine/directory'
+import type { Log } from '../engine/ids'
+import type { Paging } from '../engine/queries/paging'
+import { Policy } from '../policy/compile'
+import type { Location } from '../policy/format'
+
+// Reading the directory. Every query goes to the D1 primary: a replica could miss a revocation.
+
+/** Where a stream's objects are. Frozen at its first activation, because they cannot move. */
+export interface Placement {
+  readonly stream: string
+  readonly shards: number
+  readonly by: string | null
+  readonly location: Location | null
+}
+
+export interface TenantState extends Pick<Tenant, 'stopped' | 'policy' | 'halt'> {
+  readonly policyHash: string | null
+  readonly secondHuman: boolean
+  /** Every stream ever activated, in order: one that has left the policy still has its receipts. */
+  readonly placements: readonly Placement[]
+}
+
+export interface TenantRecord extends Tenant, TenantState {
+  /** The hash of the receipt whose `seq` is the epoch. */
+  readonly head: string | null
+}
+
+export interface TenantRow {
+  readonly tenant: string
+  readonly epoch: number
+  readonly head: string
+  readonly state: string
+}
+
+export const TENANT_COLUMNS = 'tenants.id AS tenant, tenants.epoch, tenants.head, tenants.state'
+
+export const toTenant = ({ tenant, epoch, head, state }: TenantRow): TenantRecord => ({
+  id: tenant,
+  epoch,
+  head,
+  ...JSON.parse(state),
+})
+
+export async function readTenant(db: D1Database, id: string): Promise<TenantRecord | undefined> {
+  const row = await db.prepare(`SELECT ${TENANT_COLUMNS} FROM tenants WHERE id = ?`).bind(id).first<TenantRow>()
+  return row ? toTenant(row) : undefined
+}
+
+export const logsOf = ({ placements }: TenantState): Log[] =>
+  placements.flatMap(({ stream, shards }) => Array.from({ length: shards }, (_, shard) => ({ stream, shard })))
+
+export interface PrincipalRow extends Pick<Principal, 'id' | 'kind' | 'status'> {
+  readonly roles: string
+  readonly attributes: string
+  readonly created_at: number
+  readonly revoked_keys: string
+}
+
+/** Revoked keys matter here only for steps that are still waiting, so the latest are enough. */
+export const PRINCIPAL_COLUMNS = `principals.id, kind, roles, attributes, status, principals.created_at,
+  (SELECT json_group_array(id) FROM (SELECT revoked.id FROM keys AS revoked
+    WHERE revoked.tenant = principals.tenant AND revoked.principal = principals.id AND revoked.revoked_at IS NOT NULL
+    ORDER BY revoked.revoked_at DESC LIMIT 32)) AS revoked_keys`
+
+export const toPrincipal = ({ id, kind, status, roles, attributes, revoked_keys }: PrincipalRow): Principal => ({
+  id,
+  kind,
+  status,
+  roles: JSON.parse(roles),
+  attributes: JSON.parse(attributes),
+  revokedKeys: JSON.parse(revoked_keys),
+})
+
+export const principalRow = (db: D1Database, tenant: string, id: string): Promise<PrincipalRow | null> =>
+  db.prepare(`SELECT ${PRINCIPAL_COLUMNS} FROM principals WHERE tenant = ? AND id = ?`).bind(tenant, id).first()
+
+export async function readPrincipal(db: D1Database, tenant: string, id: string): Promise<Principal | undefined> {
+  const row = await principalRow(db, tenant, id)
+  return row ? toPrincipal(row) : undefined
+}
+
+export async function readGrants(db: D1Database, tenant: string, principal: string): Promise<Grant[]> {
+  const { results } = await db
+    .prepare(
+      'SELECT terms FROM grants WHERE tenant = ? AND principal = ? AND expires_at > ? AND revoked_at IS NULL ORDER BY id',
+    )
+    .bind(tenant, principal, Date.now())
+    .all<{ terms: string }>()
+  return results.map(({ terms }) => JSON.parse(terms))
+}
+
+/** A version never changes, so no epoch applies. Weighed in characters of JSON; compiled, it is some tens of times that. */
+const policies = new Cache<Policy>(1_000_000)
+
+export const cachedPolicy = (tenant: string, version: number): Policy | undefined =>
+  policies.get(`${tenant}/${version}`)
+
+export async function readPolicy(db: D1Database, tenant: string, version: number | null): Promise<Policy | undefined> {
+  if (version === null) return undefined
+  const cached = cachedPolicy(tenant, version)
+  if (cached) return cached
+  const row = await db
+    .prepare('SELECT hash, document FROM policies WHERE tenant = ? AND version = ?')
+    .bind(tenant, version)
+    .first<{ hash: string; document: string }>()
+  return row
+    ? policies.set(`${tenant}/${version}`, new Policy(JSON.parse(row.document), row.hash), row.document.length)
+    : undefined
+}
+
+/** Runs a query whose last two parameters are the key to start past and the number of rows. */
+export async function readPage<Row>(
+  query: D1PreparedStatement,
+  parameters: readonly unknown[],
+  { after, limit }: Paging,
+  keyOf: (row: Row) => string | number,
+): Promise<Page<Row>> {
+  const { results } = await query.bind(...parameters, after ?? null, limit + 1).all<Row>()
+  const items = results.slice(0, limit)
+  const last = items.at(-1)
+  return { items, cursor: results.length > limit && last ? String(keyOf(last)) : null }
+}
+
+export const mapPage = <From, To>({ items, cursor }: Page<From>, map: (item: From) => To): Page<To> => ({
+  items: items.map(map),
+  cursor,
+})

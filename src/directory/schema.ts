@@ -1,0 +1,55 @@
+/** Append only: each entry has run on somebody's database. No triggers, which D1 splits wrongly when deployed. */
+const MIGRATIONS: readonly (readonly string[])[] = [
+  [
+    `CREATE TABLE tenants (
+      id TEXT PRIMARY KEY, epoch INTEGER NOT NULL, head TEXT NOT NULL, state TEXT NOT NULL)`,
+    `CREATE TABLE receipts (
+      tenant TEXT NOT NULL, seq INTEGER NOT NULL, receipt TEXT NOT NULL, payload TEXT NOT NULL,
+      sealed INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (tenant, seq)) WITHOUT ROWID`,
+    'CREATE INDEX unsealed_receipts ON receipts (tenant, seq) WHERE sealed = 0',
+    `CREATE TABLE principals (
+      tenant TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL, roles TEXT NOT NULL, attributes TEXT NOT NULL,
+      status TEXT NOT NULL, created_at INTEGER NOT NULL, PRIMARY KEY (tenant, id)) WITHOUT ROWID`,
+    `CREATE TABLE keys (
+      hash TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, tenant TEXT NOT NULL, principal TEXT NOT NULL, environment TEXT,
+      created_at INTEGER NOT NULL, expires_at INTEGER, revoked_at INTEGER, rotated_at INTEGER) WITHOUT ROWID`,
+    'CREATE INDEX keys_by_principal ON keys (tenant, principal, id)',
+    `CREATE TABLE issuers (
+      issuer TEXT NOT NULL, audience TEXT NOT NULL, id TEXT NOT NULL, tenant TEXT NOT NULL, settings TEXT NOT NULL,
+      PRIMARY KEY (issuer, audience))`,
+    'CREATE INDEX issuers_by_tenant ON issuers (tenant, id)',
+    `CREATE TABLE policies (
+      tenant TEXT NOT NULL, version INTEGER NOT NULL, hash TEXT NOT NULL, author TEXT NOT NULL,
+      submitted_at INTEGER NOT NULL, findings TEXT NOT NULL, document TEXT NOT NULL, source TEXT NOT NULL,
+      PRIMARY KEY (tenant, version), UNIQUE (tenant, hash))`,
+    `CREATE TABLE grants (
+      tenant TEXT NOT NULL, id TEXT NOT NULL, principal TEXT NOT NULL, terms TEXT NOT NULL, created_at INTEGER NOT NULL,
+      expires_at INTEGER NOT NULL, revoked_at INTEGER, PRIMARY KEY (tenant, id)) WITHOUT ROWID`,
+    'CREATE INDEX grants_by_principal ON grants (tenant, principal, expires_at)',
+    `CREATE TABLE secrets (
+      tenant TEXT NOT NULL, name TEXT NOT NULL, origin TEXT NOT NULL, encrypted TEXT NOT NULL,
+      updated_at INTEGER NOT NULL, PRIMARY KEY (tenant, name))`,
+    `CREATE TABLE repeats (
+      key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, encrypted TEXT NOT NULL, expires_at INTEGER NOT NULL)`,
+    'CREATE TABLE signing_keys (kid TEXT PRIMARY KEY, x TEXT NOT NULL, first_used INTEGER NOT NULL)',
+  ],
+]
+
+export const isConflict = (error: unknown): boolean =>
+  error instanceof Error && error.message.includes('UNIQUE constraint failed')
+
+/** Safe when isolates race: each migration is one batch that first claims its number. */
+export async function migrate(db: D1Database): Promise<void> {
+  const [, latest] = await db.batch<{ applied: number }>([
+    db.prepare('CREATE TABLE IF NOT EXISTS migrations (version INTEGER PRIMARY KEY)'),
+    db.prepare('SELECT count(*) AS applied FROM migrations'),
+  ])
+  for (let version = (latest?.results[0]?.applied ?? 0) + 1; version <= MIGRATIONS.length; version++) {
+    const statements = (MIGRATIONS[version - 1] ?? []).map((sql) => db.prepare(sql))
+    await db
+      .batch([db.prepare('INSERT INTO migrations VALUES (?)').bind(version), ...statements])
+      .catch((error: unknown) => {
+        if (!isConflict(error)) throw error
+      })
+  }
+}

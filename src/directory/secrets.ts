@@ -1,0 +1,84 @@
+import type { Page } from '../api/common'
+import type { NewSecret, SecretView } from '../api/directory'
+import { isoTime } from '../base/duration'
+import { Problem } from '../base/problem'
+import { urlProblem } from '../base/url-guard'
+import type { Paging } from '../engine/queries/paging'
+import type { Platform } from '../platform'
+import { name as nameFormat } from '../policy/format'
+import { commit, type Session } from './change'
+import { decrypt, encrypt } from './encryption'
+import { mapPage, readPage } from './records'
+
+interface SecretRow {
+  readonly name: string
+  readonly origin: string
+  readonly encrypted: string
+  readonly updated_at: number
+}
+
+/** The origin is part of it, so that editing the row cannot send the value somewhere else. */
+const purposeOf = (tenant: string, name: string, origin: string): string => `secret/${tenant}/${name}/${origin}`
+
+const view = ({ name, origin, updated_at }: Omit<SecretRow, 'encrypted'>): SecretView => ({
+  name,
+  origin,
+  updated_at: isoTime(updated_at),
+})
+
+const secretRow = (db: D1Database, tenant: string, name: string): Promise<SecretRow | null> =>
+  db.prepare('SELECT * FROM secrets WHERE tenant = ? AND name = ?').bind(tenant, name).first()
+
+export async function readSecret(
+  { db, encryptionKey }: Platform,
+  tenant: string,
+  name: string,
+): Promise<NewSecret | undefined> {
+  const row = await secretRow(db, tenant, name)
+  return row
+    ? { origin: row.origin, value: decrypt(encryptionKey, purposeOf(tenant, name, row.origin), row.encrypted) }
+    : undefined
+}
+
+export function storeSecret(
+  session: Session,
+  name: string,
+  { value, origin: written }: NewSecret,
+): Promise<SecretView> {
+  const { db, encryptionKey, network } = session.platform
+  const badName = nameFormat.safeParse(name).error?.issues[0]
+  if (badName) throw new Problem('invalid', `name: ${badName.message}.`)
+  const unsafe = urlProblem(written, network.allowLoopback)
+  if (unsafe) throw new Problem('invalid', `origin: ${unsafe}`)
+  const { origin, href } = new URL(written)
+  if (href !== `${origin}/`)
+    throw new Problem('invalid', `origin: give only the scheme, host and port, as in ${origin}.`)
+  return commit(session, async (tenant, now) => {
+    const encrypted = encrypt(encryptionKey, purposeOf(tenant.id, name, origin), value)
+    const statement = db
+      .prepare('INSERT OR REPLACE INTO secrets VALUES (?, ?, ?, ?, ?)')
+      .bind(tenant.id, name, origin, encrypted, now)
+    return {
+      change: { type: 'secret.stored', subject: name, detail: { origin }, statements: [statement] },
+      reply: view({ name, origin, updated_at: now }),
+    }
+  })
+}
+
+export async function listSecrets({ platform, tenant }: Session, paging: Paging): Promise<Page<SecretView>> {
+  const query = platform.db.prepare(
+    "SELECT * FROM secrets WHERE tenant = ? AND name > coalesce(?, '') ORDER BY name LIMIT ?",
+  )
+  return mapPage(await readPage<SecretRow>(query, [tenant.id], paging, ({ name }) => name), view)
+}
+
+export async function removeSecret(session: Session, name: string): Promise<void> {
+  const { db } = session.platform
+  // Refused only after the commit, so that a retry still tells the objects.
+  const removed = await commit(session, async (tenant) => {
+    if (!(await secretRow(db, tenant.id, name))) return { reply: false }
+    const statement = db.prepare('DELETE FROM secrets WHERE tenant = ? AND name = ?').bind(tenant.id, name)
+    return { change: { type: 'secret.removed', subject: name, statements: [statement] }, reply: true }
+  })
+  if (!removed) throw new Problem('not-found', 'There is no such secret.')
+}

@@ -1,0 +1,80 @@
+import { type Context, Hono } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
+import { LIMITS } from '../base/limits'
+import { log, logError } from '../base/log'
+import { Problem } from '../base/problem'
+import { publicKeys } from '../directory/log'
+import { platformOf } from '../platform'
+import { invoke, invokeAsRoot, type RawInput } from './invoke'
+import { openApiDocument } from './openapi'
+import type { Operation, RootOperation } from './operation'
+import { OPERATIONS, ROOT_OPERATIONS } from './operations'
+import { asProblem, problemResponse } from './problems'
+import { type AppEnv, readJson, readText, visitorOf } from './request'
+
+export const app = new Hono<AppEnv>()
+
+app.use(
+  bodyLimit({
+    maxSize: LIMITS.bodyBytes,
+    onError: () => {
+      throw new Problem('too-large', `A request's body has a limit of ${LIMITS.bodyBytes} bytes (1 MiB).`)
+    },
+  }),
+)
+
+app.get('/healthz', async (c) => {
+  await platformOf(c.env)
+  return c.json({ status: 'ok' })
+})
+
+app.get('/.well-known/jwks.json', async (c) => c.json({ keys: await publicKeys((await platformOf(c.env)).db) }))
+
+let document: object | undefined
+app.get('/openapi.json', (c) => {
+  document ??= openApiDocument({ ...ROOT_OPERATIONS, ...OPERATIONS })
+  return c.json(document)
+})
+
+function route(
+  operation: Operation | RootOperation,
+  run: (c: Context<AppEnv>, input: RawInput<string>) => Promise<unknown>,
+): void {
+  const { method, path, query, text, reply, created } = operation
+  app.on(method, path.replace(/\{(\w+)\}/g, ':$1'), async (c) => {
+    const value = await run(c, {
+      params: c.req.param(),
+      query: query && c.req.query(),
+      body: () => (text ? readText(c) : readJson(c)),
+      idempotencyKey: method === 'POST' ? c.req.header('idempotency-key') : undefined,
+    })
+    if (!reply) return new Response(null, { status: 204 })
+    const headers = { 'content-type': 'application/json', 'cache-control': 'no-store' }
+    return new Response(JSON.stringify(value), { status: created ? 201 : 200, headers })
+  })
+}
+
+for (const operation of Object.values<RootOperation>(ROOT_OPERATIONS)) {
+  route(operation, async (c, input) => invokeAsRoot(operation, await visitorOf(c), input))
+}
+for (const operation of Object.values(OPERATIONS) as Operation[]) {
+  route(operation, async (c, input) => invoke(operation, await visitorOf(c), input))
+}
+
+app.notFound(() => {
+  throw new Problem('not-found', 'There is no such route. /openapi.json lists them.')
+})
+
+app.onError((error, c) => {
+  const problem = asProblem(error)
+  // The route's pattern, not its URL: a query string is the caller's text.
+  const fields = {
+    request_id: c.req.header('cf-ray') ?? crypto.randomUUID(),
+    method: c.req.method,
+    route: c.req.routePath,
+    code: problem.code,
+  }
+  if (problem === error) log('request.refused', fields)
+  else logError('request.failed', error, fields)
+  return problemResponse(problem, fields.request_id)
+})

@@ -1,0 +1,73 @@
+import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi'
+import { z } from 'zod'
+import { problemBody } from '../api/common'
+import type { Operation, RootOperation } from './operation'
+
+const json = (schema: z.ZodType): { 'application/json': { schema: z.ZodType } } => ({ 'application/json': { schema } })
+
+const problem = {
+  description: 'A problem, with a stable `code`.',
+  content: { 'application/problem+json': { schema: problemBody } },
+}
+
+const postHeaders = z.object({
+  'Idempotency-Key': z.string().max(255).optional().describe('A repeat has no second effect. Another body gives 422.'),
+  'X-Correlation-Id': z.string().max(128).optional().describe('Copied to the receipts that this request writes.'),
+})
+
+function describe(id: string, operation: Operation | RootOperation): RouteConfig {
+  const { method, path, summary, who, query, body, text, reply, created } = operation
+  const params = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()])
+  const policy = { 'application/yaml': { schema: z.string() }, ...json(z.looseObject({})) }
+  return {
+    operationId: id,
+    method: method.toLowerCase() as RouteConfig['method'],
+    path,
+    summary,
+    description: `Who may call it: ${who}.`,
+    security: [{ bearer: [] }],
+    request: {
+      params: z.object(Object.fromEntries(params)),
+      query: query as z.ZodObject | undefined,
+      headers: method === 'POST' ? postHeaders : undefined,
+      body: body && { content: text ? policy : json(body) },
+    },
+    responses: {
+      [reply ? (created ? 201 : 200) : 204]: { description: summary, content: reply && json(reply) },
+      '4XX': problem,
+      503: problem,
+    },
+  }
+}
+
+const open = (path: string, summary: string): RouteConfig => ({
+  method: 'get',
+  path,
+  summary,
+  security: [],
+  responses: { 200: { description: summary, content: json(z.looseObject({})) }, 503: problem },
+})
+
+/** Built from the same schemas that validate requests. `extra` describes routes that are not operations. */
+export function openApiDocument(
+  operations: Readonly<Record<string, Operation | RootOperation>>,
+  extra: readonly RouteConfig[] = [],
+): object {
+  const app = new OpenAPIHono()
+  const registry = app.openAPIRegistry
+  registry.registerComponent('securitySchemes', 'bearer', {
+    type: 'http',
+    scheme: 'bearer',
+    description: 'An API key, or a JWT from a trusted issuer.',
+  })
+  for (const route of [
+    ...Object.entries(operations).map(([id, operation]) => describe(id, operation)),
+    ...extra,
+    open('/healthz', 'Whether the guard is configured and its database is migrated'),
+    open('/openapi.json', 'This document'),
+    open('/.well-known/jwks.json', 'The public keys that sign receipts, retired ones included'),
+  ]) {
+    registry.registerPath(route)
+  }
+  return app.getOpenAPI31Document({ openapi: '3.1.0', info: { title: 'Interlock', version: '1' } })
+}

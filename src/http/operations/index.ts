@@ -1,0 +1,13 @@
+import * as audit from './audit'
+import * as grants from './grants'
+import * as identity from './identity'
+import * as memory from './memory'
+import * as policies from './policies'
+import * as runs from './runs'
+import * as steps from './steps'
+import * as tenant from './tenant'
+
+export * as ROOT_OPERATIONS from './root'
+
+/** By the id that each has in the OpenAPI document. */
+export const OPERATIONS = { ...tenant, ...identity, ...policies, ...grants, ...runs, ...steps, ...memory, ...audit }

@@ -1,0 +1,39 @@
+import { Cache } from '../base/cache'
+import type { ProblemData } from '../base/problem'
+import type { Session } from '../directory/change'
+import type { Call } from '../engine/commands'
+import type { Reply } from '../engine/decide'
+import { type Log, logName } from '../engine/ids'
+import { rateLimited } from '../engine/rate'
+import { send } from '../stream/client'
+
+/** Until when a caller is over a stream's rate, as its object last said. Only ever used to refuse. */
+const limited = new Cache<number>(10_000)
+
+/** A new epoch may have raised the rate. */
+const keyOf = ({ tenant, caller }: Session, log: Log, run = ''): string =>
+  `${tenant.id}/${tenant.epoch}/${logName(log)}/${caller.id}/${run}`
+
+/** Sends calls that count against a rate. A caller who is over it is refused here, before `calls` does any screening. */
+export async function sendCounted(
+  session: Session,
+  log: Log,
+  run: string | undefined,
+  calls: () => Promise<Call[]>,
+): Promise<Reply[]> {
+  const now = Date.now()
+  for (const [per, key] of [
+    ['principal', keyOf(session, log)],
+    ['run', keyOf(session, log, run)],
+  ] as const) {
+    const until = limited.get(key) ?? 0
+    if (until > now) throw rateLimited(until, now, per)
+  }
+  const replies = await send(session, log, await calls())
+  for (const reply of replies) {
+    const { until, per }: NonNullable<ProblemData['extra']> =
+      ('problem' in reply && reply.problem.code === 'rate-limited' && reply.problem.extra) || {}
+    if (typeof until === 'number') limited.set(keyOf(session, log, per === 'run' ? run : undefined), until)
+  }
+  return replies
+}

@@ -1,0 +1,70 @@
+import { LIMITS } from './base/limits'
+import { Problem } from './base/problem'
+import type { Network } from './connectors/request'
+import { migrate } from './directory/schema'
+import { Signer } from './receipts/sign'
+
+export interface Env {
+  readonly DIRECTORY: D1Database
+  readonly ARCHIVE: R2Bucket
+  readonly STREAMS: DurableObjectNamespace
+  readonly INTERLOCK_ROOT_TOKEN?: string
+  readonly INTERLOCK_SIGNING_KEY?: string
+  readonly INTERLOCK_ENCRYPTION_KEY?: string
+  readonly INTERLOCK_ALLOW_LOOPBACK?: string
+  readonly INTERLOCK_MAX_UNSEALED_BYTES?: string
+}
+
+/** The bindings and the operator's settings, checked. */
+export interface Platform {
+  readonly db: D1Database
+  readonly bucket: R2Bucket
+  readonly streams: DurableObjectNamespace
+  readonly signer: Signer
+  readonly rootToken: string
+  readonly encryptionKey: Buffer
+  readonly network: Network
+  readonly maxUnsealedBytes: number
+}
+
+// A finished value and never a promise: a promise whose request is cancelled would hang the whole isolate.
+const prepared = new WeakMap<Env, Platform>()
+
+/** On an isolate's first use this also migrates D1, which `wrangler deploy` does not, and publishes the signing key. */
+export async function platformOf(env: Env): Promise<Platform> {
+  const known = prepared.get(env)
+  if (known) return known
+  const platform = configure(env)
+  await migrate(platform.db)
+  const { kid, x } = platform.signer.publicKey
+  await platform.db.prepare('INSERT OR IGNORE INTO signing_keys VALUES (?, ?, ?)').bind(kid, x, Date.now()).run()
+  prepared.set(env, platform)
+  return platform
+}
+
+function configure(env: Env): Platform {
+  const { INTERLOCK_ROOT_TOKEN = '', INTERLOCK_SIGNING_KEY = '', INTERLOCK_ENCRYPTION_KEY = '' } = env
+  const unusable = [
+    ...(INTERLOCK_ROOT_TOKEN ? [] : ['INTERLOCK_ROOT_TOKEN']),
+    ...Object.entries({ INTERLOCK_SIGNING_KEY, INTERLOCK_ENCRYPTION_KEY })
+      .filter(([, value]) => !/^[\w-]{43}$/.test(value))
+      .map(([name]) => name),
+  ]
+  if (unusable.length > 0) {
+    throw new Problem(
+      'not-configured',
+      `Set these secrets, each to 32 random bytes in base64url: ${unusable.join(', ')}.`,
+      { missing: unusable },
+    )
+  }
+  return {
+    db: env.DIRECTORY,
+    bucket: env.ARCHIVE,
+    streams: env.STREAMS,
+    signer: new Signer(INTERLOCK_SIGNING_KEY),
+    rootToken: INTERLOCK_ROOT_TOKEN,
+    encryptionKey: Buffer.from(INTERLOCK_ENCRYPTION_KEY, 'base64url'),
+    network: { allowLoopback: env.INTERLOCK_ALLOW_LOOPBACK === 'true' },
+    maxUnsealedBytes: Number(env.INTERLOCK_MAX_UNSEALED_BYTES) || LIMITS.unsealedBytes,
+  }
+}

@@ -1,0 +1,72 @@
+import { logError } from '../base/log'
+import { Problem } from '../base/problem'
+import type { Session } from '../directory/change'
+import { logsOf, type TenantRecord } from '../directory/records'
+import type { Call, Command, CommandType, ReplyTo } from '../engine/commands'
+import type { Reply } from '../engine/decide'
+import { type Log, logName } from '../engine/ids'
+import type { Platform } from '../platform'
+import type { Answer, Envelope, StreamApi } from './protocol'
+
+/** The Worker's cached view of the tenant is out of date. It authenticates again and retries. */
+export class Stale extends Error {}
+
+/** A new stub each time, because one that has thrown stays broken. */
+export function objectOf({ streams }: Platform, tenant: TenantRecord, log: Log): StreamApi {
+  const location = tenant.placements.find(({ stream }) => stream === log.stream)?.location ?? undefined
+  const name = `${tenant.id}/${logName(log)}`
+  const stub =
+    location === 'eu' || location === 'fedramp'
+      ? streams.jurisdiction(location).getByName(name)
+      : streams.getByName(name, location && { locationHint: location })
+  return stub as unknown as StreamApi
+}
+
+export async function send(
+  session: Session,
+  log: Log,
+  calls: readonly Call[],
+  wait?: Envelope['wait'],
+): Promise<Reply[]> {
+  const { platform, tenant, fresh } = session
+  const envelope: Envelope = { v: 1, tenant: tenant.id, log, epoch: tenant.epoch, fresh, calls, wait }
+  const answer: Answer = JSON.parse(await objectOf(platform, tenant, log).call(JSON.stringify(envelope)))
+  if ('stale' in answer) throw new Stale()
+  return answer.replies
+}
+
+export const callOf = <Type extends CommandType>(
+  { caller, idempotency, correlationId }: Session,
+  command: Command<Type>,
+): Call => ({ caller, command, idempotency, correlationId }) as Call
+
+export function unwrap<Value>(reply: Reply | undefined): Value {
+  if (!reply) throw new Error('the object left a call unanswered')
+  if ('problem' in reply) throw Problem.from(reply.problem)
+  return reply.value as Value
+}
+
+/** Sends one command as the session's principal. Throws its problem, if it has one. */
+export async function ask<Type extends CommandType>(
+  session: Session,
+  log: Log,
+  command: Command<Type> & { type: Type },
+  wait?: Envelope['wait'],
+): Promise<ReplyTo<Type>> {
+  const [reply] = await send(session, log, [callOf(session, command)], wait)
+  return unwrap(reply)
+}
+
+/** Once this has returned, no object of the tenant decides anything on older data. */
+export async function announce(platform: Platform, tenant: TenantRecord): Promise<void> {
+  const tell = async (log: Log): Promise<void> =>
+    objectOf(platform, tenant, log).announce(tenant.epoch, tenant.halt?.epoch ?? null)
+  const outcomes = await Promise.allSettled(logsOf(tenant).map(tell))
+  const failure = outcomes.find((outcome) => outcome.status === 'rejected')
+  if (!failure) return
+  logError('announce.failed', failure.reason, { tenant: tenant.id })
+  throw new Problem(
+    'unavailable',
+    'The change is stored, but not every stream has heard of it. Send the same request again.',
+  )
+}

@@ -1,0 +1,188 @@
+import { Archive } from '../archive/segments'
+import { SECOND } from '../base/duration'
+import { randomHex } from '../base/hash'
+import { logError } from '../base/log'
+import { Problem } from '../base/problem'
+import type { Call } from '../engine/commands'
+import { type Decision, decide } from '../engine/decide'
+import type { Directory } from '../engine/directory'
+import { logName } from '../engine/ids'
+import type { Execution } from '../engine/transaction'
+import { addsErrands, dueCalls, dueErrands, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
+import type { Platform } from '../platform'
+import { DirectoryCache } from './directory-cache'
+import { Journal } from './journal'
+import { Outbound } from './outbound'
+import type { Address } from './protocol'
+import { Reader } from './reader'
+import type { Meta } from './schema'
+import { Sealer } from './sealer'
+import { SqlState } from './sql-state'
+import { Statistics } from './statistics'
+import { Waiters } from './waiters'
+
+/** Receipts gather this long before they go to R2, where each object costs as much as several rows. */
+const SEAL_DELAY = 2 * SECOND
+const MAX_RETRY_DELAY = 60 * SECOND
+
+/** Taken even when the backlog is full: they stop things, or record what has already happened. */
+const ALWAYS_TAKEN = new Set<Call['command']['type']>(['pause', 'halt', 'cancel', 'result'])
+
+export interface Committed extends Decision {
+  /** Settles when the guard has performed and recorded the steps that this decision started. */
+  readonly performed: Promise<unknown>
+}
+
+/** Runs the engine on one object's storage, and carries out what it decides. */
+export class Host {
+  readonly directory: DirectoryCache
+  readonly journal: Journal
+  readonly sealer: Sealer
+  readonly reader: Reader
+  readonly statistics: Statistics
+  readonly waiters = new Waiters()
+  readonly #state: SqlState
+  readonly #outbound: Outbound
+  readonly #errandsUnderWay = new Set<string>()
+  #alarmAt = Infinity
+  #failedAlarms = 0
+  #haltApplied: number | null = null
+
+  constructor(
+    private readonly storage: DurableObjectStorage,
+    private readonly platform: Platform,
+    private readonly address: Address,
+    meta: Meta,
+  ) {
+    const archive = new Archive(platform.bucket, address.tenant, logName(address.log))
+    this.#state = new SqlState(storage.sql)
+    this.directory = new DirectoryCache(platform, address.tenant)
+    this.#outbound = new Outbound(platform, address.tenant, this.directory)
+    this.journal = new Journal(storage.sql, meta)
+    this.statistics = new Statistics(storage.sql, address.log.stream)
+    this.sealer = new Sealer(storage, meta, this.journal, archive, this.statistics)
+    this.reader = new Reader(storage.sql, this.journal, archive)
+  }
+
+  /** Must finish before anything else is decided. */
+  async wake(): Promise<void> {
+    await this.sealer.checkAgainstArchive()
+    if (this.sealer.diverged) return
+    await this.#upkeep(() => interruptedCalls(this.#state))
+    this.#wakeBy(this.#nextAlarm(Date.now() + SEAL_DELAY))
+  }
+
+  /**
+   * Decides and stores with no await in between, which is why calls cannot race: the object runs one piece of
+   * synchronous code at a time, and the runtime holds every reply until the write is durable.
+   */
+  commit(directory: Directory, calls: readonly Call[]): Committed {
+    if (this.sealer.diverged)
+      throw new Problem('log-diverged', "This stream's storage is behind its archive. An admin must recover it.")
+    const { signer, maxUnsealedBytes } = this.platform
+    const now = Date.now()
+    const world = { log: this.address.log, now, directory, kid: signer.kid, random: () => randomHex(16) }
+    const decision = decide(this.#state, this.journal.head, world, calls)
+    const { entries, changes, executions } = decision
+
+    const optional =
+      entries.some(({ receipt }) => receipt.principal_kind !== 'guard') &&
+      calls.some(({ command }) => !ALWAYS_TAKEN.has(command.type))
+    if (optional && this.journal.backlog > maxUnsealedBytes) {
+      throw new Problem(
+        'backlog-full',
+        'Too many receipts are waiting for R2. Nothing new starts until they are sealed.',
+      )
+    }
+    if (entries.length > 0 || changes.writes.size > 0) this.#store(decision, now)
+    for (const { receipt } of entries) this.waiters.wake(receipt.run ?? receipt.ended_run ?? '')
+    const suspends = entries.some(({ receipt }) => receipt.decision === 'suspend')
+    const errands = addsErrands(changes) && this.#runErrands()
+    const performed = Promise.all([suspends && errands, ...executions.map((execution) => this.#perform(execution))])
+    return { ...decision, performed }
+  }
+
+  /** Ends the runs that an activation has retired, once for each such activation. */
+  async applyHalt(halt: number | null): Promise<void> {
+    if (halt === this.#haltApplied || this.sealer.diverged) return
+    await this.#upkeep(({ tenant }) => supersededCalls(this.#state, tenant))
+    this.#haltApplied = halt
+  }
+
+  /** Never throws: the runtime gives an alarm up after six retries, and R2 can be down for longer than that. */
+  async alarm(): Promise<void> {
+    this.#alarmAt = Infinity
+    if (this.sealer.diverged) return
+    const now = Date.now()
+    const timers = this.#upkeep(() => dueCalls(this.#state, now, 100))
+    const sealing = timers.catch(() => {}).then(() => this.sealer.seal())
+    const outcomes = await Promise.allSettled([timers, sealing, this.sealer.purge(now)])
+    void this.#runErrands()
+    const failure = outcomes.find((outcome) => outcome.status === 'rejected')
+    if (failure) this.report('alarm.failed', failure.reason)
+    this.#failedAlarms = failure ? this.#failedAlarms + 1 : 0
+    const pause = Math.min(
+      MAX_RETRY_DELAY,
+      failure ? SECOND * 2 ** this.#failedAlarms : this.#errandsUnderWay.size > 0 ? SECOND : 0,
+    )
+    this.#wakeBy(Math.max(Date.now() + pause, this.#nextAlarm(Date.now() + SEAL_DELAY)))
+  }
+
+  report(event: string, error: unknown): void {
+    logError(event, error, { tenant: this.address.tenant, log: logName(this.address.log) })
+  }
+
+  #store({ entries, changes }: Decision, now: number): void {
+    try {
+      this.storage.transactionSync(() => {
+        this.#state.write(changes)
+        this.journal.append(entries, this.platform.signer)
+      })
+    } catch (error) {
+      this.#state.forget()
+      this.journal.reload()
+      throw error
+    }
+    // The alarm works out the next deadline, so no decision has to.
+    this.#wakeBy(now + SEAL_DELAY)
+  }
+
+  #nextAlarm(sealAt: number): number {
+    const unsealed = this.journal.head.size > this.journal.sealed.size
+    return Math.min(unsealed ? sealAt : Infinity, nextDue(this.#state), this.sealer.nextPurge())
+  }
+
+  #wakeBy(at: number): void {
+    if (at >= this.#alarmAt) return
+    this.#alarmAt = at
+    void this.storage.setAlarm(Math.max(at, Date.now()))
+  }
+
+  /** Decides the guard's own calls. */
+  async #upkeep(calls: (directory: Directory) => Call[]): Promise<void> {
+    await this.directory.use((directory) => this.commit(directory, calls(directory)))
+  }
+
+  async #perform(execution: Execution): Promise<void> {
+    const { run, step } = execution
+    const outcome = await this.#outbound.perform(execution)
+    // If this fails the step times out as unknown, which is the truth as far as the log can tell.
+    await this.#upkeep(() => [{ caller: null, command: { type: 'executed', run, step, ...outcome } }]).catch(
+      (error: unknown) => this.report('outcome.lost', error),
+    )
+  }
+
+  async #runErrands(): Promise<void> {
+    const due = dueErrands(this.#state, Date.now(), 16).filter(({ id }) => !this.#errandsUnderWay.has(id))
+    await Promise.all(
+      due.map(async (errand) => {
+        this.#errandsUnderWay.add(errand.id)
+        const done = await this.#outbound.run(errand)
+        await this.#upkeep(() => [{ caller: null, command: { type: 'finishErrand', errand, done } }]).catch(
+          (error: unknown) => this.report('errand.lost', error),
+        )
+        this.#errandsUnderWay.delete(errand.id)
+      }),
+    )
+  }
+}

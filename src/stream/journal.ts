@@ -1,0 +1,96 @@
+import { fromLines, type StoredPayload, toLines } from '../archive/segments'
+import type { Entry } from '../engine/transaction'
+import { EMPTY_HEAD, type Head, type Receipt } from '../receipts/format'
+import type { Signer } from '../receipts/sign'
+import type { Meta } from './schema'
+import { checkRowSize } from './sql-state'
+
+/** The receipts of one transaction and their payloads, as JSON lines. */
+export type JournalRow = { seq: number; receipts: string; payloads: string }
+
+/** In characters. A transaction that writes more is spread over rows. */
+const ROW_SIZE = 256 * 1024
+
+export const headOf = ({ seq, hash }: Receipt): Head => ({ size: seq + 1, hash })
+export const sizeOf = ({ receipts, payloads }: JournalRow): number => receipts.length + payloads.length
+
+/** The end of the log: what is durable here and not yet confirmed in R2. */
+export class Journal {
+  head: Head = EMPTY_HEAD
+  /** The part that is in R2. */
+  sealed: Head = EMPTY_HEAD
+  /** Characters waiting to be sealed. */
+  backlog = 0
+
+  constructor(
+    private readonly sql: SqlStorage,
+    private readonly meta: Meta,
+  ) {
+    this.reload()
+  }
+
+  /** Reads the fields above from storage, on waking and after a rollback. */
+  reload(): void {
+    this.sealed = this.meta.get('sealed') ?? EMPTY_HEAD
+    const [last] = this.sql.exec<JournalRow>('SELECT receipts FROM journal ORDER BY seq DESC LIMIT 1').toArray()
+    const receipt = last && fromLines<Receipt>(last.receipts).at(-1)
+    this.head = receipt ? headOf(receipt) : this.sealed
+    this.backlog = this.sql
+      .exec<{ size: number }>('SELECT total(length(receipts) + length(payloads)) AS size FROM journal')
+      .one().size
+  }
+
+  /** Signs and stores receipts. Call inside the transaction that stores their changes. */
+  append(entries: readonly Entry[], signer: Signer): void {
+    let row: JournalRow | undefined
+    for (const { receipt: unsigned, payload } of entries) {
+      const receipt = signer.sign(unsigned)
+      const stored: StoredPayload[] = payload
+        ? [{ seq: receipt.seq, run: receipt.run ?? receipt.ended_run ?? null, ...payload }]
+        : []
+      const next = { seq: receipt.seq, receipts: toLines([receipt]), payloads: toLines(stored) }
+      if (row && sizeOf(row) + sizeOf(next) <= ROW_SIZE) {
+        row.receipts += next.receipts
+        row.payloads += next.payloads
+      } else {
+        if (row) this.#insert(row)
+        row = next
+      }
+      this.head = headOf(receipt)
+    }
+    if (row) this.#insert(row)
+  }
+
+  /** Rows in order from the one that holds `seq`, up to about `size` characters. With `text`, only rows that hold it. */
+  rows(seq: number, size: number, text = ''): { rows: JournalRow[]; more: boolean } {
+    const rows: JournalRow[] = []
+    let total = 0
+    const query = `SELECT * FROM journal WHERE seq >= coalesce((SELECT max(seq) FROM journal WHERE seq <= ?), 0)
+      AND instr(receipts, ?) > 0 ORDER BY seq LIMIT ?`
+    // Each query is read to its end: a cursor left open would hold a lock.
+    for (let from = seq, count = 4; ; count = total / rows.length < 16_384 ? 256 : 4) {
+      const page = this.sql.exec<JournalRow>(query, from, text, count).toArray()
+      for (const row of page.filter((row) => row.seq > (rows.at(-1)?.seq ?? -1))) {
+        if (total >= size) return { rows, more: true }
+        rows.push(row)
+        total += sizeOf(row)
+        from = row.seq
+      }
+      if (page.length < count) return { rows, more: false }
+    }
+  }
+
+  /** Drops rows that R2 has confirmed. Call inside a transaction. */
+  prune(sealed: Head, size: number): void {
+    this.sql.exec('DELETE FROM journal WHERE seq < ?', sealed.size)
+    this.meta.set('sealed', sealed)
+    this.sealed = sealed
+    this.backlog = sealed.size === this.head.size ? 0 : Math.max(0, this.backlog - size)
+  }
+
+  #insert(row: JournalRow): void {
+    checkRowSize(row.receipts + row.payloads)
+    this.sql.exec('INSERT INTO journal VALUES (?, ?, ?)', row.seq, row.receipts, row.payloads)
+    this.backlog += sizeOf(row)
+  }
+}

@@ -1,0 +1,91 @@
+import { DurableObject } from 'cloudflare:workers'
+import type { LogStatus, PayloadView, ReceiptFilter, Statistic } from '../api/audit'
+import type { Page } from '../api/common'
+import { fromLines } from '../archive/segments'
+import { MINUTE } from '../base/duration'
+import { logError } from '../base/log'
+import { logName } from '../engine/ids'
+import type { Paging } from '../engine/queries/paging'
+import { type Env, platformOf } from '../platform'
+import type { Receipt } from '../receipts/format'
+import { Host } from './host'
+import type { Address, Envelope, StreamApi } from './protocol'
+import { isCreated, migrate } from './schema'
+import { SEGMENT_SIZE } from './sealer'
+import { serve } from './serve'
+
+/** One shard of one tenant's stream: its runs, its ledger and its log. */
+export class StreamObject extends DurableObject<Env> implements StreamApi {
+  #host: Promise<Host> | undefined
+
+  async call(text: string): Promise<string> {
+    const envelope: Envelope = JSON.parse(text)
+    return JSON.stringify(await serve(await this.#open(envelope), envelope))
+  }
+
+  async announce(epoch: number, halt: number | null): Promise<void> {
+    // An object that is asleep reads the epoch when it wakes, so only a halt is worth waking it for.
+    if (!this.#host && (halt === null || !isCreated(this.ctx.storage))) return
+    const host = await this.#open()
+    host.directory.hear(epoch)
+    await host.applyHalt(halt)
+  }
+
+  async runReceipts(address: Address, run: string, paging: Paging): Promise<Page<Receipt>> {
+    return (await this.#open(address)).reader.runReceipts(run, paging)
+  }
+
+  async runPayloads(address: Address, run: string, paging: Paging): Promise<Page<PayloadView>> {
+    return (await this.#open(address)).reader.runPayloads(run, paging)
+  }
+
+  async erasePayloads(address: Address, run: string): Promise<void> {
+    await (await this.#open(address)).sealer.erase(run)
+  }
+
+  async receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>> {
+    return (await this.#open(address)).reader.receipts(filter, paging)
+  }
+
+  async status(address: Address): Promise<LogStatus & { head: string | null }> {
+    const { journal, sealer } = await this.#open(address)
+    const { size, hash } = journal.head
+    return { log: logName(address.log), size, head: hash, sealed: journal.sealed.size, diverged: sealer.diverged }
+  }
+
+  async statistics(address: Address, since: number): Promise<Statistic[]> {
+    const { journal, statistics } = await this.#open(address)
+    const unsealed = journal.rows(0, SEGMENT_SIZE).rows.flatMap(({ receipts }) => fromLines<Receipt>(receipts))
+    return statistics.read(since, unsealed)
+  }
+
+  override async alarm(): Promise<void> {
+    try {
+      await (await this.#open()).alarm()
+    } catch (error) {
+      logError('wake.failed', error)
+      await this.ctx.storage.setAlarm(Date.now() + MINUTE / 4)
+    }
+  }
+
+  /** Callers share one waking. If it fails, the next call tries again. */
+  #open(address?: Address): Promise<Host> {
+    this.#host ??= this.#wake(address).catch((error: unknown) => {
+      this.#host = undefined
+      throw error
+    })
+    return this.#host
+  }
+
+  async #wake(given: Address | undefined): Promise<Host> {
+    const { storage } = this.ctx
+    const meta = migrate(storage)
+    // Stored, because an alarm does not say whose it is.
+    if (given && !meta.get('address')) meta.set('address', { tenant: given.tenant, log: given.log })
+    const address = meta.get<Address>('address')
+    if (!address) throw new Error('this object has no address')
+    const host = new Host(storage, await platformOf(this.env), address, meta)
+    await host.wake()
+    return host
+  }
+}

@@ -1,0 +1,66 @@
+import { logError } from '../base/log'
+import { Problem } from '../base/problem'
+import { execute, type Outcome } from '../connectors/execute'
+import { sendWebhook } from '../connectors/webhook'
+import { setPrincipalStatus } from '../directory/principals'
+import type { Errand } from '../engine/state/model'
+import type { Execution } from '../engine/transaction'
+import type { Platform } from '../platform'
+import { GUARD } from '../receipts/format'
+import type { DirectoryCache } from './directory-cache'
+
+/** The work that a decision asks for outside the object. Nothing here throws: a failure is an outcome. */
+export class Outbound {
+  constructor(
+    private readonly platform: Platform,
+    private readonly tenant: string,
+    private readonly directory: DirectoryCache,
+  ) {}
+
+  /** The runtime holds the request until the step is durably `running`, so a crash can only leave it unknown. */
+  async perform(execution: Execution): Promise<Outcome> {
+    const { executor, run, step } = execution
+    const { secret: name } = 'http' in executor ? executor.http : executor.mcp
+    try {
+      const secret = name === undefined ? undefined : await this.directory.secret(name)
+      return await execute({ ...execution, secret }, this.platform.network)
+    } catch (error) {
+      logError('secret.unreadable', error, { tenant: this.tenant, run, step })
+      return { error: `The secret ${name} could not be read, so nothing was sent.` }
+    }
+  }
+
+  /** Whether it is done with. */
+  async run(errand: Errand): Promise<boolean> {
+    try {
+      if (errand.kind === 'suspend') return await this.#suspend(errand)
+      const secret = await this.directory.secret(errand.secret)
+      if (!secret) throw new Error(`there is no secret ${errand.secret}`)
+      if (await sendWebhook({ ...errand, secret, now: Date.now() }, this.platform.network)) return true
+      throw new Error('the webhook was not accepted')
+    } catch (error) {
+      logError('errand.failed', error, {
+        tenant: this.tenant,
+        kind: errand.kind,
+        id: errand.id,
+        attempts: errand.attempts + 1,
+      })
+      return false
+    }
+  }
+
+  async #suspend({ principal, monitor, run }: Errand & { kind: 'suspend' }): Promise<boolean> {
+    const guard = {
+      platform: this.platform,
+      tenant: { id: this.tenant },
+      principal: { id: GUARD.principal, kind: GUARD.principal_kind },
+    }
+    try {
+      await setPrincipalStatus(guard, principal, 'suspended', { monitor, run })
+    } catch (error) {
+      // Revoked since, or the tenant's last admin: trying again would change nothing.
+      if (!(error instanceof Problem) || error.code === 'unavailable') throw error
+    }
+    return true
+  }
+}

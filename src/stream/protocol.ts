@@ -1,0 +1,43 @@
+import type { LogStatus, PayloadView, ReceiptFilter, Statistic } from '../api/audit'
+import type { Page } from '../api/common'
+import type { StepStatus } from '../api/steps'
+import type { Call } from '../engine/commands'
+import type { Reply } from '../engine/decide'
+import type { Log } from '../engine/ids'
+import type { Paging } from '../engine/queries/paging'
+import type { Head, Receipt } from '../receipts/format'
+
+// What Workers and objects say to each other. After a deploy, new Workers call old objects for some minutes, so
+// add to these shapes and never change them.
+
+export interface Address {
+  readonly tenant: string
+  readonly log: Log
+}
+
+export interface Envelope extends Address {
+  readonly v: 1
+  /** The epoch that the Worker authenticated and admitted under. */
+  readonly epoch: number
+  /** Read from D1 during this request, so a reload would tell the Worker nothing that it had to know. */
+  readonly fresh: boolean
+  readonly calls: readonly Call[]
+  /** Hold the reply to a `getStep` while the step has this status, or by default the one it has now. */
+  readonly wait?: { readonly seconds: number; readonly status?: StepStatus | undefined } | undefined
+}
+
+export type Answer = { readonly stale: true } | { readonly replies: Reply[] }
+
+/** The object's methods. Only `call` checks who is asking; for the rest, the Worker has. */
+export interface StreamApi {
+  /** An `Envelope` in and an `Answer` out, as JSON. */
+  call(envelope: string): Promise<string>
+  /** `halt` is the epoch of the latest activation that halted open runs. */
+  announce(epoch: number, halt: number | null): Promise<void>
+  runReceipts(address: Address, run: string, paging: Paging): Promise<Page<Receipt>>
+  runPayloads(address: Address, run: string, paging: Paging): Promise<Page<PayloadView>>
+  erasePayloads(address: Address, run: string): Promise<void>
+  receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>>
+  status(address: Address): Promise<LogStatus & { head: Head['hash'] }>
+  statistics(address: Address, since: number): Promise<Statistic[]>
+}

@@ -1,0 +1,39 @@
+/** Append only: each entry has run in somebody's object. */
+const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+   CREATE TABLE journal (seq INTEGER PRIMARY KEY, receipts TEXT NOT NULL, payloads TEXT NOT NULL);
+   CREATE TABLE run_segments (
+     run TEXT NOT NULL, segment INTEGER NOT NULL, last_seq INTEGER NOT NULL, PRIMARY KEY (run, segment)) WITHOUT ROWID;
+   CREATE TABLE retention (until INTEGER NOT NULL, segment INTEGER NOT NULL, PRIMARY KEY (until, segment)) WITHOUT ROWID;
+   CREATE TABLE statistics (hour INTEGER PRIMARY KEY, counts TEXT NOT NULL);`,
+]
+
+/** False for an object that has only been told of epochs. It has no tables, and so is not billed for storage. */
+export const isCreated = ({ sql }: DurableObjectStorage): boolean =>
+  sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'meta'").toArray().length > 0
+
+/** Small named values about the object itself. */
+export class Meta {
+  constructor(private readonly sql: SqlStorage) {}
+
+  get<Value>(name: string): Value | undefined {
+    const [row] = this.sql.exec<{ value: string }>('SELECT value FROM meta WHERE name = ?', name).toArray()
+    return row && JSON.parse(row.value)
+  }
+
+  set(name: string, value: unknown): void {
+    this.sql.exec('INSERT OR REPLACE INTO meta VALUES (?, ?)', name, JSON.stringify(value))
+  }
+}
+
+export function migrate(storage: DurableObjectStorage): Meta {
+  const meta = new Meta(storage.sql)
+  storage.transactionSync(() => {
+    storage.sql.exec('CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID')
+    const version = meta.get<number>('version') ?? 0
+    if (version >= MIGRATIONS.length) return
+    for (const migration of MIGRATIONS.slice(version)) storage.sql.exec(migration)
+    meta.set('version', MIGRATIONS.length)
+  })
+  return meta
+}
