@@ -36,10 +36,14 @@ export function checkPolicy(source: string, options: CheckOptions = {}): Checked
   }
 }
 
-function examine(source: string, options: CheckOptions, report: Report): PolicyDocument | undefined {
+function read(source: string, report: Report): ValueReader | undefined {
   const syntax = parseSyntax(source, report)
-  if (!syntax) return undefined
-  const written = new ValueReader(syntax, report)
+  return syntax && new ValueReader(syntax, report)
+}
+
+function examine(source: string, options: CheckOptions, report: Report): PolicyDocument | undefined {
+  const written = read(source, report)
+  if (!written) return undefined
   report.locate = (path) => ({ path, position: written.position(path) })
   const shape = new Shape(written.value, report)
   if (!shape.document) return undefined

@@ -29,6 +29,8 @@ export interface Parsed {
   /** Reads whose presence is tested, with `has` or `in`. */
   readonly tested: Read[]
   readonly calls: Call[]
+  readonly texts: string[]
+  nodes: number
 }
 
 export type Scalar = string | number | boolean | null
@@ -101,7 +103,7 @@ export const spelled = ({ root, action, fields }: Read): string =>
 export function parseCel(source: string): Parsed | string {
   try {
     if (bracketDepth(source) > MAX_BRACKETS) return `brackets may nest ${MAX_BRACKETS} deep`
-    const parsed: Parsed = { root: parseExpression(source), reads: [], tested: [], calls: [] }
+    const parsed: Parsed = { root: parseExpression(source), reads: [], tested: [], calls: [], texts: [], nodes: 0 }
     collect(parsed.root, new Map(), parsed, 1, false)
     compileExpression(source)
     return parsed
@@ -126,6 +128,9 @@ function bracketDepth(source: string): number {
 function collect(node: Node, bound: Bound, parsed: Parsed, depth: number, inner: boolean): void {
   if (depth > MAX_DEPTH) throw new Error(`operators may nest ${MAX_DEPTH} deep`)
   const { case: kind, value } = node.exprKind
+  parsed.nodes++
+  const text = textOf(node)
+  if (text !== undefined) parsed.texts.push(text)
   if (kind === 'structExpr' && value.messageName) throw new Error(`${value.messageName}{…} is not a map`)
   if (kind === 'comprehensionExpr') {
     const inside = new Map(bound).set(value.accuVar, undefined)

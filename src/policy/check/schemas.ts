@@ -9,6 +9,9 @@ import type { StreamView } from './view'
 /** A short pattern can be a long program, so compiling is bounded apart from the policy's size. */
 const MAX_INSTRUCTIONS = 500_000
 const REFUSED_PATTERN_COST = 5000
+/** Ignoring case over a class of all scripts compiles slowly, to few instructions. */
+const foldingCost = (source: string): number =>
+  /\(\?\w*i/.test(source) && /\\[pP]|-(?:\\[xu]|\P{ASCII})/u.test(source) ? 10_000 : 0
 
 /** Compiles a policy's patterns and schemas, as the guard later will. */
 export class Compiler {
@@ -20,7 +23,7 @@ export class Compiler {
     if (this.#instructions > MAX_INSTRUCTIONS) return false
     let usable = true
     try {
-      this.#instructions += compilePattern(source).re2().prog.numInst()
+      this.#instructions += compilePattern(source).re2().prog.numInst() + foldingCost(source)
     } catch (error) {
       usable = false
       this.#instructions += REFUSED_PATTERN_COST

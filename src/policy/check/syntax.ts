@@ -1,10 +1,14 @@
-import { Composer, type CST, type Document, Lexer, LineCounter, type ParsedNode, Parser } from 'yaml'
+import { Composer, CST, type Document, Lexer, LineCounter, type ParsedNode, Parser } from 'yaml'
 import { LIMITS } from '../../base/limits'
 import type { Code } from './codes'
 import type { Position, Report } from './report'
 
-/** More than an ordinary policy of the largest size has. The parser holds an object for each. */
-const MAX_TOKENS = 600_000
+// More than an ordinary policy of 1 MiB has, and few enough that their tree fits in an isolate's memory.
+const MAX_TOKENS = 500_000
+const MAX_VALUES = 120_000
+const MAX_SYNTAX_ERRORS = 100
+
+const STARTS_VALUE = /^(?:scalar|alias|.*-quoted-scalar|flow-.*-start|seq-item-ind|explicit-key-ind)$/
 
 export const QUOTE_IT = 'Put the whole value in double quotes, or on its own lines under `>-`.'
 
@@ -18,10 +22,7 @@ export interface Syntax {
 export function parseSyntax(source: string, report: Report): Syntax | undefined {
   const text = source.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')
   const lines = new LineCounter()
-  const position = (offset: number): Position => {
-    const { line, col } = lines.linePos(offset)
-    return { line, column: col }
-  }
+  const position = positionIn(lines)
   const refuse = (code: Code, offset: number, message: string, fix: string): undefined =>
     void report.add(code, [], { message, fix, position: position(offset) })
 
@@ -34,22 +35,26 @@ export function parseSyntax(source: string, report: Report): Syntax | undefined 
   const parser = new Parser(lines.addNewLine)
   const tokens: CST.Token[] = []
   let count = 0
+  let values = 0
   for (const lexeme of new Lexer().lex(text)) {
     tokens.push(...parser.next(lexeme))
     if (parser.stack.length > LIMITS.jsonDepth + 2) {
       const message = `The policy is nested past the depth limit of ${LIMITS.jsonDepth}.`
       return refuse('too-deep', parser.offset, message, 'Flatten it, or close the brackets left open.')
     }
-    if (++count > MAX_TOKENS) {
-      return refuse('too-large', parser.offset, `The policy has over ${MAX_TOKENS} tokens.`, 'Shorten its lists.')
+    if (STARTS_VALUE.test(CST.tokenType(lexeme) ?? '')) values++
+    if (++count > MAX_TOKENS || values > MAX_VALUES) {
+      const excess = values > MAX_VALUES ? `${MAX_VALUES} keys and values` : `${MAX_TOKENS} tokens`
+      return refuse('too-large', parser.offset, `The policy has over ${excess}.`, 'Shorten its lists and schemas.')
     }
   }
   tokens.push(...parser.end())
 
   // The library's check for duplicate keys is quadratic; `readValue` has its own.
   const composer = new Composer({ schema: 'core', merge: false, uniqueKeys: false, resolveKnownTags: false })
+  limitErrors(composer)
   const documents: Document.Parsed[] = []
-  for (const document of composer.compose(tokens, true, text.length)) {
+  for (const document of composer.compose(withFewErrors(tokens), true, text.length)) {
     if (!isBlank(document) && documents.push(document) > 1) break
   }
   const [first, second] = documents
@@ -69,6 +74,27 @@ export function parseSyntax(source: string, report: Report): Syntax | undefined 
   }
   if (!first?.contents) return refuse('syntax', 0, 'The policy is empty.', 'Start with `version: 1` and `streams:`.')
   return { root: first.contents, text, position }
+}
+
+const positionIn =
+  (lines: LineCounter) =>
+  (offset: number): Position => {
+    const { line, col } = lines.linePos(offset)
+    return { line, column: col }
+  }
+
+/** The library makes an `Error`, with its stack, for each one, and has no setting to stop. */
+function limitErrors(composer: Composer): void {
+  const record: (...details: unknown[]) => void = Reflect.get(composer, 'onError')
+  let left = MAX_SYNTAX_ERRORS
+  Reflect.set(composer, 'onError', (at: unknown, code: string, message: string, warning?: boolean) => {
+    if (!warning && left-- > 0) record(at, code, message)
+  })
+}
+
+function withFewErrors(tokens: readonly CST.Token[]): CST.Token[] {
+  let left = MAX_SYNTAX_ERRORS
+  return tokens.filter(({ type }) => type !== 'error' || left-- > 0)
 }
 
 const isBlank = ({ contents, errors }: Document.Parsed): boolean =>

@@ -24,34 +24,40 @@ export class ValueReader {
   readonly value: Json
   readonly #anchors = new Map<string, Sized | 'open'>()
   readonly #offsets = new Map<Json, Map<string, number>>()
+  readonly #itemOffsets = new Map<Json, number[]>()
+  readonly #start: number
+  readonly #syntax: Omit<Syntax, 'root'>
   #aliased = 0
 
+  // The tree is not kept: it is many times the size of the value.
   constructor(
-    private readonly syntax: Syntax,
+    { root, ...syntax }: Syntax,
     private readonly report: Report,
   ) {
-    this.value = this.#read(syntax.root, []).value
+    this.#syntax = syntax
+    this.#start = root.range[0]
+    this.value = this.#read(root, []).value
     if (!report.failed && Buffer.byteLength(JSON.stringify(this.value)) > LIMITS.rowBytes) {
       const message = `As JSON, the policy is over ${LIMITS.rowBytes} bytes.`
-      this.value = this.#refuse('too-large', syntax.root, [], message, 'Use fewer or smaller aliases.').value
+      this.value = this.#refuse('too-large', root, [], message, 'Use fewer or smaller aliases.').value
     }
   }
 
   /** The place of the path's last key, or of the nearest one that exists. */
   position(path: Path): Position {
-    let offset = this.syntax.root.range[0]
+    let offset = this.#start
     let value = this.value
     for (const key of path) {
-      const found = this.#offsets.get(value)?.get(String(key))
+      const found = this.#offsets.get(value)?.get(String(key)) ?? this.#itemOffsets.get(value)?.[Number(key)]
       if (found === undefined) break
       offset = found
       value = (value as Record<string, Json>)[key] ?? null
     }
-    return this.syntax.position(offset)
+    return this.#syntax.position(offset)
   }
 
   #refuse(code: Code, node: ParsedNode, path: Path, message: string, fix: string): Sized {
-    this.report.add(code, path, { message, fix, position: this.syntax.position(node.range[0]) })
+    this.report.add(code, path, { message, fix, position: this.#syntax.position(node.range[0]) })
     return NOTHING
   }
 
@@ -95,7 +101,10 @@ export class ValueReader {
   #list(nodes: readonly ParsedNode[], path: Path): Sized {
     const items = nodes.map((node, index) => this.#read(node, [...path, index]))
     const value = items.map((item) => item.value)
-    this.#offsets.set(value, new Map(nodes.map((node, index) => [String(index), node.range[0]])))
+    this.#itemOffsets.set(
+      value,
+      nodes.map((node) => node.range[0]),
+    )
     return enclose(value, items)
   }
 
@@ -117,7 +126,7 @@ export class ValueReader {
         else this.#refuse('bad-alias', member, path, '`<<` merges only maps.', 'Give it the alias of a map.')
         parts.push({ ...read, depth: read.depth - (Array.isArray(read.value) ? 2 : 1) })
       } else if (offsets.has(name)) {
-        const message = `${quoted(name)} is also set on line ${this.syntax.position(offsets.get(name) ?? 0).line}.`
+        const message = `${quoted(name)} is also set on line ${this.#syntax.position(offsets.get(name) ?? 0).line}.`
         this.#refuse('duplicate-key', key, [...path, name], message, 'Join the two, or remove one.')
         this.#read(member, [...path, name])
       } else {
@@ -134,7 +143,7 @@ export class ValueReader {
         value[name] = (map as Record<string, Json>)[name] ?? null
       }
     }
-    this.#offsets.set(value, offsets)
+    if (offsets.size > 0) this.#offsets.set(value, offsets)
     return enclose(value, parts)
   }
 
@@ -177,7 +186,7 @@ export class ValueReader {
 
   /** `ticket #12` and `'a # b'` are seldom comments; `text # note` is. */
   #isCut({ range: [, end] }: Scalar.Parsed, value: string): boolean {
-    const after = this.syntax.text.slice(end, end + 3)
+    const after = this.#syntax.text.slice(end, end + 3)
     return /^ #[^\s#]/.test(after) || (after.startsWith(' #') && /[\s([]['"]/.test(value) && hasOpenQuote(value))
   }
 }

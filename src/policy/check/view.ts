@@ -1,16 +1,18 @@
-import { nodesOf } from '../cel/syntax'
 import type { BudgetDocument, ContractDocument, PolicyDocument, StreamDocument } from '../format'
-import { type Parsed, parseCel, textOf } from './reads'
-import type { Path, Report } from './report'
+import { type Parsed, parseCel } from './reads'
+import { EnoughErrors, type Path, type Report } from './report'
 
 /** Steps of reasoning for one policy. Only searches that could grow faster than the policy draw on it. */
 const EFFORT = 1_000_000
+/** Parsed expressions stay in memory for the whole check. */
+const MAX_CEL_NODES = 120_000
 
 /** One check of one policy: what every pass shares. */
 export class Analysis {
   readonly streams: readonly StreamView[]
   readonly #parsed = new Map<string, Parsed | string>()
   #effort = EFFORT
+  #nodes = 0
 
   constructor(
     readonly document: PolicyDocument,
@@ -21,9 +23,15 @@ export class Analysis {
   }
 
   parse(source: string): Parsed | string {
-    const parsed = this.#parsed.get(source) ?? parseCel(source)
+    const known = this.#parsed.get(source)
+    if (known !== undefined) return known
+    const parsed = parseCel(source)
     this.#parsed.set(source, parsed)
-    return parsed
+    this.#nodes += typeof parsed === 'string' ? source.length / 2 : parsed.nodes
+    if (this.#nodes <= MAX_CEL_NODES) return parsed
+    const message = `The policy's distinct expressions have over ${MAX_CEL_NODES} operators and operands.`
+    this.report.add('too-large', [], { message, fix: "Move rules that contracts share into their stream's `require`." })
+    throw new EnoughErrors()
   }
 
   /** Nothing if the source does not compile, which is reported once, elsewhere. */
@@ -33,9 +41,9 @@ export class Analysis {
   }
 
   /** The strings that expressions compare with or pass, such as the role in `'lead' in principal.roles`. */
-  literals(): Set<string | undefined> {
+  literals(): Set<string> {
     const parsed = [...this.#parsed.values()].filter((each) => typeof each !== 'string')
-    return new Set(parsed.flatMap(({ root }) => nodesOf(root).map(textOf)))
+    return new Set(parsed.flatMap(({ texts }) => texts))
   }
 
   /** False once the effort is spent. The caller then stays silent, and the report says so. */

@@ -61,3 +61,13 @@ test('a search that would be quadratic stops, says so, and still finds a missing
 test('a fault in the analyser refuses the policy instead of throwing', () => {
   expect(checkPolicy(undefined)).toMatchObject({ document: undefined, findings: [{ code: 'check-failed' }] })
 })
+
+test('more values, or more CEL, than an isolate could hold is refused', () => {
+  expect(errorCodes(withContract(`args: { enum: [${'0,'.repeat(120_000)}] }`))).toEqual(['too-large'])
+  const learn = times(61, (n) => `f${n}: '[${n}${',1'.repeat(2000)}]'`)
+  expect(errorCodes(withContract(`learn: { ${learn} }`))).toEqual(['too-large'])
+})
+
+test('an error that repeats through the whole text is reported a few times', () => {
+  expect(errorsIn(`[\n${'"a" "b",\n'.repeat(5000)}]`)).toHaveLength(100)
+})
