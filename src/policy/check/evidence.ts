@@ -1,25 +1,15 @@
 import { type Field, type Parsed, type Read, spelled, textOf } from './reads'
 import type { Site } from './sites'
 import { quoted } from './suggest'
-import type { ContractView, StreamView } from './view'
+import { append, type ContractView, type StreamView } from './view'
 
 const HARDEN = 'an executor other than `self`, or a verifier that checks afterwards'
 
 /** Follows what the agent could have written itself to the rules and requirements that would trust it. */
 export function checkEvidence(stream: StreamView, sites: readonly Site[]): void {
   const { report, analysis } = stream
-  const softLearner = new Map([...stream.learners].map(([fact, all]) => [fact, all.find(({ hard }) => !hard)]))
-  const anySoftLearner = [...softLearner.values()].find(Boolean)
-  const anySoft = stream.all.find(({ hard }) => !hard)
+  const softSource = softSources(stream)
   const opener = stream.openers.find((role) => stream.actors.has(role))
-
-  /** A name that is only known at run time could be any. */
-  function softSource({ root, action, fields: [fact] }: Read): ContractView | undefined {
-    if (root === 'facts') return typeof fact === 'string' ? softLearner.get(fact) : anySoftLearner
-    if (root !== 'last()') return undefined
-    const contract = action === undefined ? anySoft : stream.contracts.get(action)
-    return contract?.hard ? undefined : contract
-  }
 
   for (const { source, path, place, use } of sites) {
     const parsed = analysis.cel(source)
@@ -28,12 +18,14 @@ export function checkEvidence(stream: StreamView, sites: readonly Site[]): void 
       const soft = softSource(read)
       if (!soft || (place === 'learn' && path[3] === soft.action)) continue
       const what = quoted(spelled({ ...read, fields: read.root === 'facts' ? read.fields.slice(0, 1) : [] }))
-      const message = `${what} comes from ${quoted(soft.action)}, whose result the agent reports itself.`
+      const message = `${what} can come from ${quoted(soft.action)}, whose result the agent reports itself.`
       const example = [
         `The agent performs ${quoted(soft.action)} and reports a result it made up.`,
         `${what} now holds that result.`,
       ]
-      const code = place.startsWith('done') ? 'soft-evidence' : 'soft-fact'
+      // A computed name may never be the soft one. If it is, the guard refuses the completion.
+      const named = read.root === 'facts' ? typeof read.fields[0] === 'string' : read.action !== undefined
+      const code = named && place.startsWith('done') ? 'soft-evidence' : 'soft-fact'
       report.add(code, path, { message, fix: `Give ${quoted(soft.action)} ${HARDEN}.`, example })
     }
     if (opener && parsed.calls.some(({ name }) => name === 'said')) {
@@ -48,6 +40,33 @@ export function checkEvidence(stream: StreamView, sites: readonly Site[]): void 
     }
   }
   checkRequirements(stream)
+}
+
+/** Gives the soft contract that a read may go back to. A name that is only known at run time could be any. */
+function softSources(stream: StreamView): (read: Read) => ContractView | undefined {
+  const anySoft = stream.all.find(({ hard }) => !hard)
+  const facts = new Map<Field, ContractView>()
+  function sourceOf({ root, action, fields: [fact = null] }: Read): ContractView | undefined {
+    if (root === 'facts') return facts.get(fact)
+    if (root !== 'last()') return undefined
+    const contract = action === undefined ? anySoft : stream.contracts.get(action)
+    return contract?.hard ? undefined : contract
+  }
+
+  // A fact that is copied from a soft one is soft, whoever learns it. `null` stands for any fact.
+  const copies = new Map<Field, Field[]>()
+  for (const contract of stream.all) {
+    for (const [fact, source] of Object.entries(contract.document.learn ?? {})) {
+      const reads = stream.analysis.cel(source)?.reads ?? []
+      const soft = contract.hard ? reads.map(sourceOf).find(Boolean) : contract
+      if (soft) facts.set(fact, soft)
+      for (const { root, fields } of reads) if (root === 'facts') append(copies, fields[0] ?? null, fact)
+    }
+  }
+  for (const [fact, soft] of facts) {
+    for (const copy of [null, ...(copies.get(fact) ?? [])]) if (!facts.has(copy)) facts.set(copy, soft)
+  }
+  return sourceOf
 }
 
 function checkRequirements(stream: StreamView): void {

@@ -40,13 +40,15 @@ export function checkExpression(stream: StreamView, site: Site, compiler: Compil
     return
   }
   for (const read of parsed.reads) checkVariable(stream, site, read)
+  // A loop variable may be called `phase` too.
+  const readsPhase = parsed.reads.some(({ root }) => root === 'phase')
   for (const call of parsed.calls) {
     if (/^[A-Za-z]/.test(call.name)) checkCall(stream, site, call)
     const [first, second] = call.args
     const pattern = call.name === 'matches' ? textOf(second) : undefined
     if (pattern !== undefined) compiler.pattern(pattern, site.path)
     if (call.name === 'count' || call.name === 'last') checkAction(stream, textOf(first), site.path)
-    for (const phase of phasesCompared(call)) checkPhase(stream, phase, site.path)
+    for (const phase of readsPhase ? phasesCompared(call) : []) checkPhase(stream, phase, site.path)
   }
   if (site.use === 'condition' && isNeverBoolean(parsed)) {
     stream.report.add('not-boolean', site.path, {

@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { Policy, type Stream } from '../compile'
-import type { PolicyDocument } from '../format'
+import { compileContract } from '../contract'
+import type { ContractDocument, PolicyDocument } from '../format'
 import { DIRECTIONS, type Direction, restriction, same } from './direction'
-import { type ById, CONTRACT_KEYS, type Compare, STREAM_KEYS } from './keys'
+import { type ById, CONTRACT_KEYS, type Compare, type ContractSide, STREAM_KEYS } from './keys'
 
 const policyChange = z.object({
   stream: z.string().optional(),
@@ -59,17 +60,17 @@ function diffStreams(before: Stream, after: Stream): PolicyChange[] {
   const contracts = namesIn(before.document.contracts, after.document.contracts).flatMap((action) => {
     const [a, b] = [old?.get(action), next?.get(action)]
     if (same(a, b)) return []
-    const [compiledA, compiledB] = a && b ? [before.contract(action), after.contract(action)] : []
-    if (!compiledA || !compiledB) return change({ stream, action }, b ? 'loosened' : 'tightened', a, b)
-    return diffKeys(
-      CONTRACT_KEYS,
-      { stream, action },
-      { ...compiledA, stream: before.document },
-      { ...compiledB, stream: after.document },
-    )
+    if (!a || !b) return change({ stream, action }, b ? 'loosened' : 'tightened', a, b)
+    return diffKeys(CONTRACT_KEYS, { stream, action }, sideOf(before, action, a), sideOf(after, action, b))
   })
   return [...diffKeys(STREAM_KEYS, { stream }, before, after), ...contracts]
 }
+
+/** Compiled alone: the stream's rules are compared once, not again for each contract. */
+const sideOf = (stream: Stream, action: string, document: ContractDocument): ContractSide => ({
+  ...compileContract(stream.name, { contracts: {} }, action, document),
+  stream: stream.document,
+})
 
 function diffKeys<Side extends { readonly document: Readonly<Record<string, unknown>> }>(
   keys: Readonly<Record<string, Compare<Side> | ById>>,

@@ -158,7 +158,7 @@ const startsIn = ({ document: { from } }: Contract): string[] | undefined => opt
 export const CONTRACT_KEYS: Keys<ContractDocument, ContractSide> = {
   description: changed,
   effect: (a, b) => ranked(['read', 'reversible', 'irreversible'], a.document.effect, b.document.effect),
-  actors: (a, b) => moreIsLooser(a.actors, b.actors),
+  actors: (a, b) => moreIsLooser(a.document.actors ?? a.stream.actors, b.document.actors ?? b.stream.actors),
   approvers: (a, b) =>
     compareApprovers(a.document.approvers ?? a.stream.approvers, b.document.approvers ?? b.stream.approvers),
   rollback: (a, b) =>

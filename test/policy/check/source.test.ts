@@ -89,7 +89,7 @@ test.each([
   'require: [{ id: odd, that: args.n > 1 }]\nargs: { properties: { n: { type: string } } }',
   'require: [{ id: quoted, that: "strings.quote(args.s) != \'\' && now > timestamp(0) && grant == null" }]',
   "require: [{ id: first, that: \"count('get') == 0 || last('get').result.ok\" }]",
-  'require: [{ id: shadow, that: "args.l.all(result, result.ok) && args.l.exists(facts, facts.x)" }]',
+  'require: [{ id: shadow, that: "args.l.all(result, result.ok) && args.l.exists(facts, facts.x) && args.l.all(phase, phase == \'a\')" }]',
 ])('a terse contract is accepted: %s', (keys) => {
   expect(errorsIn(withContract(keys))).toEqual([])
 })

@@ -241,3 +241,11 @@
     code: soft-evidence,
     stream: "done: [{ id: d, that: last(output.step).result.ok }]\ncontracts: { get: { effect: read«|, executor: { role: bank }» } }",
   }
+- name: done on a soft fact that a hard contract copied
+  code: soft-evidence
+  says: "`claim`"
+  stream: |
+    done: [{ id: d, that: size(facts.copied) > 0 }]
+    contracts:
+      copy: { effect: read, executor: { role: bank }, learn: { copied: «facts.claimed|result» } }
+      claim: { effect: read, learn: { claimed: result } }
