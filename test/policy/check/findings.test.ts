@@ -42,7 +42,7 @@ test('the manual has one row for each code, under its severity', () => {
     ...manual
       .split(`\n## ${heading}\n`)[1]
       .split('\n## ')[0]
-      .matchAll(/^\| `([a-z-]+)` \|/gm),
+      .matchAll(/^\| `([a-z-]+)` +\|/gm),
   ]
   expect(rows('Errors').map(([, code]) => code)).toEqual(ERRORS)
   expect(rows('Warnings').map(([, code]) => code)).toEqual(WARNINGS)

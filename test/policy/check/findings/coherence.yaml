@@ -238,7 +238,7 @@
     contracts: { edit: { effect: read }, test: { effect: read, executor: { role: bank } } }
 - {
     name: done on a computed name,
-    code: soft-evidence,
+    code: soft-fact,
     stream: "done: [{ id: d, that: last(output.step).result.ok }]\ncontracts: { get: { effect: read«|, executor: { role: bank }» } }",
   }
 - name: done on a soft fact that a hard contract copied
