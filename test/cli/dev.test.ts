@@ -67,10 +67,10 @@ test('the demo tenant works, and its keys and data outlive a kill', async () => 
 
 test("the environment's root token is used, and neither printed nor stored", async () => {
   const state = tempFolder()
-  const guard = await dev(state, { rootToken: 'my own token' })
-  await apiClient(guard.url, 'my own token').post('/v1/tenants', { id: 'mine' })
+  const guard = await dev(state, { rootToken: 'my-own-token' })
+  await apiClient(guard.url, 'my-own-token').post('/v1/tenants', { id: 'mine' })
   expect(guard.root_token).toBeUndefined()
-  expect(readFileSync(join(state, 'secrets.json'), 'utf8')).not.toContain('my own token')
+  expect(readFileSync(join(state, 'secrets.json'), 'utf8')).not.toContain('my-own-token')
 })
 
 test('lost demo keys give a new tenant, and lost secrets are never replaced', async () => {

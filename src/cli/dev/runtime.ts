@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import type { Readable } from 'node:stream'
 import { Miniflare, type WorkerOptions } from 'miniflare'
 
 /** The Worker as wrangler would upload it, with the bindings that `wrangler.toml` declares. */
@@ -56,6 +57,10 @@ export async function startRuntime(
     host: '127.0.0.1',
     port,
     cf: false,
+    // Standard output belongs to the command's own result, so the Worker's logs go beside its errors.
+    handleRuntimeStdio(...streams: Readable[]) {
+      for (const stream of streams) stream.on('data', (chunk) => process.stderr.write(chunk))
+    },
     defaultPersistRoot: state,
     durableObjectsPersist: objectsFolder(state),
     workers: [workerOptions(build, variables), ...otherWorkers],
