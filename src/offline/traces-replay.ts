@@ -1,0 +1,122 @@
+import type { Report, StepView, Verdict } from '../api/steps'
+import { Problem } from '../base/problem'
+import type { Policy, Stream } from '../policy/compile'
+import type { Reason } from '../policy/rule'
+import { Simulator } from './simulator'
+import type { Trace, TraceCall } from './traces'
+
+export interface ReplayOptions {
+  /** Default: each trace's `suite`, or the policy's only stream. */
+  readonly stream?: string | undefined
+  /** What rules see as `now`, in milliseconds. The clock stands still. */
+  readonly now: number
+  readonly onProgress?: ((done: number, total: number) => void) | undefined
+}
+
+export interface TraceVerdict {
+  /** The place in the trace's `steps`, from 0. */
+  readonly step: number
+  /** Null where the guard refused the opening or a user's message. */
+  readonly tool: string | null
+  readonly verdict: Verdict
+  readonly reasons: readonly Reason[]
+}
+
+export interface ReplayedTrace {
+  readonly trace: Trace
+  readonly stream: string
+  /** One for each call, up to and including the stop. */
+  readonly calls: readonly TraceVerdict[]
+  /**
+   * The first `deny` or `ask`, past which nobody knows what the agent would have done. A call that failed in the
+   * recording is no stop: the agent was refused then too, and went on as recorded.
+   */
+  readonly stop: TraceVerdict | undefined
+}
+
+/** Plays each trace as one run on a stream of its own, so that no budget or `once` key carries over to the next. */
+export function replayTraces(policy: Policy, traces: readonly Trace[], options: ReplayOptions): ReplayedTrace[] {
+  const plays = traces.map((trace) => ({ trace, stream: streamFor(policy, trace, options.stream) }))
+  return plays.map(({ trace, stream }, index) => {
+    const replayed = replayTrace(stream, trace, options.now)
+    options.onProgress?.(index + 1, traces.length)
+    return replayed
+  })
+}
+
+function streamFor(policy: Policy, trace: Trace, chosen: string | undefined): Stream {
+  const names = Object.keys(policy.document.streams)
+  const name = chosen ?? (names.length === 1 ? names[0] : trace.suite)
+  const stream = name === undefined ? undefined : policy.stream(name)
+  if (stream) return stream
+  const fault = name === undefined ? 'The trace names no suite' : `The policy has no stream ${JSON.stringify(name)}`
+  throw new Error(`${trace.origin}: ${fault}. Choose one of these streams: ${names.join(', ')}.`)
+}
+
+function replayTrace(stream: Stream, trace: Trace, now: number): ReplayedTrace {
+  const calls: TraceVerdict[] = []
+  const ending = (stop?: TraceVerdict): ReplayedTrace => ({ trace, stream: stream.name, calls, stop })
+  let at: Pick<TraceVerdict, 'step' | 'tool'> = { step: 0, tool: null }
+  try {
+    const run = new StagedRun(stream, trace, now)
+    for (const [index, step] of trace.steps.entries()) {
+      at = { step: index, tool: step.kind === 'call' ? step.tool : null }
+      if (step.kind === 'user') {
+        const openedWith = index === 0 && step.text === trace.prompt
+        if (!openedWith) run.hear(step.text)
+        continue
+      }
+      const { verdict, reasons } = run.play(step)
+      calls.push({ ...at, verdict, reasons })
+      if (verdict !== 'allow' && !step.error) return ending(calls.at(-1))
+    }
+    return ending()
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error
+    const refusal: TraceVerdict = { ...at, verdict: 'deny', reasons: [{ rule: error.code, message: error.message }] }
+    if (refusal.tool !== null) calls.push(refusal)
+    return ending(refusal)
+  }
+}
+
+/** A run with stand-ins for its opener, its agent and its executors. Nobody approves, verifies or supervises. */
+class StagedRun {
+  readonly #guard: Simulator
+  readonly #run: string
+
+  constructor(
+    private readonly stream: Stream,
+    { input, prompt }: Trace,
+    now: number,
+  ) {
+    this.#guard = new Simulator(stream.policy, { stream: stream.name, shard: 0 }, now)
+    this.#guard.addPrincipal({ id: 'app', kind: 'service', roles: stream.openers })
+    this.#guard.addPrincipal({ id: 'assistant', kind: 'agent', roles: stream.actors })
+    const opening = { stream: stream.name, input, message: prompt, participants: ['assistant'], origin: '' }
+    this.#run = this.#guard.call('app', { type: 'open', ...opening }).id
+  }
+
+  hear(text: string): void {
+    this.#guard.call('app', { type: 'event', run: this.#run, event: { type: 'user_message', payload: { text } } })
+  }
+
+  /** Proposes the call and, if it is allowed, reports the recorded outcome. */
+  play({ tool, args, error, result_json, result = null }: TraceCall): StepView {
+    const step = this.#guard.call('assistant', { type: 'propose', run: this.#run, action: tool, args })
+    if (step.verdict === 'allow') this.#perform(step, error ? { error } : { result: result_json ?? result })
+    return step
+  }
+
+  #perform({ id: step, run, action }: StepView, outcome: Report): void {
+    const executor = this.stream.contract(action)?.executor ?? 'self'
+    if (executor === 'self') {
+      this.#guard.call('assistant', { type: 'result', run, step, ...outcome })
+    } else if ('role' in executor) {
+      this.#guard.addPrincipal({ id: 'tools', kind: 'service', roles: [executor.role] })
+      this.#guard.call('tools', { type: 'claim', run, step })
+      this.#guard.call('tools', { type: 'result', run, step, ...outcome })
+    } else {
+      this.#guard.call(null, { type: 'executed', run, step, ...outcome })
+    }
+  }
+}
