@@ -90,6 +90,15 @@ export const runContext = z.object({
     .describe('The `done` requirements, as they stand with no output.'),
 })
 
+export const abilities = z.object({
+  oversee: z.boolean().describe("Read the run's context and its steps' reviews."),
+  pause: z.boolean(),
+  halt: z.boolean(),
+  supervise: z.boolean().describe('Resume the run, and resolve or roll back its steps.'),
+  approve: z.array(z.string()).describe('The actions whose requests the caller may answer.'),
+  grant: z.array(z.string()).describe('Those of them that a grant can cover.'),
+})
+
 export const contractView = z.object({
   action: z.string(),
   hash: z.string(),
@@ -128,5 +137,6 @@ export type Baseline = z.infer<typeof baseline>
 export type RunSummary = z.infer<typeof runSummary>
 export type RunView = z.infer<typeof runView>
 export type RunContextView = z.infer<typeof runContext>
+export type Abilities = z.infer<typeof abilities>
 export type ContractView = z.infer<typeof contractView>
 export type InboxItem = z.infer<typeof inboxItem>

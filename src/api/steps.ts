@@ -32,6 +32,10 @@ export const approval = z
   .strictObject({
     decision: z.enum(['approve', 'reject', 'edit', 'halt']),
     args: jsonObject.optional(),
+    rules: z
+      .array(z.string())
+      .optional()
+      .describe('The rule ids that the approver was shown. If the step now asks for another, approving gives 409.'),
     comment: note.optional(),
   })
   .refine(

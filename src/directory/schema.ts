@@ -33,6 +33,10 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, encrypted TEXT NOT NULL, expires_at INTEGER NOT NULL)`,
     'CREATE TABLE signing_keys (kid TEXT PRIMARY KEY, x TEXT NOT NULL, first_used INTEGER NOT NULL)',
   ],
+  [
+    'CREATE TABLE console_sessions (hash TEXT PRIMARY KEY, encrypted TEXT NOT NULL, expires_at INTEGER NOT NULL)',
+    'CREATE INDEX console_sessions_by_expiry ON console_sessions (expires_at)',
+  ],
 ]
 
 export const isConflict = (error: unknown): boolean =>

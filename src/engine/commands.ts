@@ -4,6 +4,7 @@ import { Problem } from '../base/problem'
 import type { Admission } from './admit'
 import { RunContext } from './context'
 import type { Caller } from './directory'
+import { getAbilities } from './queries/abilities'
 import { inbox } from './queries/inbox'
 import { getContext, getRun, getStep, listContracts, listSteps, reviewStep } from './queries/run'
 import { activity, grantUses, listLessons, listRuns } from './queries/stream'
@@ -107,6 +108,7 @@ export const HANDLERS = {
   getRun: reads(getRun),
   getStep: reads(getStep),
   getContext: reads(getContext),
+  getAbilities: reads(getAbilities),
   reviewStep: reads(reviewStep),
   listSteps: reads(listSteps),
   listContracts: reads(listContracts),

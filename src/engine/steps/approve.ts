@@ -15,7 +15,7 @@ import { endUnexecuted, newStep } from './record'
 
 export function answerApproval(
   context: RunContext,
-  { step: id, decision, args, comment }: Approval & { step: string },
+  { step: id, decision, args, rules, comment }: Approval & { step: string },
 ): Step {
   const { tx } = context
   const step = context.step(id)
@@ -34,6 +34,8 @@ export function answerApproval(
 
   requireActive(tx)
   requireOpen(context)
+  if (rules && !step.asked.every((rule) => rules.includes(rule)))
+    throw new Problem('wrong-status', 'The step now asks for a reason that you were not shown. Read it again.')
   if (args) return edit(context, contract, step, args, fields)
   if (step.approvals.includes(tx.caller.id))
     throw new Problem('already-approved', 'You have approved this step. It needs another person.')
