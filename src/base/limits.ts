@@ -23,6 +23,7 @@ export const LIMITS = {
   logsPerTenant: 256,
   pageItems: 200,
   pageBytes: 4 * MiB,
+  proofBytes: 8 * MiB,
   waitSeconds: 60,
   unsealedBytes: 256 * MiB,
   upstreamReplyBytes: 512 * KiB,

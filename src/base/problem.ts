@@ -21,6 +21,7 @@ export const PROBLEM_STATUS = {
   'placement-frozen': 409,
   'last-admin': 409,
   'tenant-stopped': 409,
+  'not-retained': 409,
   'run-full': 409,
   'too-large': 413,
   invalid: 422,

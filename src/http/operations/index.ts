@@ -5,6 +5,7 @@ import * as identity from './identity'
 import * as memory from './memory'
 import * as policies from './policies'
 import * as policyDiff from './policy-diff'
+import * as proofs from './proofs'
 import * as runs from './runs'
 import * as steps from './steps'
 import * as tenant from './tenant'
@@ -21,6 +22,7 @@ export const OPERATIONS = {
   ...steps,
   ...memory,
   ...audit,
+  ...proofs,
   ...abilities,
   ...policyDiff,
 }
