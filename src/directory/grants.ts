@@ -4,8 +4,8 @@ import { isoTime, parseDuration } from '../base/duration'
 import { randomHex } from '../base/hash'
 import { Problem } from '../base/problem'
 import { type Grant, holdsAny } from '../engine/directory'
+import { approves, checkGrantTerms } from '../engine/grants'
 import type { Paging } from '../engine/queries/paging'
-import type { Policy } from '../policy/compile'
 import { BUILT_IN_ROLES } from '../policy/format'
 import { ask } from '../stream/client'
 import { commit, type Session } from './change'
@@ -22,36 +22,13 @@ interface GrantRow {
   readonly revoked_at: number | null
 }
 
-/** For which of the grant's actions this principal is an approver. */
-function approves(
-  { principal }: Session,
-  policy: Policy | undefined,
-  { stream, actions }: Pick<Grant, 'stream' | 'actions'>,
-): boolean[] {
-  return actions.map((action) => {
-    const role = policy?.stream(stream)?.contract(action)?.approvers?.role
-    return principal.kind === 'human' && role !== undefined && principal.roles.includes(role)
-  })
-}
-
 export async function issueGrant(session: Session, { principal, ttl, ticket, ...terms }: NewGrant): Promise<GrantView> {
   const { db } = session.platform
   const id = await commit(session, async (tenant, now) => {
     const policy = await readPolicy(db, tenant.id, tenant.policy)
     const stream = policy?.stream(terms.stream)
     if (!stream) throw new Problem('invalid', `The active policy has no stream ${terms.stream}.`)
-    const unknown = terms.actions.find((action) => !stream.contract(action))
-    if (unknown) throw new Problem('invalid', `The stream ${stream.name} has no action ${unknown}.`)
-    if (!approves(session, policy, terms).every(Boolean)) {
-      throw new Problem('forbidden', 'Only a human who is an approver of every one of the actions may grant them.')
-    }
-    if (principal === session.principal.id) throw new Problem('separation', 'Nobody grants to themselves.')
-
-    const { max_ttl = '2h', require_ticket } = stream.document.grants ?? {}
-    if (parseDuration(ttl) > parseDuration(max_ttl))
-      throw new Problem('invalid', `ttl is over this stream's max_ttl of ${max_ttl}.`)
-    if (require_ticket && ticket === undefined)
-      throw new Problem('invalid', 'This stream needs a ticket with every grant.')
+    checkGrantTerms(stream, session.principal, { principal, actions: terms.actions, ttl, ticket })
     const status = (await readPrincipal(db, tenant.id, principal))?.status ?? 'revoked'
     if (status === 'revoked') throw new Problem('invalid', `There is no principal ${principal}.`)
     if ((await readGrants(db, tenant.id, principal)).length >= MAX_LIVE_GRANTS) {
@@ -92,7 +69,9 @@ export async function revokeGrant(session: Session, id: string): Promise<void> {
   await commit(session, async (tenant, now) => {
     const row = await grantRow(session, id)
     const policy = await readPolicy(platform.db, tenant.id, tenant.policy)
-    if (!principal.roles.includes('admin') && !approves(session, policy, JSON.parse(row.terms)).some(Boolean)) {
+    const { stream, actions }: Grant = JSON.parse(row.terms)
+    const isApprover = actions.some((action) => approves(principal, policy?.stream(stream), action))
+    if (!principal.roles.includes('admin') && !isApprover) {
       throw new Problem('forbidden', 'Only an admin, or an approver of its actions, may revoke a grant.')
     }
     if (row.revoked_at) return { reply: null }
