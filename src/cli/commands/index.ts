@@ -3,4 +3,6 @@ import type { CommandTable } from '../run'
 /** Each is loaded on use, so that one command does not pay for another's libraries. */
 export const COMMANDS: CommandTable = {
   dev: () => import('./dev'),
+  check: () => import('./check'),
+  test: () => import('./test'),
 }

@@ -1,10 +1,8 @@
 import { messageOf } from '../../base/problem'
 import { type PolicyDocument, policyFormat } from '../format'
+import { readDocument } from './document'
 import { runPasses } from './passes'
 import { EnoughErrors, type Finding, Report } from './report'
-import { Shape } from './shape'
-import { parseSyntax } from './syntax'
-import { ValueReader } from './value'
 import { Analysis } from './view'
 
 export type { Finding }
@@ -36,23 +34,9 @@ export function checkPolicy(source: string, options: CheckOptions = {}): Checked
   }
 }
 
-function read(source: string, report: Report): ValueReader | undefined {
-  const syntax = parseSyntax(source, report)
-  return syntax && new ValueReader(syntax, report)
-}
-
 function examine(source: string, options: CheckOptions, report: Report): PolicyDocument | undefined {
-  const written = read(source, report)
-  if (!written) return undefined
-  report.locate = (path) => ({ path, position: written.position(path) })
-  const shape = new Shape(written.value, report)
-  if (!shape.document) return undefined
-  // `Shape` explains the format; the format itself has the last word.
-  if (!report.failed) policyFormat.parse(written.value)
-  report.locate = (kept) => {
-    const path = shape.writtenPath(kept)
-    return { path, position: written.position(path) }
-  }
-  runPasses(new Analysis(shape.document, report, shape.damage), options.allowLoopback ?? false)
-  return written.value as PolicyDocument
+  const read = readDocument(source, policyFormat, report)
+  if (!read) return undefined
+  runPasses(new Analysis(read.kept, report, read.damage), options.allowLoopback ?? false)
+  return read.written as PolicyDocument
 }

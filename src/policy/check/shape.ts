@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { isObject, type Json, type JsonObject } from '../../base/json'
-import { type PolicyDocument, policyFormat } from '../format'
 import type { Code } from './codes'
 import type { Path, Report } from './report'
 import { didYouMean, listed, quoted } from './suggest'
@@ -20,19 +19,20 @@ const STAND_INS: JsonObject = {
   max: 1,
 }
 
-/** Checks a value against the format, and keeps the parts that fit for the checks that follow. */
-export class Shape {
+/** Checks a value against a format, and keeps the parts that fit for the checks that follow. */
+export class Shape<Document> {
   /** What is left without the mistakes. */
-  readonly document: PolicyDocument | undefined
+  readonly document: Document | undefined
   /** Where something was left out or stood in for. */
   readonly damage: Path[] = []
   readonly #writtenIndexes = new Map<unknown, number[]>()
 
   constructor(
+    format: z.ZodType<Document>,
     value: Json,
     private readonly report: Report,
   ) {
-    this.document = this.#fit(policyFormat, value, []) as PolicyDocument | undefined
+    this.document = this.#fit(format, value, []) as Document | undefined
   }
 
   /** A path in `document` as the author would count it: dropping an item from a list shifts the rest. */
@@ -141,7 +141,10 @@ function meantOption(options: readonly Schema[], value: Json): Schema | undefine
   const objects = options.filter((option) => option instanceof z.ZodObject)
   if (objects.length === 1) return objects[0]
   const keys = Object.keys(value)
+  const leadingKey = ({ shape }: z.ZodObject): string[] => Object.keys(shape).slice(0, 1)
   return (
+    objects.find((option) => keys.some((key) => leadingKey(option).includes(key))) ??
+    objects.find((option) => keys.slice(0, 1).some((key) => didYouMean(key, leadingKey(option)))) ??
     objects.find(({ shape }) => keys.some((key) => Object.hasOwn(shape, key))) ??
     objects.find(({ shape }) => keys.some((key) => didYouMean(key, Object.keys(shape))))
   )

@@ -39,13 +39,13 @@ export function parseSyntax(source: string, report: Report): Syntax | undefined 
   for (const lexeme of new Lexer().lex(text)) {
     tokens.push(...parser.next(lexeme))
     if (parser.stack.length > LIMITS.jsonDepth + 2) {
-      const message = `The policy is nested past the depth limit of ${LIMITS.jsonDepth}.`
+      const message = `The file is nested past the depth limit of ${LIMITS.jsonDepth}.`
       return refuse('too-deep', parser.offset, message, 'Flatten it, or close the brackets left open.')
     }
     if (STARTS_VALUE.test(CST.tokenType(lexeme) ?? '')) values++
     if (++count > MAX_TOKENS || values > MAX_VALUES) {
       const excess = values > MAX_VALUES ? `${MAX_VALUES} keys and values` : `${MAX_TOKENS} tokens`
-      return refuse('too-large', parser.offset, `The policy has over ${excess}.`, 'Shorten its lists and schemas.')
+      return refuse('too-large', parser.offset, `The file has over ${excess}.`, 'Shorten its lists and schemas.')
     }
   }
   tokens.push(...parser.end())
@@ -69,10 +69,10 @@ export function parseSyntax(source: string, report: Report): Syntax | undefined 
   }
   if (reported.size > 0) return undefined
   if (second) {
-    const message = 'The text holds several YAML documents, and a policy is one.'
-    return refuse('several-documents', second.range[0], message, 'Remove the `---` and join them under one `streams`.')
+    const message = 'The text holds several YAML documents, and must be one.'
+    return refuse('several-documents', second.range[0], message, 'Remove the `---` and join them.')
   }
-  if (!first?.contents) return refuse('syntax', 0, 'The policy is empty.', 'Start with `version: 1` and `streams:`.')
+  if (!first?.contents) return refuse('syntax', 0, 'The file is empty.', 'Start with `version: 1`.')
   return { root: first.contents, text, position }
 }
 

@@ -38,7 +38,7 @@ export class ValueReader {
     this.#start = root.range[0]
     this.value = this.#read(root, []).value
     if (!report.failed && Buffer.byteLength(JSON.stringify(this.value)) > LIMITS.rowBytes) {
-      const message = `As JSON, the policy is over ${LIMITS.rowBytes} bytes.`
+      const message = `As JSON, the file is over ${LIMITS.rowBytes} bytes.`
       this.value = this.#refuse('too-large', root, [], message, 'Use fewer or smaller aliases.').value
     }
   }
@@ -79,7 +79,7 @@ export class ValueReader {
   }
 
   #tooDeep(node: ParsedNode, path: Path): Sized {
-    const message = `The policy is nested past the depth limit of ${LIMITS.jsonDepth}.`
+    const message = `The file is nested past the depth limit of ${LIMITS.jsonDepth}.`
     return this.#refuse('too-deep', node, path, message, 'Flatten it; a schema can use `$defs` and `$ref`.')
   }
 
