@@ -54,7 +54,12 @@ const saysOneThing = ({ result, error }: z.infer<typeof reportFields>): boolean 
   (result === undefined) !== (error === undefined)
 const ONE_THING = 'Give either result or error'
 
-export const report = reportFields.refine(saysOneThing, ONE_THING)
+export const report = reportFields
+  .extend({ unknown: z.string().optional().describe('Why the executor cannot tell whether it took effect.') })
+  .refine(
+    ({ result, error, unknown }) => [result, error, unknown].filter((given) => given !== undefined).length === 1,
+    'Give one of result, error or unknown',
+  )
 
 export const resolution = z
   .strictObject({
@@ -87,6 +92,7 @@ export const stepView = z
     result: json.optional(),
     error: z.string().optional(),
     late: reportFields.optional().describe('A report that came after the step was `unknown`.'),
+    waited: z.literal(true).optional().describe('It waited for an approver or a verifier, so only a claim starts it.'),
     approved_by: z.array(z.string()),
     quorum: z.int().optional().describe('While pending: how many people must approve.'),
     grant: z.string().nullable(),

@@ -32,6 +32,7 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
       error: step.error,
     }),
     ...(reads && outcomeFor(context, step, viewer)),
+    waited: step.asked.length > 0 || step.verifierAgreed || undefined,
     approved_by: approvedBy(step),
     quorum: step.status === 'pending' ? contract?.approvers?.quorum : undefined,
     grant: step.grant?.id ?? null,

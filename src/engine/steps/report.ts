@@ -23,18 +23,18 @@ export function report(context: RunContext, { step: id, ...outcome }: Report & {
 }
 
 /** What came of a call that the guard made itself. */
-export function executed(
-  context: RunContext,
-  { step: id, unknown, ...outcome }: Report & { step: string; unknown?: string },
-): Step {
+export function executed(context: RunContext, { step: id, ...outcome }: Report & { step: string }): Step {
   const step = context.step(id)
   requireStatus(step, 'running', 'unknown')
   context.tx.tables.calls.delete(id)
-  if (unknown === undefined) return takeReport(context, step, outcome)
-  return step.status === 'running' ? markUnknown(context, step, unknown, RESULT) : step
+  return takeReport(context, step, outcome)
 }
 
-function takeReport(context: RunContext, step: Step, { result = null, error }: Report): Step {
+function takeReport(context: RunContext, step: Step, { result = null, error, unknown }: Report): Step {
+  if (unknown !== undefined) {
+    if (step.status === 'unknown') return step
+    return markUnknown(context, step, context.stream.screen('result', unknown) ?? unknown, RESULT)
+  }
   if (step.status === 'unknown') return takeLateReport(context, step, error === undefined ? { result } : { error })
   if (error !== undefined) return markFailed(context, step, error)
   countBytes(context, result)
