@@ -1,0 +1,61 @@
+import type { StepView } from '../api/steps'
+import { claim, type Perform, paramsOf, performAndReport } from './perform'
+import type { Call } from './routes'
+import { sleep } from './sleep'
+import { isUnderWay } from './step'
+
+export interface FollowOptions {
+  /** Stops the wait, and withdraws the step if it has not started. */
+  readonly signal?: AbortSignal | undefined
+  /** Hears of each status that the step waits in, such as `pending`. */
+  readonly onWait?: ((step: StepView) => unknown) | undefined
+}
+
+/** Under the idle limits of common proxies. */
+const HOLD_SECONDS = 25
+/** A guard with too many waiters answers at once, and must not be asked in a tight loop. */
+const BREATHER = 250
+
+/** Only `executor: self` gives soft evidence, and only then is the step its proposer's to perform. */
+const isOwn = (step: StepView): boolean => step.evidence === 'soft'
+
+/** Takes a step that was just proposed to its end: waits, follows an approver's edit, and performs it if it is ours. */
+export async function follow(
+  call: Call,
+  proposed: StepView,
+  perform: Perform,
+  { signal, onWait }: FollowOptions,
+): Promise<StepView> {
+  async function next(step: StepView, seconds: number): Promise<StepView> {
+    const params = { ...paramsOf(step), step: step.replaced_by ?? step.id }
+    const query = step.replaced_by ? {} : { wait: seconds, status: step.status }
+    const latest = await call('GET /v1/runs/{run}/steps/{step}', { params, query, signal })
+    if (latest.status === step.status) await sleep(BREATHER, signal)
+    return latest
+  }
+
+  // Equal proposals share a step while it waits, so after a wait only a claim says whose it is.
+  const startsNow = isOwn(proposed) && proposed.status === 'running' && !proposed.waited
+  let step = startsNow ? await performAndReport(call, proposed, perform) : proposed
+  let announced: string | undefined
+  try {
+    while (isUnderWay(step) || step.replaced_by) {
+      signal?.throwIfAborted()
+      if (step.status === 'allowed' && isOwn(step)) {
+        const claimed = await claim(call, step)
+        // A paused run refuses the claim, and resuming it does not change the step, so that wait is short.
+        step = claimed ? await performAndReport(call, claimed, perform) : await next(step, 1)
+        continue
+      }
+      const state = `${step.id} ${step.status}`
+      if (isUnderWay(step) && state !== announced) await onWait?.(step)
+      announced = state
+      step = await next(step, HOLD_SECONDS)
+    }
+    return step
+  } catch (error) {
+    // Otherwise a later approval would start an action that nobody is waiting for.
+    await call('POST /v1/runs/{run}/steps/{step}/cancel', { params: paramsOf(step) }).catch(() => undefined)
+    throw error
+  }
+}

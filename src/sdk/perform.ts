@@ -1,0 +1,55 @@
+import type { Report, StepView } from '../api/steps'
+import type { Json, JsonObject } from '../base/json'
+import { LIMITS } from '../base/limits'
+import { messageOf } from '../base/problem'
+import { GuardError, hasCode, NotPerformed } from './errors'
+import type { Call } from './routes'
+
+/** Does the real work, with the args that the guard allowed. `step.id` makes a good idempotency key upstream. */
+export type Perform<Args = JsonObject> = {
+  // As a method, so that a function may declare the args that its contract's schema guarantees.
+  method(args: Args, step: StepView): unknown
+}['method']
+
+export const paramsOf = ({ run, id }: StepView): { run: string; step: string } => ({ run, step: id })
+
+/** Fits a message to what the guard takes. */
+export const brief = (text: string): string => text.slice(0, LIMITS.messageLength).toWellFormed()
+
+/** The step, running and the caller's to perform. Nothing if another has it, or if it may not start now. */
+export async function claim(call: Call, step: StepView): Promise<StepView | undefined> {
+  try {
+    // Never aborted: a claim whose reply goes unread leaves a step running with nobody to perform it.
+    const claimed = await call('POST /v1/runs/{run}/steps/{step}/claim', { params: paramsOf(step) })
+    return claimed.status === 'running' ? claimed : undefined
+  } catch (error) {
+    if (hasCode(error, 'wrong-status', 'no-longer-allowed')) return undefined
+    throw error
+  }
+}
+
+/** Calls `perform` once for a running step, and reports what came of it. */
+export async function performAndReport(call: Call, step: StepView, perform: Perform): Promise<StepView> {
+  if (!step.args) throw new GuardError('unreadable', `The guard gave no args for ${step.action}.`)
+  const report = (body: Report): Promise<StepView> =>
+    call('POST /v1/runs/{run}/steps/{step}/result', { params: paramsOf(step), body })
+
+  /** The step need not wait for its timeout to become unknown, though it will if this report is lost too. */
+  async function giveUp(error: unknown): Promise<never> {
+    await report({ unknown: brief(messageOf(error)) }).catch(() => undefined)
+    throw error
+  }
+
+  let result: unknown
+  try {
+    result = await perform(step.args, step)
+  } catch (error) {
+    // An outside executor's failure frees the `once` key, so a timeout must not pass for one.
+    const failed = step.evidence === 'soft' || error instanceof NotPerformed
+    return failed ? report({ error: brief(messageOf(error)) }) : giveUp(error)
+  }
+  return report({ result: (result ?? null) as Json }).catch((error: unknown) => {
+    const message = `${step.action} was performed, but its result was not recorded: ${messageOf(error)}`
+    return giveUp(new GuardError(error instanceof GuardError ? error.code : 'malformed', message))
+  })
+}

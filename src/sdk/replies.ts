@@ -1,0 +1,43 @@
+import type { Page, ProblemBody } from '../api/common'
+import type { CompletionReply, RunView } from '../api/runs'
+import type { StepView } from '../api/steps'
+import { isObject } from '../base/json'
+import { MEANINGS } from './step'
+
+// A proxy or an error page can answer in the guard's place, so whatever the SDK acts on is checked first.
+
+export const isProblem = (reply: unknown): reply is ProblemBody =>
+  isObject(reply) && typeof reply.code === 'string' && typeof reply.detail === 'string'
+
+function isStep(reply: unknown): reply is StepView {
+  if (!isObject(reply)) return false
+  const { id, run, action, status, verdict, reasons } = reply
+  const verdicts = ['allowed', 'running', 'verified'].includes(String(status)) ? ['allow'] : ['allow', 'deny', 'ask']
+  return (
+    [id, run, action, status].every((field) => typeof field === 'string') &&
+    Object.hasOwn(MEANINGS, String(status)) &&
+    verdicts.includes(String(verdict)) &&
+    Array.isArray(reasons)
+  )
+}
+
+const isRun = (reply: unknown): reply is RunView =>
+  isObject(reply) && typeof reply.id === 'string' && isObject(reply.contracts)
+
+const isCompletion = (reply: unknown): reply is CompletionReply =>
+  isObject(reply) && typeof reply.accepted === 'boolean' && Array.isArray(reply.missing)
+
+export const isPage = (reply: unknown): reply is Page<unknown> =>
+  isObject(reply) && Array.isArray(reply.items) && (reply.cursor === null || typeof reply.cursor === 'string')
+
+const isBatch = (reply: unknown): boolean =>
+  isObject(reply) && Array.isArray(reply.items) && reply.items.every((item) => isStep(item) || isProblem(item))
+
+/** Whether a successful reply has the shape that its route promises. */
+export function fits(route: string, reply: unknown): boolean {
+  if (/^POST .*\/steps|\/steps\/\{step\}$/.test(route)) return isStep(reply)
+  if (route.endsWith('/batch')) return isBatch(reply)
+  if (route.endsWith('/complete')) return isCompletion(reply)
+  if (route === 'POST /v1/runs') return isRun(reply)
+  return isObject(reply) || (route.startsWith('DELETE') && reply === undefined)
+}

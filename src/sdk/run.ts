@@ -1,0 +1,113 @@
+import type { Completion, CompletionReply, ContractView, EventReply, RunView } from '../api/runs'
+import type { Proposal, StepView } from '../api/steps'
+import type { Json, JsonObject } from '../base/json'
+import { hasCode, NotPerformed, StepError } from './errors'
+import { type FollowOptions, follow } from './follow'
+import type { Perform } from './perform'
+import type { BodyOf, Call, Routes } from './routes'
+
+export type ActOptions = FollowOptions & Pick<Proposal, 'justification' | 'contract'>
+
+/** Gives the verified result, less what the contract redacts. Throws a `StepError` for any other ending. */
+export type GuardedTool<Args, Result> = (args: Args, options?: ActOptions) => Promise<Result>
+
+const noFunction: Perform = (_, { action }) => {
+  throw new NotPerformed(`The contract leaves ${action} to its proposer, who was given no function to perform it.`)
+}
+
+/** One principal's handle on a run. */
+export class Run {
+  readonly #call: Call
+  readonly #params: { run: string }
+  /** Shared by the handles that `as` makes. */
+  #known = { ended: false }
+
+  constructor(
+    call: Call,
+    readonly id: string,
+  ) {
+    this.#call = call
+    this.#params = { run: id }
+  }
+
+  /** The same run in the hands of another principal, such as the agent that the opener named as a participant. */
+  as(principal: { readonly call: Call }): Run {
+    const run = new Run(principal.call, this.id)
+    run.#known = this.#known
+    return run
+  }
+
+  /** Wraps an action as a function. Leave out `perform` where the guard or an outside executor does the work. */
+  tool<Args extends object = JsonObject, Result = Json>(
+    action: string,
+    perform?: (args: Args, step: StepView) => Result | Promise<Result>,
+  ): GuardedTool<Args, Result> {
+    return async (args, options) => {
+      const step = await this.act(action, args, { ...options, perform })
+      if (step.status !== 'verified') throw new StepError(step)
+      return step.result as Result
+    }
+  }
+
+  /** Proposes an action and sees it through. Gives the step as it ended, whether verified, denied or otherwise. */
+  async act<Args extends object>(
+    action: string,
+    args: Args,
+    options: ActOptions & { perform?: Perform<Args> | undefined } = {},
+  ): Promise<StepView> {
+    const { perform = noFunction, justification, contract, signal } = options
+    signal?.throwIfAborted()
+    const step = await this.propose({ action, args: args as JsonObject, justification, contract })
+    return follow(this.#call, step, perform as Perform, options)
+  }
+
+  /** Gives the first verdict and no more. Waiting, performing and reporting are then the caller's. */
+  propose(body: BodyOf<'POST /v1/runs/{run}/steps'>): Promise<StepView> {
+    return this.#call('POST /v1/runs/{run}/steps', { params: this.#params, body })
+  }
+
+  /** Proposals and reports in one request, decided in order. Each gives a step, or a problem with a `code`. */
+  async batch(
+    calls: BodyOf<'POST /v1/runs/{run}/batch'>['calls'],
+  ): Promise<Routes['POST /v1/runs/{run}/batch']['reply']['items']> {
+    const { items } = await this.#call('POST /v1/runs/{run}/batch', { params: this.#params, body: { calls } })
+    return items
+  }
+
+  /** Passes on the user's words, which `said()` reads. Only an opener that is not an agent may. */
+  say(text: string): Promise<EventReply> {
+    return this.note('user_message', { text })
+  }
+
+  note(type: string, payload: Json = {}): Promise<EventReply> {
+    return this.#call('POST /v1/runs/{run}/events', { params: this.#params, body: { type, payload } })
+  }
+
+  read(): Promise<RunView> {
+    return this.#call('GET /v1/runs/{run}', { params: this.#params })
+  }
+
+  /** The actions that this principal may propose, described for a model. */
+  async contracts(): Promise<ContractView[]> {
+    const { items } = await this.#call('GET /v1/runs/{run}/contracts', { params: this.#params })
+    return items
+  }
+
+  /** Asks to end the run as done. A refusal lists what is `missing`, and leaves the run open. */
+  async complete(body: Completion = {}): Promise<CompletionReply> {
+    const reply = await this.#call('POST /v1/runs/{run}/complete', { params: this.#params, body })
+    this.#known.ended ||= reply.accepted
+    return reply
+  }
+
+  /** Ends the run now, unless it has ended already. */
+  async halt(comment?: string): Promise<void> {
+    if (this.#known.ended) return
+    try {
+      await this.#call('POST /v1/runs/{run}/halt', { params: this.#params, body: { comment } })
+    } catch (error) {
+      if (!hasCode(error, 'run-ended')) throw error
+    }
+    this.#known.ended = true
+  }
+}

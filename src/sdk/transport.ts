@@ -1,0 +1,124 @@
+import { SECOND } from '../base/duration'
+import { LIMITS } from '../base/limits'
+import { messageOf } from '../base/problem'
+import { PRODUCT } from '../base/product'
+import { GuardError } from './errors'
+import { fits, isProblem } from './replies'
+import type { Call, Parts } from './routes'
+import { sleep } from './sleep'
+
+export interface Connection {
+  /** The guard's address. Undefined is refused by name, so an environment variable can be passed as it is. */
+  readonly url: string | undefined
+  /** An API key or a JWT, or a function that gives a current one. */
+  readonly key: string | undefined | (() => string | Promise<string>)
+  /** Further attempts after a broken connection, a 5xx or a short 429. Default: 4. */
+  readonly retries?: number
+  /** Milliseconds for one attempt. The default outlasts the slowest step that the guard performs. */
+  readonly timeout?: number
+  /** Copied to receipts. */
+  readonly correlationId?: string
+  /** Such as a service binding's. */
+  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>
+}
+
+const DEFAULT_TIMEOUT = (LIMITS.upstreamSeconds + 30) * SECOND
+const FIRST_PAUSE = 200
+/** A guard that asks for a longer pause than this is not retried. */
+const LONGEST_PAUSE = 10 * SECOND
+
+/** `pause` is the least time to leave before another attempt. */
+type Attempt = { reply: unknown } | { error: GuardError; pause: number }
+const NEVER = Infinity
+
+/** Gives the one function through which the SDK reaches the guard. */
+export function connect(connection: Connection): Call {
+  const { retries = 4 } = connection
+  const base = connection.url?.trim().replace(/\/+$/, '') ?? ''
+  if (!/^https?:\/\/./i.test(base)) throw new TypeError(`Interlock needs the guard's http(s) url, not "${base}".`)
+  if (!connection.key) throw new TypeError('Interlock needs a key: an API key, a JWT, or a function that gives one.')
+
+  async function call(route: string, parts: Parts = {}): Promise<unknown> {
+    const { body, signal } = parts
+    const [method, path = ''] = route.split(' ')
+    const init = {
+      method,
+      headers: await headersFor(connection, route, parts),
+      body: typeof body === 'string' ? body : JSON.stringify(body),
+      signal,
+    }
+    for (let failures = 0; ; failures++) {
+      signal?.throwIfAborted()
+      const outcome = await attempt(connection, route, base + target(path, parts), init)
+      if ('reply' in outcome) return outcome.reply
+      signal?.throwIfAborted()
+      if (failures >= retries || outcome.pause > LONGEST_PAUSE) throw outcome.error
+      const backoff = Math.min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** failures) * (0.5 + Math.random() / 2)
+      await sleep(Math.max(outcome.pause, backoff), signal)
+    }
+  }
+  return call as Call
+}
+
+function target(path: string, { params = {}, query = {} }: Parts): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined)
+  const search = String(new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])))
+  const filled = path.replace(/\{(\w+)\}/g, (_, name: string) => {
+    const value = params[name]
+    // A URL resolves dots, even escaped ones, which would lead to another route.
+    if (!value || /^\.\.?$/.test(value)) throw new TypeError(`${path} needs a value for {${name}}.`)
+    return encodeURIComponent(value)
+  })
+  return search ? `${filled}?${search}` : filled
+}
+
+async function headersFor({ key, correlationId }: Connection, route: string, parts: Parts): Promise<Headers> {
+  const token = (typeof key === 'function' ? await key() : key)?.trim() ?? ''
+  // `Headers` would refuse it too, but would quote it.
+  if (!/^[!-~]+$/.test(token)) throw new TypeError('The key must be one word of printable ASCII.')
+  const headers = new Headers({
+    authorization: `Bearer ${token}`,
+    'content-type': typeof parts.body === 'string' ? 'application/yaml' : 'application/json',
+    'user-agent': `${PRODUCT.name}-sdk/${PRODUCT.version}`,
+  })
+  if (route.startsWith('POST')) headers.set('idempotency-key', parts.idempotencyKey ?? crypto.randomUUID())
+  if (correlationId) headers.set('x-correlation-id', correlationId)
+  return headers
+}
+
+async function attempt(connection: Connection, route: string, url: string, init: RequestInit): Promise<Attempt> {
+  const { fetch: send = fetch, timeout = DEFAULT_TIMEOUT } = connection
+  const deadline = new AbortController()
+  const stop = (): void => deadline.abort(new Error(`no reply within ${timeout} ms`))
+  const timer = setTimeout(stop, timeout)
+  init.signal?.addEventListener('abort', stop)
+  try {
+    const response = await send(url, { ...init, redirect: 'manual', signal: deadline.signal })
+    return read(route, response, await response.text())
+  } catch (error) {
+    const cause = messageOf((error instanceof Error && error.cause) || error)
+    return { error: new GuardError('unreachable', `Cannot reach the guard at ${connection.url}: ${cause}`), pause: 0 }
+  } finally {
+    clearTimeout(timer)
+    init.signal?.removeEventListener('abort', stop)
+  }
+}
+
+function read(route: string, { ok, status, headers }: Response, text: string): Attempt {
+  const reply = parsed(text)
+  if (ok && (reply !== undefined || status === 204) && fits(route, reply)) return { reply }
+  const error =
+    !ok && isProblem(reply)
+      ? new GuardError(reply.code, reply.detail, reply)
+      : new GuardError('unreadable', `${route} was answered with ${status}, but not as a guard answers.`)
+  const mayPass = ok || status === 429 || status >= 500
+  return { error, pause: mayPass ? Number(headers.get('retry-after')) * SECOND || 0 : NEVER }
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}

@@ -1,0 +1,104 @@
+import { readFileSync } from 'node:fs'
+import { build } from 'esbuild'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { signWebhook } from '../../src/connectors/webhook-signature'
+import { OPERATIONS, ROOT_OPERATIONS } from '../../src/http/operations'
+import { checkWebhook, Interlock } from '../../src/sdk'
+import { startRecorder } from '../support/recorder'
+
+vi.mock('cloudflare:workers', () => ({}))
+
+const RUNNING = { id: 's', run: 'r', action: 'pay', args: {}, status: 'running', verdict: 'allow', evidence: 'soft' }
+const problem = (status, code, headers = {}) => Response.json({ code, detail: 'No.' }, { status, headers })
+
+async function impostor(answer, options = {}) {
+  const server = await startRecorder(answer)
+  onTestFinished(server.stop)
+  return { ...server, client: new Interlock({ url: `${server.url}/`, key: 'key\n', retries: 0, ...options }) }
+}
+
+test.each([
+  ['an error page', () => new Response('<h1>Error 1101</h1>', { status: 500 })],
+  ['a sign-in page', () => new Response('<h1>Sign in</h1>')],
+  ['no content', () => new Response(null, { status: 204 })],
+  ['a redirect', () => new Response(null, { status: 307, headers: { location: '/elsewhere' } })],
+  ['other JSON', () => ({ verdict: 'allow' })],
+  ['an unheard-of status', () => ({ ...RUNNING, reasons: [], status: 'constructor' })],
+  ['a denial that is running', () => ({ ...RUNNING, reasons: [], verdict: 'deny' })],
+  ['a step with no args', () => ({ ...RUNNING, reasons: [], args: undefined })],
+  ['a step under an error status', () => Response.json({ ...RUNNING, reasons: [] }, { status: 403 })],
+])('%s is a refusal', async (_, answer) => {
+  const { client, requests } = await impostor(answer)
+  const perform = vi.fn()
+  await expect(client.run('r').tool('pay', perform)({})).rejects.toMatchObject({ code: 'unreadable' })
+  expect(perform).not.toHaveBeenCalled()
+  expect(requests).toHaveLength(1)
+  await expect(client.run('r').complete()).rejects.toMatchObject({ code: 'unreadable' })
+})
+
+test('retries share one idempotency key, and the next call has another', async () => {
+  const answers = [problem(503, 'unavailable'), undefined, problem(429, 'rate-limited'), {}, {}]
+  const { client, requests } = await impostor(() => answers.shift(), { retries: 3, timeout: 2000 })
+  for (const _ of [1, 2]) await client.call('POST /v1/tenant/stop')
+  const keys = requests.map(({ headers }) => headers['idempotency-key'])
+  expect(keys.map((key) => key === keys[0])).toEqual([true, true, true, true, false])
+  expect(requests[0].headers).toMatchObject({
+    authorization: 'Bearer key',
+    'user-agent': expect.stringMatching(/^interlock-sdk\/\d/),
+  })
+})
+
+test.each([
+  ['forbidden', () => problem(403, 'forbidden')],
+  ['rate-limited', () => problem(429, 'rate-limited', { 'retry-after': '60' })],
+])('%s is not retried when that cannot help soon', async (code, answer) => {
+  const { client, requests } = await impostor(answer, { retries: 4 })
+  await expect(client.call('GET /v1/me')).rejects.toMatchObject({ code, message: 'No.' })
+  expect(requests).toHaveLength(1)
+})
+
+test('ids stay inside their place in the path, and bad settings are named', async () => {
+  const { client, requests, url } = await impostor(() => ({}))
+  await client.run('a/b?c').read()
+  expect(requests[0].path).toBe('/v1/runs/a%2Fb%3Fc')
+  await expect(client.run('..').read()).rejects.toThrow('needs a value for {run}')
+  expect(() => new Interlock({ url: undefined, key: 'k' })).toThrow('url')
+  expect(() => new Interlock({ url, key: undefined })).toThrow('needs a key')
+  await expect(new Interlock({ url, key: () => 'a\nb' }).call('GET /v1/me')).rejects.toThrow('one word')
+})
+
+test('a webhook is accepted only as signed, and only while fresh', async () => {
+  const content = { id: 'msg_1', timestamp: '1000', body: '{"type":"run.ended"}' }
+  const headers = {
+    'webhook-id': content.id,
+    'webhook-timestamp': content.timestamp,
+    'webhook-signature': await signWebhook(content, 'secret'),
+  }
+  const request = (body = content.body) => new Request('https://example.com', { method: 'POST', headers, body })
+  const now = 1_000_000
+  expect(await checkWebhook(request(), 'secret', now)).toEqual({ id: 'msg_1', type: 'run.ended' })
+  expect(await checkWebhook({ headers, text: () => content.body }, 'secret', now)).toMatchObject({ id: 'msg_1' })
+  await expect(checkWebhook(request('{}'), 'secret', now)).rejects.toThrow('not signed')
+  await expect(checkWebhook(request(), 'other', now)).rejects.toThrow('not signed')
+  for (const skew of [-301_000, 301_000]) {
+    await expect(checkWebhook(request(), 'secret', now + skew)).rejects.toThrow('five minutes')
+  }
+})
+
+test('every typed route is one that the guard serves', () => {
+  const source = readFileSync(new URL('../../src/sdk/routes.ts', import.meta.url), 'utf8')
+  const served = Object.values({ ...OPERATIONS, ...ROOT_OPERATIONS }).map(({ method, path }) => `${method} ${path}`)
+  expect(source.match(/(?<=^ {2}')[A-Z]+ [^']+/gm).filter((route) => !served.includes(route))).toEqual([])
+})
+
+test('the bundle holds no server code and imports nothing', async () => {
+  const { metafile } = await build({
+    entryPoints: ['src/sdk/index.ts'],
+    bundle: true,
+    platform: 'neutral',
+    write: false,
+    metafile: true,
+  })
+  const foreign = Object.keys(metafile.inputs).filter((path) => !/^src\/(sdk|base)\//.test(path))
+  expect(foreign).toEqual(['src/connectors/webhook-signature.ts'])
+})
