@@ -22,6 +22,9 @@ export interface Bindings {
   readonly grant?: () => Grant | undefined
 }
 
+/** What it costs to read one stored message, in units of work. */
+const MESSAGE_COST = 25
+
 const folded = new WeakMap<object, string>()
 
 /** What expressions see in a run. Values are converted when first read, and all share one budget of work. */
@@ -46,8 +49,13 @@ export class RunScope implements RuleScope, History {
     return this.#once(variable, () => this.#lookUp(variable))
   }
 
-  said(text: string): boolean {
-    return isSaid(text, this.#messages(), this.meter)
+  messages(): string[] {
+    this.meter.spend(this.context.run.messages * MESSAGE_COST)
+    return this.context.tables.messages.values().map(({ text }) => text)
+  }
+
+  said(value: string | number): boolean {
+    return isSaid(value, this.#foldedMessages(), this.meter)
   }
 
   count(action: string): number {
@@ -131,7 +139,7 @@ export class RunScope implements RuleScope, History {
     return this.#once(`fact/${name}`, () => lazyMap(get, () => (keys ??= list())))
   }
 
-  *#messages(): Iterable<string> {
+  *#foldedMessages(): Iterable<string> {
     for (let index = 0; index < this.context.run.messages; index++) {
       const message = this.context.tables.messages.get(ordinal(index))
       if (!message) continue

@@ -19,21 +19,33 @@ export const foldCase = (text: string): string =>
   })
 
 /** Whether `value` stands as a whole token in one of `messages`, which have been through `foldCase`. */
-export function isSaid(value: string, messages: Iterable<string>, meter: Meter): boolean {
-  if (!HAS_WORD.test(value)) return false
-  const token = foldCase(value)
+export function isSaid(value: string | number, messages: Iterable<string>, meter: Meter): boolean {
+  const tokens =
+    typeof value === 'number' ? spellingsOf(value) : [foldCase(value)].filter((text) => HAS_WORD.test(text))
   for (const message of messages) {
-    if (token.length > message.length) {
-      meter.spend(1)
-      continue
-    }
-    // A long token can nearly match at every position.
-    meter.spend(1 + (message.length / 256) * Math.max(1, token.length / 32))
-    for (let at = message.indexOf(token); at >= 0; at = message.indexOf(token, at + 1)) {
-      meter.spend(1 + token.length / 64)
-      const end = at + token.length
-      if (standsAlone(message.slice(Math.max(0, at - 4), at), token, message.slice(end, end + 4))) return true
-    }
+    meter.spend(1)
+    if (tokens.some((token) => holdsToken(message, token, meter))) return true
+  }
+  return false
+}
+
+/** People write the amount 1200.5 as 1200.50 and 1,200.50 too. Never as 1.200, which half the world reads as 1.2. */
+function spellingsOf(number: number): string[] {
+  const [, whole, fraction = ''] = /^(-?\d+)(?:\.(\d+))?$/.exec(String(number)) ?? []
+  if (whole === undefined) return [String(number)]
+  const wholes = new Set([whole, whole.replace(/\B(?=(?:\d{3})+$)/g, ',')])
+  const endings = new Set([fraction, fraction.padEnd(1, '0'), fraction.padEnd(2, '0')])
+  return [...wholes].flatMap((start) => [...endings].map((ending) => (ending ? `${start}.${ending}` : start)))
+}
+
+function holdsToken(message: string, token: string, meter: Meter): boolean {
+  if (token.length > message.length) return false
+  // A long token can nearly match at every position.
+  meter.spend((message.length / 256) * Math.max(1, token.length / 32))
+  for (let at = message.indexOf(token); at >= 0; at = message.indexOf(token, at + 1)) {
+    meter.spend(1 + token.length / 64)
+    const end = at + token.length
+    if (standsAlone(message.slice(Math.max(0, at - 4), at), token, message.slice(end, end + 4))) return true
   }
   return false
 }

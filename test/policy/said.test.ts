@@ -14,6 +14,9 @@ test.each([
   ['ΟΔΟΣ', 'στην οδος'],
   ['Blue Lagoon', "Book 'blue lagoon'"],
   ['a(b', 'a(b'],
+  [98.7, 'It came to 98.70.'],
+  [1200, 'Send $1,200.00 today'],
+  [-1200, 'a balance of -1,200'],
 ])('%j is said by %j', (value, message) => {
   expect(said(value, 'Hello', message)).toBe(true)
 })
@@ -34,6 +37,9 @@ test.each([
   ['jose', 'jose\u0301'],
   ['\u212Aim', 'kim'],
   ['a.c', 'abc'],
+  [12, '123, 12.5, 12.01, 1,012 or 12,000'],
+  [1.2, '1.200 euros'],
+  ['1200', 'code 1,200'],
 ])('%j is not said by %j', (value, message) => {
   expect(said(value, message)).toBe(false)
 })

@@ -14,11 +14,14 @@ import { hostsIn } from '../hosts'
 import { matches } from '../pattern'
 import type { Meter } from '../work'
 import { calendarFunctions } from './calendar'
+import { listFunctions } from './lists'
 import { toNumber } from './values'
 
 /** What the run has seen so far. */
 export interface History {
-  said(text: string): boolean
+  /** The user's messages, oldest first. */
+  messages(): string[]
+  said(value: string | number): boolean
   count(action: string): number
   last(action: string): CelValue
 }
@@ -28,7 +31,7 @@ export interface Context {
   readonly history?: History
 }
 
-export const HISTORY_FUNCTIONS: readonly string[] = ['said', 'count', 'last']
+export const HISTORY_FUNCTIONS: readonly string[] = ['said', 'messages', 'count', 'last']
 
 const { BOOL, DOUBLE, DYN, INT, STRING, UINT } = CelScalar
 const LIST = listType(DYN)
@@ -91,7 +94,9 @@ export function policyFunctions(current: () => Context): CelFunc[] {
     ...mixedArithmetic,
     ...strictConversions,
     ...calendarFunctions(() => current().meter),
-    celFunc('said', [DYN], BOOL, (value) => history().said(textOf(value))),
+    ...listFunctions(() => current().meter),
+    celFunc('said', [DYN], BOOL, (value) => history().said(typeof value === 'string' ? value : toNumber(value))),
+    celFunc('messages', [], LIST, () => history().messages()),
     celFunc('count', [STRING], INT, (action) => BigInt(history().count(action))),
     celFunc('last', [STRING], DYN, (action) => history().last(action)),
     celFunc('hosts', [STRING], LIST, hostsIn),
@@ -104,5 +109,3 @@ export function policyFunctions(current: () => Context): CelFunc[] {
     }),
   ]
 }
-
-const textOf = (value: CelValue): string => (typeof value === 'string' ? value : String(toNumber(value)))

@@ -6,8 +6,27 @@ export type Node = NonNullable<ReturnType<typeof parse>['expr']>
 export function parseExpression(source: string): Node {
   if (source.length > LIMITS.expressionLength)
     throw new Error(`an expression may have ${LIMITS.expressionLength} characters`)
-  return parse(source).expr as Node
+  const root = parse(source).expr as Node
+  if (source.includes('bind')) nodesOf(root).forEach(expandBinding)
+  return root
 }
+
+/** `cel.bind(name, value, body)` is a loop of no rounds, whose accumulator holds the value while the body reads it. */
+function expandBinding(node: Node): void {
+  if (node.exprKind.case !== 'callExpr') return
+  const { function: called, target, args } = node.exprKind.value
+  if (called !== 'bind' || identifierOf(target) !== 'cel') return
+  const [variable, accuInit, result] = args
+  const accuVar = identifierOf(variable)
+  if (accuVar === undefined || args.length !== 3) throw new Error('write it as cel.bind(name, value, expression)')
+  const loop = parseExpression('[].all(unused, true)').exprKind
+  const rounds = { iterVar: '@unused', loopCondition: parseExpression('false'), loopStep: parseExpression('null') }
+  Object.assign(loop.value ?? {}, rounds, { accuVar, accuInit, result })
+  node.exprKind = loop
+}
+
+const identifierOf = (node: Node | undefined): string | undefined =>
+  node?.exprKind.case === 'identExpr' ? node.exprKind.value.name : undefined
 
 export function childrenOf({ exprKind: { case: kind, value } }: Node): Node[] {
   const present = (...nodes: (Node | undefined)[]): Node[] => nodes.filter((node) => node !== undefined)

@@ -28,7 +28,7 @@ export function checkEvidence(stream: StreamView, sites: readonly Site[]): void 
       const code = named && place.startsWith('done') ? 'soft-evidence' : 'soft-fact'
       report.add(code, path, { message, fix: `Give ${quoted(soft.action)} ${HARDEN}.`, example })
     }
-    if (opener && parsed.calls.some(({ name }) => name === 'said')) {
+    if (opener && parsed.calls.some(({ name }) => name === 'said' || name === 'messages')) {
       report.add('said-by-actor', path, {
         message: `\`said\` trusts the opener's messages, and the role ${quoted(opener)} both opens runs and proposes.`,
         fix: 'Set `openers` to the role of the application that hears the user.',

@@ -32,6 +32,21 @@ test.each([
   ['args.items.map(x, args.items.map(y, x * y).filter(z, z > 1))', [[2], [2, 4]]],
   ["'aaa'.replace('a', '$&', 2)", '$&$&a'],
   ["args.text.lowerAscii().matches('^h')", true],
+  ['[0.1, 0.2, 3].sum()', 3.3],
+  ['[].sum()', 0],
+  ['[[1], 2, [], [[3]]].flatten()', [1, 2, [3]]],
+  ['args.items.reverse()', [2, 1]],
+  ["[{'a': 1, 'b': 2}, {'a': null}].merge()", { a: null, b: 2 }],
+  ["cel.bind(m, [{7: null}].merge(), 7.0 in m && !('7' in m) && size(m) == 1)", true],
+  ['cel.bind(a, args.count, cel.bind(a, a * 2, args.items.map(x, x + a)))', [7, 8]],
+  [
+    'cel.bind(l, args.items.map(x, x), args.items.map(y, l + [y]) + [l])',
+    [
+      [1, 2, 1],
+      [1, 2, 2],
+      [1, 2],
+    ],
+  ],
   ["hosts('see Example.com/x')", ['example.com']],
   ["[double('-1.5e2'), double('.5'), int('-007'), uint('7')]", [-150, 0.5, -7, 7]],
 ])('%s gives %j', (source, value) => {
@@ -45,6 +60,12 @@ test.each([
   'result.ok',
   'args.text > 5',
   "said('x')",
+  'size(messages()) == 0',
+  "['1'].sum() < 5",
+  '[1e308, 1e308].sum() > 0',
+  'size([1].merge()) == 0',
+  'cel.bind(a, args.missing, true)',
+  'cel.bind(a, true, a) && a',
   "!(double('5,000') > 1000)",
   "double('') < 1000",
   "double('NaN') != 0",
@@ -59,14 +80,24 @@ test.each([
   expect(checkRule(compileRule({ id: 'r', that, else: 'ask' }, 'deny'), scope())).toMatchObject({ else: 'error' })
 })
 
+test.each(['cel.bind(a, 1)', "cel.bind('a', 1, 2)", 'cel.bind(a.b, 1, 2)'])('%s does not compile', (source) => {
+  expect(() => compileExpression(source)).toThrow('cel.bind(name, value, expression)')
+})
+
 test('JSON passes through unchanged', () => {
   const same = (value) => JSON.stringify(evaluate('args', value)) === JSON.stringify(value)
   fc.assert(fc.property(fc.jsonValue(), same), { seed: 1 })
 })
 
 test('only an expression over the proposal and its proposer is stateless', () => {
-  const sources = ['args.a == principal.id', 'args.l.all(x, said(x))', "{'k': [facts.x]}", 'now']
-  expect(sources.map((source) => compileExpression(source).stateless)).toEqual([true, false, false, false])
+  const sources = [
+    'args.a == principal.id',
+    'args.l.all(x, said(x))',
+    "{'k': [facts.x]}",
+    'cel.bind(t, now, true)',
+    'messages()',
+  ]
+  expect(sources.map((source) => compileExpression(source).stateless)).toEqual([true, false, false, false, false])
 })
 
 test('a message shows values, and survives a part that fails', () => {
@@ -103,6 +134,10 @@ describe('the work limit', () => {
     "args.list.all(x, args.text.lowerAscii() != '')",
     "args.list.all(x, '%x'.format([args.text]) != '')",
     "args.list.all(x, timestamp(0).getHours('Asia/Tokyo') > 0)",
+    'args.list.all(x, args.list.sum() > 0)',
+    'args.list.all(x, args.list.reverse()[0] == 1)',
+    'args.list.map(x, args.list).flatten()',
+    "cel.bind(maps, args.list.map(x, {'a': x}), args.list.all(x, maps.merge().a == 1))",
     "args.text.replace('a', args.text)",
     'args.text.contains(args.near)',
     'args.text.lastIndexOf(args.near)',
