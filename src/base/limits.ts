@@ -16,6 +16,8 @@ export const LIMITS = {
   eventsPerRun: 10_000,
   runBytes: 32 * MiB,
   membersPerRun: 64,
+  /** Every decision that could use a grant reads all of its principal's that are neither revoked nor expired. */
+  grantsPerPrincipal: 200,
   batchSize: 64,
   lessonBytes: 4 * KiB,
   lessonsInReview: 100,

@@ -19,7 +19,7 @@ import { isConflict } from './schema'
 export interface Author {
   readonly platform: Platform
   readonly tenant: { readonly id: string; readonly epoch?: number }
-  readonly principal: { readonly id: string; readonly kind: string; readonly roles?: readonly string[] }
+  readonly principal: { readonly id: string; readonly kind: string } & Partial<Pick<Principal, 'roles' | 'status'>>
   readonly caller?: Caller
   readonly idempotency?: Call['idempotency']
   readonly correlationId?: string | undefined
@@ -59,27 +59,29 @@ const MAX_ATTEMPTS = 40
  * `seq` is unique, so of two racing changes one fails and prepares again: whatever `prepare` checked holds at commit.
  */
 export async function commit<Reply>(author: Author, prepare: Prepare<Reply>): Promise<Reply> {
-  const { tenant, reply } = await append(author, prepare)
-  // Also after a repeat, whose first attempt may have failed here.
-  await announce(author.platform, tenant)
+  const reply = await append(author, prepare)
+  // Also when things were already as asked: whoever made them so may have failed here, or not have got here yet.
+  // Their change can be newer than the tenant that `prepare` was given, so the epoch is read again.
+  await announce(author.platform, await currentTenant(author))
   return reply
 }
 
+/** The author's tenant as D1 has it now. One that does not exist yet has the epoch -1. */
+export const currentTenant = async ({ platform, tenant: { id } }: Author): Promise<TenantRecord> =>
+  (await readTenant(platform.db, id)) ?? { ...BLANK, id }
+
 /** Commits without telling the objects. Enough for a receipt that changes nothing that they read. */
-export async function append<Reply>(
-  author: Author,
-  prepare: Prepare<Reply>,
-): Promise<{ tenant: TenantRecord; reply: Reply }> {
-  const { db } = author.platform
+export async function append<Reply>(author: Author, prepare: Prepare<Reply>): Promise<Reply> {
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-    const tenant = (await readTenant(db, author.tenant.id)) ?? { ...BLANK, id: author.tenant.id }
+    const tenant = await currentTenant(author)
     const repeated = await recall<Reply>(author)
-    if (repeated) return { tenant, reply: repeated.reply }
+    if (repeated) return repeated.reply
     if (tenant.epoch !== author.tenant.epoch) await recheck(author)
     const now = Date.now()
     const { change, reply } = await prepare(tenant, now)
     try {
-      return { tenant: await write(author, tenant, change, reply, now), reply }
+      await write(author, tenant, change, reply, now)
+      return reply
     } catch (error) {
       if (!isConflict(error)) throw error
       await scheduler.wait(Math.random() * Math.min(5 * 2 ** attempt, 500))
@@ -88,7 +90,6 @@ export async function append<Reply>(
   throw new Problem('unavailable', 'Too many changes to this tenant are racing. Try again.')
 }
 
-/** A tenant that does not exist yet. */
 const BLANK = {
   epoch: -1,
   head: null,
@@ -100,13 +101,15 @@ const BLANK = {
   placements: [],
 }
 
+/** The tenant has changed since the author was authorised, and that change may have been to the author. */
 async function recheck({ platform, tenant, principal, caller }: Author): Promise<void> {
   if (!caller) return
   const current = await readPrincipal(platform.db, tenant.id, caller.id)
   if (!current || isRevoked(current, caller.key))
     throw new Problem('unauthenticated', 'This credential has been revoked.')
-  if (principal.roles?.some((role) => !current.roles.includes(role)))
-    throw new Problem('forbidden', 'Your roles have just changed.')
+  const lostRole = principal.roles?.some((role) => !current.roles.includes(role))
+  if (lostRole || (principal.status === 'active' && current.status === 'suspended'))
+    throw new Problem('forbidden', 'Your rights have just changed.')
 }
 
 async function recall<Reply>({ platform, idempotency }: Author): Promise<{ reply: Reply } | undefined> {
@@ -125,7 +128,7 @@ async function write(
   change: Change | undefined,
   reply: unknown,
   now: number,
-): Promise<TenantRecord> {
+): Promise<void> {
   const { platform, idempotency } = author
   const { db } = platform
   const statements: D1PreparedStatement[] = []
@@ -140,13 +143,12 @@ async function write(
   }
   if (!change) {
     if (statements.length > 0) await db.batch(statements)
-    return before
+    return
   }
 
   const payload = { v: 1, salt: randomHex(16), detail: change.detail ?? {} }
   const receipt = receiptFor(author, before, change, hashOf(payload), now)
-  const after = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
-  const { id, epoch, head, ...state } = after
+  const { id, epoch, head, ...state } = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
   await db.batch([
     db
       .prepare('INSERT INTO receipts (tenant, seq, receipt, payload) VALUES (?, ?, ?, ?)')
@@ -161,7 +163,6 @@ async function write(
       logError('seal.failed', error, { tenant: id, log: DIRECTORY_LOG }),
     ),
   )
-  return after
 }
 
 function receiptFor(

@@ -2,6 +2,7 @@ import type { Page } from '../api/common'
 import type { GrantView, NewGrant } from '../api/directory'
 import { isoTime, parseDuration } from '../base/duration'
 import { randomHex } from '../base/hash'
+import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import { type Grant, holdsAny } from '../engine/directory'
 import { approves, checkGrantTerms } from '../engine/grants'
@@ -10,9 +11,6 @@ import { BUILT_IN_ROLES } from '../policy/format'
 import { ask } from '../stream/client'
 import { commit, type Session } from './change'
 import { logsOf, readGrants, readPage, readPolicy, readPrincipal } from './records'
-
-/** Every decision that could use a grant reads all of its principal's. */
-const MAX_LIVE_GRANTS = 200
 
 interface GrantRow {
   readonly id: string
@@ -31,8 +29,8 @@ export async function issueGrant(session: Session, { principal, ttl, ticket, ...
     checkGrantTerms(stream, session.principal, { principal, actions: terms.actions, ttl, ticket })
     const status = (await readPrincipal(db, tenant.id, principal))?.status ?? 'revoked'
     if (status === 'revoked') throw new Problem('invalid', `There is no principal ${principal}.`)
-    if ((await readGrants(db, tenant.id, principal)).length >= MAX_LIVE_GRANTS) {
-      throw new Problem('invalid', `A principal has a limit of ${MAX_LIVE_GRANTS} unexpired grants.`)
+    if ((await readGrants(db, tenant.id, principal)).length >= LIMITS.grantsPerPrincipal) {
+      throw new Problem('invalid', `A principal has a limit of ${LIMITS.grantsPerPrincipal} unexpired grants.`)
     }
 
     const grant = {

@@ -1,11 +1,9 @@
-import { createLocalJWKSet, decodeJwt, decodeProtectedHeader, type JSONWebKeySet, jwtVerify } from 'jose'
-import type { IssuerView } from '../api/directory'
-import { Cache } from '../base/cache'
-import { MINUTE, SECOND } from '../base/duration'
+import { createLocalJWKSet, decodeJwt, decodeProtectedHeader, jwtVerify } from 'jose'
+import { SECOND } from '../base/duration'
 import { messageOf, Problem } from '../base/problem'
-import { boundedFetch } from '../connectors/request'
 import type { Platform } from '../platform'
 import { type IssuerRow, toIssuer } from './issuers'
+import { KEYS_LIFETIME, keysAt } from './key-sets'
 import { TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from './records'
 
 export interface VerifiedToken {
@@ -15,11 +13,6 @@ export interface VerifiedToken {
   /** When it must be verified again. */
   readonly expiresAt: number
 }
-
-const KEYS_LIFETIME = 5 * MINUTE
-/** A token with an unknown `kid` costs its sender nothing, so it must not cost the issuer a request each time. */
-const REFETCH_AFTER = 10 * SECOND
-const MAX_JWKS_BYTES = 64 * 1024
 
 const refused = (cause: string): Problem => new Problem('unauthenticated', `The token was refused: ${cause}.`)
 
@@ -36,9 +29,8 @@ export async function verifyToken(platform: Platform, token: string): Promise<Ve
   if (!row) throw refused('no tenant trusts its issuer and audience')
   if (other) throw refused('its audiences match more than one trusted issuer')
 
-  const trusted = toIssuer(row)
-  const { issuer, audience, algorithms, subjects, environment = null } = trusted
-  const keys = createLocalJWKSet(await keysOf(platform, trusted, kid))
+  const { issuer, audience, algorithms, jwks, jwks_url = '', subjects, environment = null } = toIssuer(row)
+  const keys = createLocalJWKSet(jwks ?? (await keysAt(jwks_url, kid, platform.network)))
   const { payload } = await jwtVerify(token, keys, {
     issuer,
     audience,
@@ -65,28 +57,5 @@ function peek(token: string): { iss: unknown; aud: unknown; kid: unknown } {
     return { iss: typeof iss === 'string' ? iss : '', aud, kid: decodeProtectedHeader(token).kid }
   } catch {
     throw new Problem('unauthenticated', 'The credential is neither an API key nor a JWT.')
-  }
-}
-
-// Plain values: jose's own remote set shares a pending fetch between requests, and bypasses the URL guard.
-const fetched = new Cache<{ readonly set: JSONWebKeySet; readonly at: number }>(32 * MAX_JWKS_BYTES)
-
-async function keysOf(
-  { network }: Platform,
-  { jwks, jwks_url: url = '' }: IssuerView,
-  kid: unknown,
-): Promise<JSONWebKeySet> {
-  if (jwks) return jwks
-  const cached = fetched.get(url)
-  const lifetime = cached?.set.keys.some((key) => key.kid === kid) ? KEYS_LIFETIME : REFETCH_AFTER
-  if (cached && Date.now() < cached.at + lifetime) return cached.set
-  try {
-    const { status, text } = await boundedFetch(url, {}, { ...network, timeout: 5 * SECOND, maxBytes: MAX_JWKS_BYTES })
-    if (status !== 200) throw new Error(`it answered ${status}`)
-    const set: JSONWebKeySet = JSON.parse(text)
-    createLocalJWKSet(set)
-    return fetched.set(url, { set, at: Date.now() }, text.length).set
-  } catch {
-    throw new Problem('unavailable', "The token's issuer did not give a usable key set.")
   }
 }

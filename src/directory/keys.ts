@@ -67,34 +67,47 @@ export async function listKeys(
   return mapPage(await readPage<KeyRow>(query, [tenant.id, principal], paging, ({ id }) => id), view)
 }
 
-export function createKey(session: Session, principal: string, options: KeyOptions): Promise<CreatedKey> {
+async function keyRow({ platform, tenant }: Session, id: string): Promise<KeyRow> {
+  const row = await platform.db
+    .prepare('SELECT * FROM keys WHERE tenant = ? AND id = ?')
+    .bind(tenant.id, id)
+    .first<KeyRow>()
+  if (!row) throw new Problem('not-found', 'There is no such key.')
+  return row
+}
+
+/** A repeated request is answered with the key as it stands now. */
+const current = async (session: Session, { id, key }: CreatedKey): Promise<CreatedKey> => ({
+  ...view(await keyRow(session, id)),
+  key,
+})
+
+export async function createKey(session: Session, principal: string, options: KeyOptions): Promise<CreatedKey> {
   const { db } = session.platform
-  return commit(session, async (tenant, now) => {
+  const created = await commit(session, async (tenant, now) => {
     const status = (await readPrincipal(db, tenant.id, principal))?.status ?? 'revoked'
     if (status === 'revoked') throw new Problem('not-found', 'There is no such principal.')
     const { view, statement } = mintKey(db, tenant.id, principal, keyTerms(options, now), now)
     const detail = { principal, environment: view.environment, expires_at: view.expires_at }
     return { change: { type: 'key.created', subject: view.id, detail, statements: [statement] }, reply: view }
   })
+  return current(session, created)
 }
 
 /** A key may manage itself, and an admin any. Another key of the same principal may be for a more trusted environment. */
-async function manageable({ platform, tenant, principal, caller }: Session, id: string): Promise<KeyRow> {
-  const row = await platform.db
-    .prepare('SELECT * FROM keys WHERE tenant = ? AND id = ?')
-    .bind(tenant.id, id)
-    .first<KeyRow>()
-  if (!row) throw new Problem('not-found', 'There is no such key.')
-  if (id !== caller.key && !principal.roles.includes('admin'))
+async function requireManager(session: Session, id: string): Promise<void> {
+  await keyRow(session, id)
+  if (id !== session.caller.key && !session.principal.roles.includes('admin'))
     throw new Problem('forbidden', 'Only an admin, or the key itself, may do this.')
-  return row
 }
 
 /** The new key has the old one's environment and expiry, so rotating never gains anything. */
-export function rotateKey(session: Session, id: string, grace: string | undefined): Promise<CreatedKey> {
+export async function rotateKey(session: Session, id: string, grace: string | undefined): Promise<CreatedKey> {
   const { db } = session.platform
-  return commit(session, async (tenant, now) => {
-    const old = await manageable(session, id)
+  // Before the commit, which would answer a repeat, and so hand the new key to any key of the same principal.
+  await requireManager(session, id)
+  const successor = await commit(session, async (tenant, now) => {
+    const old = await keyRow(session, id)
     if (view(old).status !== 'active' || old.rotated_at)
       throw new Problem('wrong-status', 'The key has expired, or been revoked or rotated.')
     const minted = mintKey(
@@ -112,13 +125,15 @@ export function rotateKey(session: Session, id: string, grace: string | undefine
       reply: minted.view,
     }
   })
+  return current(session, successor)
 }
 
 /** Steps that the key proposed and that have not run are refused from then on. */
 export async function revokeKey(session: Session, id: string): Promise<void> {
   const { db } = session.platform
+  await requireManager(session, id)
   await commit(session, async (tenant, now) => {
-    const { principal, revoked_at } = await manageable(session, id)
+    const { principal, revoked_at } = await keyRow(session, id)
     if (revoked_at) return { reply: null }
     await requireAnotherAdmin(db, tenant.id, { key: id })
     const statement = db.prepare('UPDATE keys SET revoked_at = ? WHERE id = ?').bind(now, id)

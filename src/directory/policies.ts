@@ -8,7 +8,7 @@ import type { Paging } from '../engine/queries/paging'
 import { checkPolicy } from '../policy/check'
 import type { PolicyDocument } from '../policy/format'
 import { unhonouredLimits } from '../policy/upgrade'
-import { commit, type Session } from './change'
+import { commit, currentTenant, type Session } from './change'
 import { logsOf, mapPage, type Placement, readPage, readPolicy, type TenantRecord } from './records'
 
 interface SummaryRow {
@@ -118,7 +118,7 @@ export async function activatePolicy(session: Session, hash: string, haltOpenRun
     const fields = { policy: hash, decision: haltOpenRuns ? 'halt_open_runs' : undefined }
     return { change: { type: 'policy.activated', subject: hash, fields, state }, reply: null }
   })
-  return { ...summary, active: true }
+  return { ...summary, active: (await currentTenant(session)).policy === summary.version }
 }
 
 function place(tenant: TenantRecord, document: PolicyDocument): Placement[] {

@@ -61,7 +61,7 @@ function checkRoles({ kind, roles }: Terms): void {
   }
 }
 
-export function createPrincipal(
+export async function createPrincipal(
   session: Session,
   { key, environment, ttl, ...terms }: NewPrincipal,
 ): Promise<CreatedPrincipal> {
@@ -69,7 +69,7 @@ export function createPrincipal(
   checkRoles(terms)
   if (!key && (environment ?? ttl))
     throw new Problem('invalid', 'environment and ttl describe a key, and key is false.')
-  return commit(session, async (tenant, now) => {
+  const firstKey = await commit(session, async (tenant, now) => {
     // An id is never used again, so that a receipt names one principal for good.
     if (await principalRow(db, tenant.id, terms.id))
       throw new Problem('already-exists', `There is, or has been, a principal ${terms.id}.`)
@@ -82,9 +82,10 @@ export function createPrincipal(
         detail: { ...terms, key: minted?.view.id ?? null },
         statements,
       },
-      reply: { ...terms, status: 'active', created_at: isoTime(now), key: minted?.view.key, key_id: minted?.view.id },
+      reply: { key: minted?.view.key, key_id: minted?.view.id },
     }
   })
+  return { ...(await getPrincipal(session, terms.id)), ...firstKey }
 }
 
 export function updatePrincipal(session: Session, id: string, update: PrincipalUpdate): Promise<PrincipalView> {

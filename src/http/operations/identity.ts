@@ -1,3 +1,4 @@
+import { z } from 'zod'
 import { pageOf, pageQuery } from '../../api/common'
 import {
   createdKey,
@@ -25,10 +26,17 @@ import { paged } from '../routing'
 export const whoAmI = operation({
   method: 'GET',
   path: '/v1/me',
-  summary: "Read the caller's own principal",
+  summary: "Read the caller's own principal, and what it signed in with",
   who: 'anyone',
-  reply: principalView,
-  handle: (session) => principals.getPrincipal(session, session.principal.id),
+  reply: z.object({
+    ...principalView.shape,
+    key_id: z.string().nullable().describe('Null for a JWT.'),
+    environment: z.string().nullable(),
+  }),
+  async handle(session) {
+    const { id, key, environment } = session.caller
+    return { ...(await principals.getPrincipal(session, id)), key_id: key, environment }
+  },
 })
 
 export const createPrincipal = operation({

@@ -1,8 +1,7 @@
 import { pageOf, pageQuery } from '../../api/common'
 import { newSecret, secretView, type TenantView, tenantSettings, tenantView } from '../../api/directory'
 import { brake } from '../../api/runs'
-import type { Session } from '../../directory/change'
-import { readTenant } from '../../directory/records'
+import { currentTenant, type Session } from '../../directory/change'
 import * as secrets from '../../directory/secrets'
 import { requireSecondHuman, setStopped, viewTenant } from '../../directory/tenants'
 import { ADMIN, AUDITOR, operation } from '../operation'
@@ -10,9 +9,9 @@ import { paged } from '../routing'
 
 const HUMAN_ADMIN = { ...ADMIN, human: true, who: 'a human admin' } as const
 
-async function after(change: Promise<void>, { platform, tenant }: Session): Promise<TenantView> {
+async function after(change: Promise<void>, session: Session): Promise<TenantView> {
   await change
-  return viewTenant((await readTenant(platform.db, tenant.id)) ?? tenant)
+  return viewTenant(await currentTenant(session))
 }
 
 export const getTenant = operation({
