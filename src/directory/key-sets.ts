@@ -6,7 +6,7 @@ import { boundedFetch, type Network } from '../connectors/request'
 
 export const KEYS_LIFETIME = 5 * MINUTE
 /** A made-up token costs its sender nothing, so it must not cost the issuer a request each time. */
-const REFETCH_AFTER = 10 * SECOND
+const REFETCH_AFTER = 2 * SECOND
 const MAX_BYTES = 64 * 1024
 
 interface Fetched {
