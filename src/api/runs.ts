@@ -106,6 +106,7 @@ export const contractView = z.object({
   effect: z.enum(['read', 'reversible', 'irreversible']),
   executor: z.enum(['self', 'role', 'http', 'mcp']),
   args: json.describe('A JSON Schema.'),
+  needs_justification: z.boolean(),
 })
 
 export const taskKind = z.enum(['approve', 'claim', 'verify', 'resolve', 'rollback', 'escalation', 'review'])

@@ -5,7 +5,7 @@ const PRIVATE_SUFFIX =
 /** Two or more labels, the last starting with a letter. No spelling of an IP address fits, nor a trailing dot. */
 const DNS_NAME = /^(?=.{1,253}$)(?:[a-z\d_-]{1,63}\.)+[a-z][a-z\d-]{1,62}$/
 
-const LOOPBACK = /^(?:localhost|\[::1\]|127(?:\.\d+){3})$/
+export const isLoopback = (hostname: string): boolean => /^(?:localhost|\[::1\]|127(?:\.\d+){3})$/.test(hostname)
 
 /**
  * Why the guard will not call a URL that a tenant chose, or undefined if it will. It judges the parsed host, which
@@ -15,7 +15,7 @@ export function urlProblem(url: string, allowLoopback: boolean): string | undefi
   if (!URL.canParse(url)) return 'The URL cannot be read. Write it as https://host/path.'
   const { protocol, username, password, hostname } = new URL(url)
   if (username || password) return 'The URL holds credentials. Store them as a secret instead.'
-  if (LOOPBACK.test(hostname) && (protocol === 'http:' || protocol === 'https:')) {
+  if (isLoopback(hostname) && (protocol === 'http:' || protocol === 'https:')) {
     return allowLoopback ? undefined : 'The URL must be a public https:// name. Only a local guard calls loopback.'
   }
   if (protocol !== 'https:') return 'The URL must start with https://.'

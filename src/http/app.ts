@@ -61,6 +61,9 @@ for (const operation of Object.values(OPERATIONS) as Operation[]) {
   route(operation, async (c, input) => invoke(operation, await visitorOf(c), input))
 }
 
+// Loaded on use: the MCP library builds its schemas as it loads, which no other route should pay for.
+app.all('/v1/runs/:run/mcp', async (c) => (await import('../mcp/gateway')).serveMcp(c, c.req.param('run')))
+
 app.notFound(() => {
   throw new Problem('not-found', 'There is no such route. /openapi.json lists them.')
 })

@@ -55,6 +55,7 @@ export function listContracts(context: RunContext): Page<ContractView> {
       effect,
       executor: (executor === 'self' ? executor : Object.keys(executor)[0]) as ContractView['executor'],
       args: args as ContractView['args'],
+      needs_justification: stream.contract(action)?.contained === true,
     }))
   return { items, cursor: null }
 }

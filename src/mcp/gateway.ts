@@ -1,0 +1,61 @@
+import { createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server'
+import type { Context } from 'hono'
+import type { Json } from '../base/json'
+import { logError } from '../base/log'
+import { messageOf, Problem } from '../base/problem'
+import { isLoopback } from '../base/url-guard'
+import { invoke, type Visitor } from '../http/invoke'
+import type { Operation } from '../http/operation'
+import { OPERATIONS } from '../http/operations'
+import { asProblem } from '../http/problems'
+import { type AppEnv, readJson, visitorOf } from '../http/request'
+import { GuardError } from '../sdk/errors'
+import type { Call, Parts } from '../sdk/routes'
+import { toolServer } from './server'
+
+/** Serves one MCP request, of any revision. Nothing is kept between requests: the run is the session. */
+export async function serveMcp(c: Context<AppEnv>, run: string): Promise<Response> {
+  refuseOtherSites(c.req.raw)
+  const visitor = await visitorOf(c)
+  // First, so that a stranger is refused over HTTP as on any other route, with the body unread.
+  const { items: contracts } = await invoke(OPERATIONS.listContracts, visitor, { params: { run } })
+
+  let parsedBody: Json | undefined
+  try {
+    // The library's own parser would round a large integer.
+    if (c.req.method === 'POST') parsedBody = await readJson(c)
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error
+    const failure = { code: ProtocolErrorCode.ParseError, message: messageOf(error) }
+    return c.json({ jsonrpc: '2.0', id: null, error: failure }, 400)
+  }
+
+  const toolbox = { call: callAs(visitor, c.req.header('idempotency-key')), run, contracts }
+  return createMcpHandler(() => toolServer(() => toolbox)).fetch(c.req.raw, { parsedBody })
+}
+
+/** MCP requires this. Under DNS rebinding a page shares the guard's origin, but not over HTTPS or by a loopback name. */
+function refuseOtherSites({ url, headers }: Request): void {
+  const origin = headers.get('origin')
+  const own = new URL(url)
+  if (origin === null || (origin === own.origin && (own.protocol === 'https:' || isLoopback(own.hostname)))) return
+  throw new Problem('forbidden', 'The MCP gateway does not serve pages of other sites.')
+}
+
+const BY_ROUTE = new Map(
+  (Object.values(OPERATIONS) as Operation[]).map((operation) => [`${operation.method} ${operation.path}`, operation]),
+)
+
+/** The API without the network, under the caller's own permissions. */
+function callAs(visitor: Visitor, idempotencyKey: string | undefined): Call {
+  async function call(route: string, parts: Parts): Promise<unknown> {
+    try {
+      return await invoke(BY_ROUTE.get(route) as Operation, visitor, { ...parts, idempotencyKey })
+    } catch (error) {
+      const problem = asProblem(error)
+      if (problem !== error) logError('mcp.failed', error, { route })
+      throw new GuardError(problem.code, problem.message)
+    }
+  }
+  return call as Call
+}
