@@ -11,6 +11,8 @@ export interface Env {
   readonly INTERLOCK_ROOT_TOKEN?: string
   readonly INTERLOCK_SIGNING_KEY?: string
   readonly INTERLOCK_ENCRYPTION_KEY?: string
+  readonly INTERLOCK_PREVIOUS_ENCRYPTION_KEY?: string
+  readonly INTERLOCK_ALERT_URL?: string
   readonly INTERLOCK_ALLOW_LOOPBACK?: string
   readonly INTERLOCK_MAX_UNSEALED_BYTES?: string
 }
@@ -23,6 +25,9 @@ export interface Platform {
   readonly signer: Signer
   readonly rootToken: string
   readonly encryptionKey: Buffer
+  /** Set only during a rotation, and only ever used to decrypt. */
+  readonly previousEncryptionKey: Buffer | undefined
+  readonly alertUrl: string | undefined
   readonly network: Network
   readonly maxUnsealedBytes: number
 }
@@ -44,9 +49,14 @@ export async function platformOf(env: Env): Promise<Platform> {
 
 function configure(env: Env): Platform {
   const { INTERLOCK_ROOT_TOKEN = '', INTERLOCK_SIGNING_KEY = '', INTERLOCK_ENCRYPTION_KEY = '' } = env
+  const previous = env.INTERLOCK_PREVIOUS_ENCRYPTION_KEY
   const unusable = [
     ...(INTERLOCK_ROOT_TOKEN ? [] : ['INTERLOCK_ROOT_TOKEN']),
-    ...Object.entries({ INTERLOCK_SIGNING_KEY, INTERLOCK_ENCRYPTION_KEY })
+    ...Object.entries({
+      INTERLOCK_SIGNING_KEY,
+      INTERLOCK_ENCRYPTION_KEY,
+      ...(previous && { INTERLOCK_PREVIOUS_ENCRYPTION_KEY: previous }),
+    })
       .filter(([, value]) => !/^[\w-]{43}$/.test(value))
       .map(([name]) => name),
   ]
@@ -64,6 +74,8 @@ function configure(env: Env): Platform {
     signer: new Signer(INTERLOCK_SIGNING_KEY),
     rootToken: INTERLOCK_ROOT_TOKEN,
     encryptionKey: Buffer.from(INTERLOCK_ENCRYPTION_KEY, 'base64url'),
+    previousEncryptionKey: previous ? Buffer.from(previous, 'base64url') : undefined,
+    alertUrl: env.INTERLOCK_ALERT_URL,
     network: { allowLoopback: env.INTERLOCK_ALLOW_LOOPBACK === 'true' },
     maxUnsealedBytes: Number(env.INTERLOCK_MAX_UNSEALED_BYTES) || LIMITS.unsealedBytes,
   }

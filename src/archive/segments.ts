@@ -1,3 +1,4 @@
+import { SECOND } from '../base/duration'
 import { messageOf } from '../base/problem'
 import { ordinal } from '../engine/state/store'
 import type { Payload } from '../engine/transaction'
@@ -27,6 +28,10 @@ export const fromLines = <Value>(text: string): Value[] =>
 
 /** R2's code for an overwrite under a bucket lock, which it throws where an unlocked bucket returns null. */
 const LOCKED = '10069'
+/** R2's code for a second write to one key within a second. */
+const TOO_SOON = '10058'
+
+const hasCode = (error: unknown, ...codes: string[]): boolean => codes.some((code) => messageOf(error).includes(code))
 
 /**
  * One log's part of R2. A segment is named by its first `seq`, so an object that has been rewound runs into the
@@ -50,7 +55,7 @@ export class Archive {
     try {
       if (await this.bucket.put(key, lines, { onlyIf: { etagDoesNotMatch: '*' }, customMetadata })) return true
     } catch (error) {
-      if (!messageOf(error).includes(LOCKED)) throw error
+      if (!hasCode(error, LOCKED, TOO_SOON)) throw error
     }
     return (await this.#text(key, true)) === lines
   }
@@ -61,6 +66,11 @@ export class Archive {
 
   async receipts(first: number): Promise<Receipt[]> {
     return fromLines(await this.#text(this.#key('receipts', first), true))
+  }
+
+  /** A segment as it is stored, if there is one. */
+  async lines(first: number): Promise<string | undefined> {
+    return (await this.bucket.get(this.#key('receipts', first)))?.text()
   }
 
   /** Segments from the one that starts at `first`. A page can be short, or empty, while `more` is true. */
@@ -79,7 +89,15 @@ export class Archive {
 
   async storePayloads(first: number, lines: string): Promise<void> {
     const key = this.#key('payloads', first)
-    await (lines ? this.bucket.put(key, lines) : this.bucket.delete(key))
+    const write = (): Promise<unknown> => (lines ? this.bucket.put(key, lines) : this.bucket.delete(key))
+    try {
+      await write()
+    } catch (error) {
+      // An erasure can follow the segment's sealing, or another erasure, that closely.
+      if (!hasCode(error, TOO_SOON)) throw error
+      await scheduler.wait(SECOND)
+      await write()
+    }
   }
 
   async #text(key: string, required: boolean): Promise<string> {

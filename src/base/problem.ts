@@ -19,6 +19,8 @@ export const PROBLEM_STATUS = {
   'no-policy': 409,
   'halt-required': 409,
   'placement-frozen': 409,
+  'log-forked': 409,
+  'archive-damaged': 409,
   'last-admin': 409,
   'tenant-stopped': 409,
   'not-retained': 409,

@@ -1,5 +1,5 @@
 import { waitUntil } from 'cloudflare:workers'
-import { isoTime } from '../base/duration'
+import { isoTime, SECOND } from '../base/duration'
 import { hashOf, randomHex } from '../base/hash'
 import type { JsonObject } from '../base/json'
 import { logError } from '../base/log'
@@ -10,8 +10,8 @@ import { keyReused, REPEAT_LIFETIME } from '../engine/repeats'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, type Receipt, type ReceiptFields, type ReceiptType, withHash } from '../receipts/format'
 import { announce } from '../stream/client'
-import { decrypt, encrypt } from './encryption'
-import { sealReceipt } from './log'
+import { decryptStored, encrypt } from './encryption'
+import { refuseIfRewound, sealDirectory } from './log'
 import { readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
 import { isConflict } from './schema'
 
@@ -53,6 +53,7 @@ export type Prepare<Reply> = (
 ) => Promise<{ change?: Change | undefined; reply: Reply }>
 
 const MAX_ATTEMPTS = 40
+const SEALED_AT_ONCE = 8
 
 /**
  * Commits a change in one batch with its receipt, and tells the tenant's objects before returning. The receipt's
@@ -90,6 +91,7 @@ export async function append<Reply>(author: Author, prepare: Prepare<Reply>): Pr
   throw new Problem('unavailable', 'Too many changes to this tenant are racing. Try again.')
 }
 
+/** A tenant that does not exist yet. */
 const BLANK = {
   epoch: -1,
   head: null,
@@ -119,7 +121,7 @@ async function recall<Reply>({ platform, idempotency }: Author): Promise<{ reply
     .bind(idempotency.key)
     .first<{ fingerprint: string; encrypted: string }>()
   if (row && row.fingerprint !== idempotency.fingerprint) throw keyReused()
-  return row ? JSON.parse(decrypt(platform.encryptionKey, `repeat/${idempotency.key}`, row.encrypted)) : undefined
+  return row ? JSON.parse(decryptStored(platform, `repeat/${idempotency.key}`, row.encrypted)) : undefined
 }
 
 async function write(
@@ -146,23 +148,38 @@ async function write(
     return
   }
 
+  await checkAgainstArchive(platform, before)
   const payload = { v: 1, salt: randomHex(16), detail: change.detail ?? {} }
   const receipt = receiptFor(author, before, change, hashOf(payload), now)
-  const { id, epoch, head, ...state } = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
+  const after = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
+  const { id, epoch } = after
   await db.batch([
     db
       .prepare('INSERT INTO receipts (tenant, seq, receipt, payload) VALUES (?, ?, ?, ?)')
       .bind(id, epoch, JSON.stringify(receipt), JSON.stringify(payload)),
-    db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, epoch, head, JSON.stringify(state)),
+    storeTenant(db, after),
     ...(change.statements ?? []),
     ...statements,
   ])
   // It is durable in D1 already, and the hourly upkeep seals whatever this misses.
   waitUntil(
-    sealReceipt(platform, receipt).catch((error: unknown) =>
+    sealDirectory(platform, id, SEALED_AT_ONCE).catch((error: unknown) =>
       logError('seal.failed', error, { tenant: id, log: DIRECTORY_LOG }),
     ),
   )
+}
+
+export const storeTenant = (db: D1Database, { id, epoch, head, ...state }: TenantRecord): D1PreparedStatement =>
+  db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, epoch, head, JSON.stringify(state))
+
+/** A revocation must not wait for R2, so a change goes ahead where R2 cannot say. */
+async function checkAgainstArchive(platform: Platform, tenant: TenantRecord): Promise<void> {
+  try {
+    await Promise.race([refuseIfRewound(platform, tenant), scheduler.wait(2 * SECOND)])
+  } catch (error) {
+    if (error instanceof Problem) throw error
+    logError('archive.unreachable', error, { tenant: tenant.id })
+  }
 }
 
 function receiptFor(

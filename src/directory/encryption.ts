@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto'
+import type { Platform } from '../platform'
 
 /** AES-256-GCM. `purpose` is authenticated, so a value copied to another row or tenant does not decrypt there. */
 export function encrypt(key: Buffer, purpose: string, text: string): string {
@@ -14,4 +15,18 @@ export function decrypt(key: Buffer, purpose: string, encrypted: string): string
   const decipher = createDecipheriv('aes-256-gcm', key, bytes.subarray(0, 12), { authTagLength: 16 })
   decipher.setAAD(Buffer.from(purpose)).setAuthTag(bytes.subarray(12, 28))
   return Buffer.concat([decipher.update(bytes.subarray(28)), decipher.final()]).toString('utf8')
+}
+
+/** For what is stored, and so may date from before a rotation. */
+export function decryptStored(
+  { encryptionKey, previousEncryptionKey }: Platform,
+  purpose: string,
+  encrypted: string,
+): string {
+  try {
+    return decrypt(encryptionKey, purpose, encrypted)
+  } catch (error) {
+    if (!previousEncryptionKey) throw error
+    return decrypt(previousEncryptionKey, purpose, encrypted)
+  }
 }

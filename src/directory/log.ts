@@ -1,30 +1,54 @@
 import type { PayloadView, ReceiptFilter } from '../api/audit'
 import type { Page } from '../api/common'
-import { Archive, toLines } from '../archive/segments'
+import { copyPolicy } from '../archive/policies'
+import { Archive } from '../archive/segments'
+import { Problem } from '../base/problem'
+import type { Tenant } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
 import { passes } from '../receipts/filter'
 import { DIRECTORY_LOG, type Receipt } from '../receipts/format'
 import type { PublicKey } from '../receipts/sign'
-import { mapPage, readPage } from './records'
+import { mapPage, readPage, readTenant } from './records'
 
-/** One receipt a segment: changes are rare, and a range of one needs no agreement between isolates. */
-export async function sealReceipt({ db, bucket }: Platform, receipt: Receipt): Promise<void> {
-  const { tenant, seq, time } = receipt
-  const sealed = await new Archive(bucket, tenant, DIRECTORY_LOG).seal(
-    { first: seq, last: seq, from: time, to: time },
-    toLines([receipt]),
-  )
-  if (!sealed) throw new Error(`R2 holds a different receipt ${seq}: D1 has been rewound`)
-  await db.prepare('UPDATE receipts SET sealed = 1 WHERE tenant = ? AND seq = ?').bind(tenant, seq).run()
+export const directoryArchive = ({ bucket }: Platform, tenant: string): Archive =>
+  new Archive(bucket, tenant, DIRECTORY_LOG)
+
+/**
+ * Seals a tenant's oldest unsealed receipts, in order, so that R2 never has a gap. One receipt a segment: changes are
+ * rare, and a range of one needs no agreement between isolates.
+ */
+export async function sealDirectory(platform: Platform, tenant: string, limit: number): Promise<void> {
+  const { db, bucket } = platform
+  const { results } = await db
+    .prepare('SELECT receipt FROM receipts WHERE tenant = ? AND sealed = 0 ORDER BY seq LIMIT ?')
+    .bind(tenant, limit)
+    .all<{ receipt: string }>()
+  for (const row of results) {
+    const { seq, time, type, policy }: Receipt = JSON.parse(row.receipt)
+    if (type === 'policy.submitted' && policy) await copyPolicy(db, bucket, tenant, policy)
+    const info = { first: seq, last: seq, from: time, to: time }
+    if (!(await directoryArchive(platform, tenant).seal(info, `${row.receipt}\n`)))
+      throw new Error(`R2 holds a different receipt ${seq}: D1 has been rewound`)
+    await db.prepare('UPDATE receipts SET sealed = 1 WHERE tenant = ? AND seq = ?').bind(tenant, seq).run()
+  }
 }
 
-export async function unsealedReceipts(db: D1Database, limit: number): Promise<Receipt[]> {
+/** A D1 that has been restored would bring back revoked keys, and its next change would fork the log. */
+export async function refuseIfRewound(platform: Platform, { id, epoch }: Pick<Tenant, 'id' | 'epoch'>): Promise<void> {
+  if (!(await directoryArchive(platform, id).has(epoch + 1))) return
+  // Another change may have been committed and sealed since this epoch was read.
+  if (((await readTenant(platform.db, id))?.epoch ?? -1) > epoch) return
+  throw new Problem('log-diverged', "This tenant's directory is behind its archive. The operator must recover it.")
+}
+
+/** In no fixed order, so that tenants whose sealing always fails cannot keep the rest waiting. */
+export async function tenantsWithUnsealed(db: D1Database, limit: number): Promise<string[]> {
   const { results } = await db
-    .prepare('SELECT receipt FROM receipts WHERE sealed = 0 LIMIT ?')
+    .prepare('SELECT tenant FROM receipts WHERE sealed = 0 GROUP BY tenant ORDER BY random() LIMIT ?')
     .bind(limit)
-    .all<{ receipt: string }>()
-  return results.map(({ receipt }) => JSON.parse(receipt))
+    .all<{ tenant: string }>()
+  return results.map(({ tenant }) => tenant)
 }
 
 export async function countUnsealed(db: D1Database, tenant: string): Promise<number> {

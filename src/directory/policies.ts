@@ -121,7 +121,7 @@ export async function activatePolicy(session: Session, hash: string, haltOpenRun
   return { ...summary, active: (await currentTenant(session)).policy === summary.version }
 }
 
-function place(tenant: TenantRecord, document: PolicyDocument): Placement[] {
+export function place(tenant: TenantRecord, document: PolicyDocument): Placement[] {
   const placements = [...tenant.placements]
   for (const [stream, { partition, location = null }] of Object.entries(document.streams)) {
     const wanted = { stream, shards: partition?.shards ?? 1, by: partition?.by ?? null, location }

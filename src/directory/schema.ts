@@ -32,6 +32,9 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     `CREATE TABLE repeats (
       key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, encrypted TEXT NOT NULL, expires_at INTEGER NOT NULL)`,
     'CREATE TABLE signing_keys (kid TEXT PRIMARY KEY, x TEXT NOT NULL, first_used INTEGER NOT NULL)',
+    `CREATE TABLE checks (
+      tenant TEXT NOT NULL, log TEXT NOT NULL, checked_at INTEGER NOT NULL DEFAULT 0, progress TEXT,
+      PRIMARY KEY (tenant, log)) WITHOUT ROWID`,
   ],
   [
     'CREATE TABLE console_sessions (hash TEXT PRIMARY KEY, encrypted TEXT NOT NULL, expires_at INTEGER NOT NULL)',

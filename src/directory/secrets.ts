@@ -7,7 +7,7 @@ import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
 import { name as nameFormat } from '../policy/format'
 import { commit, type Session } from './change'
-import { decrypt, encrypt } from './encryption'
+import { decryptStored, encrypt } from './encryption'
 import { mapPage, readPage } from './records'
 
 interface SecretRow {
@@ -29,14 +29,10 @@ const view = ({ name, origin, updated_at }: Omit<SecretRow, 'encrypted'>): Secre
 const secretRow = (db: D1Database, tenant: string, name: string): Promise<SecretRow | null> =>
   db.prepare('SELECT * FROM secrets WHERE tenant = ? AND name = ?').bind(tenant, name).first()
 
-export async function readSecret(
-  { db, encryptionKey }: Platform,
-  tenant: string,
-  name: string,
-): Promise<NewSecret | undefined> {
-  const row = await secretRow(db, tenant, name)
+export async function readSecret(platform: Platform, tenant: string, name: string): Promise<NewSecret | undefined> {
+  const row = await secretRow(platform.db, tenant, name)
   return row
-    ? { origin: row.origin, value: decrypt(encryptionKey, purposeOf(tenant, name, row.origin), row.encrypted) }
+    ? { origin: row.origin, value: decryptStored(platform, purposeOf(tenant, name, row.origin), row.encrypted) }
     : undefined
 }
 
@@ -81,4 +77,31 @@ export async function removeSecret(session: Session, name: string): Promise<void
     return { change: { type: 'secret.removed', subject: name, statements: [statement] }, reply: true }
   })
   if (!removed) throw new Problem('not-found', 'There is no such secret.')
+}
+
+type StoredSecret = SecretRow & { readonly rowid: number; readonly tenant: string }
+
+/** Puts every tenant's secrets under the present key. Returns those that no key decrypts. */
+export async function reencryptSecrets(platform: Platform): Promise<StoredSecret[]> {
+  const { db, encryptionKey } = platform
+  const page = db.prepare('SELECT rowid, * FROM secrets WHERE rowid > ? ORDER BY rowid LIMIT 200')
+  // Not if the secret has been replaced in the meantime.
+  const update = db.prepare('UPDATE secrets SET encrypted = ? WHERE rowid = ? AND encrypted = ?')
+  const unreadable: StoredSecret[] = []
+  for (let after = 0; ; ) {
+    const { results } = await page.bind(after).all<StoredSecret>()
+    if (results.length === 0) return unreadable
+    const updates: D1PreparedStatement[] = []
+    for (const row of results) {
+      after = row.rowid
+      const purpose = purposeOf(row.tenant, row.name, row.origin)
+      try {
+        const value = decryptStored(platform, purpose, row.encrypted)
+        updates.push(update.bind(encrypt(encryptionKey, purpose, value), row.rowid, row.encrypted))
+      } catch {
+        unreadable.push(row)
+      }
+    }
+    if (updates.length > 0) await db.batch(updates)
+  }
 }

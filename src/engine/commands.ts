@@ -8,6 +8,7 @@ import { getAbilities } from './queries/abilities'
 import { inbox } from './queries/inbox'
 import { getContext, getRun, getStep, listContracts, listSteps, reviewStep } from './queries/run'
 import { activity, grantUses, listLessons, listRuns } from './queries/stream'
+import { absorb, recover } from './recovery'
 import { pin, recall, remember } from './repeats'
 import { halt, pause, resume } from './runs/brakes'
 import { complete } from './runs/complete'
@@ -104,6 +105,7 @@ export const HANDLERS = {
   reviewLesson: replying(reviewLesson),
   withdrawLesson: replying(withdrawLesson),
   erase: replying(noteErasure),
+  recover,
 
   getRun: reads(getRun),
   getStep: reads(getStep),
@@ -124,6 +126,7 @@ export const HANDLERS = {
   sweep: changes(sweep, { show: () => null, keep: () => ({}), restore: () => {} }),
   fire,
   finishErrand,
+  absorb,
 }
 
 export type CommandType = keyof typeof HANDLERS

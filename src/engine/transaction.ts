@@ -25,6 +25,7 @@ import {
   type Tenant,
 } from './directory'
 import { type Log, logName } from './ids'
+import type { Hold } from './state/model'
 import { Draft, type State } from './state/store'
 import { StreamTables } from './state/tables'
 
@@ -57,6 +58,8 @@ export interface Payload extends PayloadFields {
 }
 
 export interface PayloadFields {
+  /** What a step held of the shared ledger when it began to run, so that a recovery can spend it again. */
+  readonly holds?: readonly Hold[] | undefined
   /** The salt of the step's `args_hash`, `resource_hash` and `result_hash`. */
   readonly step_salt?: string | undefined
   /** Args and results are here only where `call.command` does not hold them. */

@@ -1,6 +1,7 @@
 import type { NewSecret } from '../api/directory'
 import { Cache } from '../base/cache'
 import { SECOND } from '../base/duration'
+import { refuseIfRewound } from '../directory/log'
 import { cachedPolicy, readGrants, readPolicy, readPrincipal, readTenant } from '../directory/records'
 import { readSecret } from '../directory/secrets'
 import type { Directory, Tenant } from '../engine/directory'
@@ -97,7 +98,8 @@ export class DirectoryCache {
     const record = await readTenant(this.platform.db, this.id)
     if (!record) throw new Error(`D1 has no tenant ${this.id}`)
     const { id, epoch, stopped, policy, halt } = record
-    // D1 is behind what was heard before this read only if it has been restored, and it is the authority.
+    // D1 is behind what was known before this read only if it has been restored. An object that slept knows nothing.
+    if (!this.#tenant || epoch < Math.max(heard, this.#tenant.epoch)) await refuseIfRewound(this.platform, record)
     if (this.#heard === heard) this.#heard = epoch
     this.#tenant = { id, epoch, stopped, policy, halt }
     this.#readAt = Date.now()

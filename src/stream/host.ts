@@ -15,6 +15,7 @@ import { Journal } from './journal'
 import { Outbound } from './outbound'
 import type { Address } from './protocol'
 import { Reader } from './reader'
+import { Recoverer } from './recovery'
 import type { Meta } from './schema'
 import { Sealer } from './sealer'
 import { SqlState } from './sql-state'
@@ -39,6 +40,7 @@ export class Host {
   readonly journal: Journal
   readonly sealer: Sealer
   readonly reader: Reader
+  readonly recoverer: Recoverer
   readonly statistics: Statistics
   readonly waiters = new Waiters()
   readonly #state: SqlState
@@ -62,6 +64,7 @@ export class Host {
     this.statistics = new Statistics(storage.sql, address.log.stream)
     this.sealer = new Sealer(storage, meta, this.journal, archive, this.statistics)
     this.reader = new Reader(storage.sql, this.journal, archive)
+    this.recoverer = new Recoverer(this, meta, archive, platform.db)
   }
 
   /** Must finish before anything else is decided. */
@@ -77,7 +80,7 @@ export class Host {
    * synchronous code at a time, and the runtime holds every reply until the write is durable.
    */
   commit(directory: Directory, calls: readonly Call[]): Committed {
-    if (this.sealer.diverged)
+    if (this.sealer.diverged && !calls.every(({ command }) => command.type === 'absorb' || command.type === 'recover'))
       throw new Problem('log-diverged', "This stream's storage is behind its archive. An admin must recover it.")
     const { signer, maxUnsealedBytes } = this.platform
     const now = Date.now()
@@ -95,6 +98,8 @@ export class Host {
       )
     }
     if (entries.length > 0 || changes.writes.size > 0) this.#store(decision, now)
+    for (const { receipt } of entries)
+      if (receipt.type === 'payloads.erased' && receipt.ended_run) this.sealer.orderErasure(receipt.ended_run)
     for (const { receipt } of entries) this.waiters.wake(receipt.run ?? receipt.ended_run ?? '')
     const suspends = entries.some(({ receipt }) => receipt.decision === 'suspend')
     const errands = addsErrands(changes) && this.#runErrands()

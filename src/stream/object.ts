@@ -1,9 +1,12 @@
 import { DurableObject } from 'cloudflare:workers'
 import type { LogStatus, PayloadView, ReceiptFilter, Statistic } from '../api/audit'
 import type { Page } from '../api/common'
+import type { LogRecovery, Recovery } from '../api/recovery'
 import { fromLines } from '../archive/segments'
 import { MINUTE } from '../base/duration'
 import { logError } from '../base/log'
+import type { Reply } from '../engine/decide'
+import type { Caller } from '../engine/directory'
 import { logName } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
 import { type Env, platformOf } from '../platform'
@@ -20,7 +23,7 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
 
   async call(text: string): Promise<string> {
     const envelope: Envelope = JSON.parse(text)
-    return JSON.stringify(await serve(await this.#open(envelope), envelope))
+    return JSON.stringify(await serve(this.#open(envelope), envelope))
   }
 
   async announce(epoch: number, halt: number | null): Promise<void> {
@@ -36,15 +39,20 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
   }
 
   async runPayloads(address: Address, run: string, paging: Paging): Promise<Page<PayloadView>> {
-    return (await this.#open(address)).reader.runPayloads(run, paging)
+    const { sealer, reader } = await this.#open(address)
+    return sealer.isErasing(run) ? { items: [], cursor: null } : reader.runPayloads(run, paging)
   }
 
-  async erasePayloads(address: Address, run: string): Promise<void> {
-    await (await this.#open(address)).sealer.erase(run)
+  async erasePayloads(address: Address): Promise<void> {
+    await (await this.#open(address)).sealer.erase()
   }
 
   async receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>> {
     return (await this.#open(address)).reader.receipts(filter, paging)
+  }
+
+  async recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>> {
+    return (await this.#open(address)).recoverer.answer(caller, request)
   }
 
   async status(address: Address): Promise<LogStatus & { head: string | null }> {

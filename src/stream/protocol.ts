@@ -1,8 +1,10 @@
 import type { LogStatus, PayloadView, ReceiptFilter, Statistic } from '../api/audit'
 import type { Page } from '../api/common'
+import type { LogRecovery, Recovery } from '../api/recovery'
 import type { StepStatus } from '../api/steps'
 import type { Call } from '../engine/commands'
 import type { Reply } from '../engine/decide'
+import type { Caller } from '../engine/directory'
 import type { Log } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
 import type { Head, Receipt } from '../receipts/format'
@@ -36,8 +38,10 @@ export interface StreamApi {
   announce(epoch: number, halt: number | null): Promise<void>
   runReceipts(address: Address, run: string, paging: Paging): Promise<Page<Receipt>>
   runPayloads(address: Address, run: string, paging: Paging): Promise<Page<PayloadView>>
-  erasePayloads(address: Address, run: string): Promise<void>
+  /** Works on an erasure that has been receipted. The alarm finishes one that is too long for a call. */
+  erasePayloads(address: Address): Promise<void>
   receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>>
+  recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>>
   status(address: Address): Promise<LogStatus & { head: Head['hash'] }>
   statistics(address: Address, since: number): Promise<Statistic[]>
 }

@@ -1,7 +1,7 @@
 import { type Archive, fromLines, type StoredPayload, toLines } from '../archive/segments'
 import { logError } from '../base/log'
 import type { Receipt } from '../receipts/format'
-import { headOf, type Journal, sizeOf } from './journal'
+import { headOf, type Journal, type JournalRow, sizeOf } from './journal'
 import type { Meta } from './schema'
 import type { Statistics } from './statistics'
 
@@ -13,6 +13,15 @@ interface Range {
   readonly first: number
   readonly end: number
 }
+
+/** A run whose payloads are to go, and the segment to go on from. */
+interface Erasure {
+  readonly run: string
+  readonly from: number
+}
+
+/** Payload segments rewritten at a time, at two subrequests each. */
+const REWRITES = 100
 
 /** Moves the journal to R2, and erases payloads there. All of it goes through one queue, so no two writes race. */
 export class Sealer {
@@ -40,13 +49,12 @@ export class Sealer {
   /** Resolves once every receipt written so far is in R2. */
   seal(): Promise<void> {
     const { size } = this.journal.head
-    return this.#inTurn(async () => {
-      while (this.journal.sealed.size < size && !this.diverged) await this.#sealSegment()
-    })
+    return this.inTurn(() => this.#sealUpTo(size))
   }
 
   /** When payloads next fall due for erasure, or infinity. */
   nextPurge(): number {
+    if (this.#erasures.length > 0) return 0
     return (
       this.storage.sql.exec<{ until: number | null }>('SELECT min(until) AS until FROM retention').one().until ??
       Infinity
@@ -54,27 +62,59 @@ export class Sealer {
   }
 
   purge(now: number): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.inTurn(async () => {
       const { sql } = this.storage
       const due = sql
-        .exec<{ until: number; segment: number }>('SELECT * FROM retention WHERE until <= ? LIMIT 50', now)
+        .exec<{ until: number; segment: number }>('SELECT * FROM retention WHERE until <= ? LIMIT ?', now, REWRITES)
         .toArray()
       for (const { until, segment } of due) {
         const kept = await this.#rewrite(segment, (payload) => payload.until > now)
         sql.exec('DELETE FROM retention WHERE until = ? AND segment = ?', until, segment)
         this.#retain(segment, kept)
       }
+      await this.#eraseSome()
     })
   }
 
-  async erase(run: string): Promise<void> {
-    await this.seal()
-    await this.#inTurn(async () => {
-      const segments = this.storage.sql
-        .exec<{ segment: number }>('SELECT segment FROM run_segments WHERE run = ?', run)
+  /** Call with the decision that receipts an erasure. From then on the alarm sees it through, whatever fails. */
+  orderErasure(run: string): void {
+    if (!this.isErasing(run)) this.meta.set('erasures', [...this.#erasures, { run, from: 0 }])
+  }
+
+  isErasing(run: string): boolean {
+    return this.#erasures.some((erasure) => erasure.run === run)
+  }
+
+  /** Does as much of the ordered erasures as one call may. */
+  erase(): Promise<void> {
+    return this.inTurn(() => this.#eraseSome())
+  }
+
+  get #erasures(): Erasure[] {
+    return this.meta.get('erasures') ?? []
+  }
+
+  async #eraseSome(): Promise<void> {
+    for (let rewrites = 0; rewrites < REWRITES; rewrites++) {
+      const [erasure] = this.#erasures
+      if (!erasure) return
+      const { run, from } = erasure
+      // The journal may hold some of the run's payloads.
+      if (from === 0) await this.#sealUpTo(this.journal.head.size)
+      const [next] = this.storage.sql
+        .exec<{ segment: number }>(
+          'SELECT segment FROM run_segments WHERE run = ? AND segment >= ? ORDER BY segment LIMIT 1',
+          run,
+          from,
+        )
         .toArray()
-      for (const { segment } of segments) await this.#rewrite(segment, (payload) => payload.run !== run)
-    })
+      if (next) await this.#rewrite(next.segment, (payload) => payload.run !== run)
+      this.meta.set('erasures', this.#erasures.toSpliced(0, 1, ...(next ? [{ run, from: next.segment + 1 }] : [])))
+    }
+  }
+
+  async #sealUpTo(size: number): Promise<void> {
+    while (this.journal.sealed.size < size && !this.diverged) await this.#sealSegment()
   }
 
   async #sealSegment(): Promise<void> {
@@ -92,14 +132,31 @@ export class Sealer {
     const payloads = rows.map((row) => row.payloads).join('')
     if (payloads) await this.archive.storePayloads(first, payloads)
 
+    this.#confirm(receipts, fromLines(payloads), rows)
+  }
+
+  /** Takes a segment that R2 already holds as the next part of this log. */
+  adopt(receipts: readonly Receipt[], payloads: readonly StoredPayload[]): void {
+    this.#confirm(receipts, payloads, [])
+    this.journal.reload()
+  }
+
+  /** The log is whole again. */
+  converge(): void {
+    this.diverged = false
+    this.meta.set('diverged', false)
+  }
+
+  #confirm(receipts: readonly Receipt[], payloads: readonly StoredPayload[], rows: readonly JournalRow[]): void {
+    const first = this.journal.sealed.size
     this.storage.transactionSync(() => {
       const lastOfRun = new Map(receipts.map(({ run, ended_run, seq }) => [run ?? ended_run, seq]))
       for (const [run, seq] of lastOfRun)
         if (run) this.storage.sql.exec('INSERT INTO run_segments VALUES (?, ?, ?)', run, first, seq)
-      this.#retain(first, fromLines(payloads))
+      this.#retain(first, payloads)
       this.statistics.add(receipts)
       this.journal.prune(
-        headOf(to),
+        headOf(receipts.at(-1) as Receipt),
         rows.reduce((total, row) => total + sizeOf(row), 0),
       )
     })
@@ -137,7 +194,7 @@ export class Sealer {
     )
   }
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const turn = this.#queue.then(work)
     this.#queue = turn.catch(() => {})
     return turn

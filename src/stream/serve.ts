@@ -7,10 +7,11 @@ import type { Host } from './host'
 import type { Answer, Envelope } from './protocol'
 
 /** Answers a Worker's calls, waiting for whatever their replies promise. */
-export async function serve(host: Host, envelope: Envelope): Promise<Answer> {
+export async function serve(waking: Promise<Host>, envelope: Envelope): Promise<Answer> {
   const { epoch, fresh, calls, wait } = envelope
-  host.directory.hear(epoch)
   try {
+    const host = await waking
+    host.directory.hear(epoch)
     const committed = await host.directory.use((directory) => {
       if (directory.tenant.epoch === epoch) return host.commit(directory, calls)
       // The Worker admitted these under older roles, so the engine must do that again.

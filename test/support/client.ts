@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 type HeaderMap = Record<string, string>
 
 /** Calls the API as the holder of `key`, or with no credential. A string body is sent as it stands, as YAML. */
-export function apiClient(url: string, key?: string) {
+export function apiClient(url: string, key?: string, always: HeaderMap = {}) {
   async function attempt(method: string, path: string, body?: unknown, headers: HeaderMap = {}) {
     const raw = typeof body === 'string'
     const reply = await fetch(url + path, {
@@ -11,6 +11,7 @@ export function apiClient(url: string, key?: string) {
       headers: {
         ...(key !== undefined && { authorization: `Bearer ${key}` }),
         ...(body !== undefined && { 'content-type': raw ? 'application/yaml' : 'application/json' }),
+        ...always,
         ...headers,
       },
       body: raw ? body : JSON.stringify(body),
@@ -36,7 +37,7 @@ export function apiClient(url: string, key?: string) {
     patch: (path: string, body: unknown = {}, headers?: HeaderMap) => succeed('PATCH', path, body, headers),
     delete: (path: string, headers?: HeaderMap) => succeed('DELETE', path, undefined, headers),
     /** The same caller at another address, such as the second Worker instance's. */
-    at: (otherUrl: string) => apiClient(otherUrl, key),
+    at: (otherUrl: string) => apiClient(otherUrl, key, always),
   }
 }
 

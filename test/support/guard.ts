@@ -43,7 +43,7 @@ export async function startGuard(options: GuardOptions = {}) {
   let runtime = await launch(0, 0)
   const address = await runtime.ready
   const secondAddress = options.secondInstance ? await runtime.unsafeGetDirectURL('second') : undefined
-  const client = (key?: string) => apiClient(address.origin, key)
+  const client = (key?: string, headers?: Record<string, string>) => apiClient(address.origin, key, headers)
   const root = client(variables.INTERLOCK_ROOT_TOKEN)
 
   return {

@@ -1,3 +1,4 @@
+import type { RunStatus } from '../../api/runs'
 import type { Reason } from '../../policy/rule'
 import type { Proof } from '../../receipts/format'
 import type { RunContext } from '../context'
@@ -13,12 +14,9 @@ export type Ending = 'completed' | 'halted' | 'expired'
 
 /** The only way a run ends: settles its steps, closes its chain, and erases its working state. Returns the last receipt. */
 export function endRun(context: RunContext, status: Ending, cause: Reason | null, evidence?: Proof[]): string {
-  const { run, tx } = context
+  const { run } = context
   for (const step of watchedSteps(context))
     if (isUnfinished(step.status)) abandon(context, context.step(step.id), status)
-  // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
-  const survivors = watchedSteps(context)
-
   run.verified = evidence?.some(({ receipts }) => receipts.length > 0) ?? false
   const receipt = context.record('run.ended', {
     status,
@@ -27,14 +25,21 @@ export function endRun(context: RunContext, status: Ending, cause: Reason | null
     evidence,
     reset: true,
   })
+  resetRun(context, status, cause)
+  notify(context, 'run.ended')
+  return receipt
+}
 
+/** Leaves the tombstone of a run whose chain is closed. */
+export function resetRun(context: RunContext, status: RunStatus, cause: Reason | null): void {
+  const { run, tx } = context
+  // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
+  const survivors = watchedSteps(context)
   Object.assign(run, { status, cause, endedAt: tx.now, actions: [], transition: null, messages: 0 })
   tx.draft.clear(runPrefix(run.id))
   if (context.watches.get(PAUSE)) context.watches.delete(PAUSE)
   context.clearTimer()
   for (const step of survivors) saveStep(context, step)
-  notify(context, 'run.ended')
-  return receipt
 }
 
 const watchedSteps = (context: RunContext): Step[] =>

@@ -73,9 +73,13 @@ function accept(context: RunContext, lesson: Lesson): string {
 function takeLesson(context: RunContext): Lesson {
   const lesson = lessonsOf(context).get(context.run.id)
   if (!lesson) throw new Problem('not-found', 'This run has no lesson, or no longer has.')
-  lessonsOf(context).delete(lesson.run)
-  context.watches.delete(REVIEW)
+  forgetLesson(context)
   return lesson
+}
+
+export function forgetLesson(context: RunContext): void {
+  lessonsOf(context).delete(context.run.id)
+  context.watches.delete(REVIEW)
 }
 
 export function reviewLesson(context: RunContext, { decision }: LessonReview): LessonReply {

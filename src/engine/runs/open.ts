@@ -62,7 +62,7 @@ export function open(
   return context
 }
 
-const UNUSED = {
+export const UNUSED = {
   status: 'open',
   cause: null,
   verified: false,

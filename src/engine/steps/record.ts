@@ -87,6 +87,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       step_salt: before ? undefined : step.salt,
       resource: step.resource === before?.resource ? undefined : step.resource,
       reasons: step.reasons.length > 0 ? step.reasons : undefined,
+      holds: step.status === 'running' && step.holds?.some(isShared) ? step.holds.filter(isShared) : undefined,
       ...payload,
     },
   )

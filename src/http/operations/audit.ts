@@ -9,6 +9,7 @@ import {
   statusView,
 } from '../../api/audit'
 import { type Page, pageOf, pageQuery, time } from '../../api/common'
+import { type LogRecovery, logRecovery, recovery } from '../../api/recovery'
 import { DAY, isoTime } from '../../base/duration'
 import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
@@ -20,7 +21,7 @@ import { holdsAny } from '../../engine/directory'
 import { type Log, logName } from '../../engine/ids'
 import type { Paging } from '../../engine/queries/paging'
 import { checkpointFormat, DIRECTORY_LOG, type Receipt, receiptFormat, withHash } from '../../receipts/format'
-import { ask } from '../../stream/client'
+import { ask, unwrap } from '../../stream/client'
 import { ADMIN, AUDITOR, operation } from '../operation'
 import { askRun, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
 
@@ -100,7 +101,7 @@ export const eraseRunPayloads = operation({
   ...ADMIN,
   async handle(session, { params: { run } }) {
     await askRun(session, { type: 'erase', run })
-    await withObject(session, locate(session, run), (object, address) => object.erasePayloads(address, run))
+    await withObject(session, locate(session, run), (object, address) => object.erasePayloads(address))
   },
 })
 
@@ -172,6 +173,24 @@ export const getCheckpoint = operation({
       kid: signer.kid,
     } as const
     return signer.sign(withHash(body))
+  },
+})
+
+export const recoverLog = operation({
+  method: 'POST',
+  path: '/v1/logs/{log}/recover',
+  summary: 'Bring a diverged log up to the end of its archive, and halt its runs',
+  ...ADMIN,
+  human: true,
+  who: 'a human admin',
+  body: recovery,
+  reply: logRecovery,
+  async handle(session, { params, body }) {
+    const log = logNamed(session, params.log)
+    if (log === DIRECTORY_LOG)
+      throw new Problem('invalid', 'The operator recovers the directory, with POST /v1/recoveries.')
+    const reply = await withObject(session, log, (object, address) => object.recover(address, session.caller, body))
+    return unwrap<LogRecovery>(reply)
   },
 })
 

@@ -1,0 +1,132 @@
+import type { DirectoryRecovery } from '../api/recovery'
+import { readPolicyCopy } from '../archive/policies'
+import { readVerified } from '../archive/verified'
+import { hashOf, randomHex } from '../base/hash'
+import { Problem } from '../base/problem'
+import type { Platform } from '../platform'
+import type { PolicyDocument } from '../policy/format'
+import type { Receipt } from '../receipts/format'
+import { TrustedKeys } from '../receipts/keys'
+import { type Author, commit, currentTenant, storeTenant } from './change'
+import { mintKey } from './keys'
+import { directoryArchive, publicKeys } from './log'
+import { place } from './policies'
+import { insertPrincipal } from './principals'
+import type { TenantRecord } from './records'
+
+// A restored D1 has forgotten changes that R2 has receipts for. Those say what was taken away and not what was given,
+// so recovery takes it all away again, gives nothing back but policies, and leaves the tenant stopped.
+
+/** Up to two calls each to R2 and to D1. */
+const RECEIPTS_PER_CALL = 100
+
+/** Takes the tenant's lost receipts back from R2, and continues its log after them. Safe to interrupt and repeat. */
+export async function recoverDirectory(author: Author): Promise<DirectoryRecovery> {
+  const { platform } = author
+  const { id } = author.tenant
+  const keys = new TrustedKeys(await publicKeys(platform.db))
+  let tenant = await currentTenant(author)
+  for (let read = 0; read < RECEIPTS_PER_CALL; read++) {
+    const head = { size: tenant.epoch + 1, hash: tenant.head }
+    const [receipt] = (await readVerified(directoryArchive(platform, id), head, keys)) ?? []
+    if (!receipt) return finish(author)
+    tenant = await adopt(platform, tenant, receipt)
+  }
+  return { status: 'reading', lost: await countAdopted(platform.db, id), admin: null }
+}
+
+async function adopt(platform: Platform, before: TenantRecord, receipt: Receipt): Promise<TenantRecord> {
+  const { db } = platform
+  const { seq, hash, type } = receipt
+  const tenant = { ...(await replayed(platform, before, receipt)), epoch: seq, head: hash, stopped: true }
+  const withdrawal = withdrawalFor(db, receipt)
+  await db.batch([
+    db.prepare("INSERT INTO receipts VALUES (?, ?, ?, 'null', 1)").bind(tenant.id, seq, JSON.stringify(receipt)),
+    storeTenant(db, tenant),
+    ...(withdrawal ? [withdrawal] : []),
+    ...(type === 'policy.submitted' ? [await restorePolicy(platform, receipt)] : []),
+  ])
+  return tenant
+}
+
+/** Where a value was replaced, the new one is lost and may have been the stricter, so the old one is withdrawn. */
+function withdrawalFor(db: D1Database, { tenant, type, subject, grant, time }: Receipt): D1PreparedStatement | null {
+  const at = Date.parse(time)
+  const onRow = (sql: string, id = subject, ...values: unknown[]): D1PreparedStatement =>
+    db.prepare(`${sql} WHERE tenant = ? AND id = ?`).bind(...values, tenant, id)
+  switch (type) {
+    case 'principal.revoked':
+      return onRow("UPDATE principals SET status = 'revoked'")
+    case 'principal.suspended':
+      return onRow("UPDATE principals SET status = 'suspended'")
+    case 'principal.updated':
+      return onRow("UPDATE principals SET roles = '[]', attributes = '{}'")
+    case 'key.revoked':
+      return onRow('UPDATE keys SET revoked_at = ?', subject, at)
+    case 'key.rotated':
+      return onRow('UPDATE keys SET expires_at = ?, rotated_at = ?', subject, at, at)
+    case 'grant.revoked':
+      return onRow('UPDATE grants SET revoked_at = ?', grant, at)
+    case 'issuer.trusted':
+    case 'issuer.removed':
+      return onRow('DELETE FROM issuers')
+    case 'secret.stored':
+    case 'secret.removed':
+      return db.prepare('DELETE FROM secrets WHERE tenant = ? AND name = ?').bind(tenant, subject)
+    default:
+      return null
+  }
+}
+
+/** Under the version that it had, because runs name their policy by that. */
+async function restorePolicy(platform: Platform, { tenant, policy = '' }: Receipt): Promise<D1PreparedStatement> {
+  const copy = await readPolicyCopy(platform.bucket, tenant, policy)
+  if (!copy || hashOf(JSON.parse(copy.document)) !== policy)
+    throw new Problem('archive-damaged', `R2 has no true copy of the policy ${policy}.`)
+  const { version, author, submitted_at, findings, document, source } = copy
+  return platform.db
+    .prepare('INSERT INTO policies VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
+    .bind(tenant, version, policy, author, submitted_at, findings, document, source)
+}
+
+async function replayed({ db }: Platform, tenant: TenantRecord, receipt: Receipt): Promise<TenantRecord> {
+  const { type, seq, policy = '', decision } = receipt
+  if (type === 'tenant.updated') return { ...tenant, secondHuman: true }
+  if (type !== 'policy.activated') return tenant
+  const row = await db
+    .prepare('SELECT version, document FROM policies WHERE tenant = ? AND hash = ?')
+    .bind(tenant.id, policy)
+    .first<{ version: number; document: string }>()
+  if (!row) throw new Error(`D1 has no policy ${policy}`)
+  const placements = place(tenant, JSON.parse(row.document) as PolicyDocument)
+  const halt = decision === 'halt_open_runs' ? { epoch: seq, policy } : tenant.halt
+  return { ...tenant, policy: row.version, policyHash: policy, placements, halt }
+}
+
+/** Those taken back since the last recovery. They are the only receipts with no payload. */
+async function countAdopted(db: D1Database, tenant: string): Promise<number> {
+  const query = `SELECT count(*) AS count FROM receipts WHERE tenant = ?1 AND payload = 'null' AND seq > coalesce(
+    (SELECT max(seq) FROM receipts WHERE tenant = ?1 AND payload != 'null' AND receipt ->> 'type' = 'log.recovered'), -1)`
+  return (await db.prepare(query).bind(tenant).first<number>('count')) ?? 0
+}
+
+async function finish(author: Author): Promise<DirectoryRecovery> {
+  const { db } = author.platform
+  const reply = await commit(author, async ({ id }, now) => {
+    const lost = await countAdopted(db, id)
+    if (lost === 0)
+      throw new Problem('wrong-status', "This tenant's directory is not behind R2, and needs no recovery.")
+    const admin = { id: `admin-${randomHex(4)}`, kind: 'human' as const, roles: ['admin'], attributes: {} }
+    const { view, statement } = mintKey(db, id, admin.id, { environment: null, expiresAt: null }, now)
+    return {
+      change: {
+        type: 'log.recovered',
+        subject: admin.id,
+        detail: { lost, admin, key: view.id },
+        statements: [insertPrincipal(db, id, admin, now), statement],
+      },
+      reply: { lost, admin: { id: admin.id, key: view.key } },
+    }
+  })
+  return { status: 'recovered', ...reply }
+}

@@ -1,0 +1,81 @@
+import type { Recovery } from '../api/recovery'
+import type { RunStatus } from '../api/runs'
+import type { Receipt } from '../receipts/format'
+import { RunContext } from './context'
+import { reserve, spend } from './ledger'
+import { liveRuns } from './queries/stream'
+import { endRun, resetRun } from './runs/end'
+import { forgetLesson } from './runs/memory'
+import { UNUSED } from './runs/open'
+import type { Hold, Run } from './state/model'
+import { released, spent } from './steps/holds'
+import { isExecuted } from './steps/status'
+import type { Transaction } from './transaction'
+
+// A state that was rewound knows less than its log does. Receipts do not hold enough to rebuild it, so it is brought
+// only as far as is safe: what was spent is spent again, what is out of date is dropped, and every live run ends.
+
+/** A receipt that the log has and the state does not reflect, with what its payload says that a step began to hold. */
+export interface Lost {
+  readonly receipt: Receipt
+  readonly holds: readonly Hold[]
+}
+
+/** Writes no receipt, because the end of the log may still lie ahead. */
+export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): null {
+  for (const { receipt, holds } of lost) {
+    for (const hold of holds) {
+      reserve(tx, hold)
+      spend(tx, hold)
+    }
+    const id = receipt.run ?? receipt.ended_run
+    if (!id) continue
+    if (receipt.type === 'run.opened') tx.tables.runs.put(id, outlineOf(id, receipt))
+    if (tx.tables.runs.get(id)) catchUp(RunContext.load(tx, id), receipt)
+  }
+  return null
+}
+
+/** Enough of a forgotten run to close its chain and to show it. */
+function outlineOf(id: string, { policy = '', principal, memory, time }: Receipt): Run {
+  const openedAt = Date.parse(time)
+  const known = { id, policy, opener: principal, members: [principal], memory: memory ?? null, openedAt }
+  return { ...UNUSED, ...known, epoch: 0, partition: 'all', origin: '', expiresAt: openedAt, phase: null }
+}
+
+function catchUp(context: RunContext, receipt: Receipt): void {
+  const { run } = context
+  for (const id of [receipt.step, receipt.undoes]) if (id) forgetStep(context, id)
+  if (receipt.type === 'lesson.withdrawn' || receipt.type === 'lesson.rejected') forgetLesson(context)
+  if (receipt.run_seq !== null) run.head = { size: receipt.run_seq + 1, hash: receipt.hash }
+  if (receipt.type === 'run.opened') context.wakeBy(run.expiresAt)
+  if (receipt.type === 'run.ended') {
+    run.verified = receipt.verified ?? false
+    resetRun(context, receipt.status as RunStatus, null)
+  }
+  context.save()
+}
+
+/** The step has moved on, so this copy must not be claimed, resolved, rolled back or receipted. */
+function forgetStep(context: RunContext, id: string): void {
+  const step = context.tables.steps.get(id)
+  if (!step) return
+  // If it has run since, the receipt that says so charges it.
+  if (isExecuted(step)) spent(context, step)
+  else released(context, step)
+  context.tables.steps.delete(id)
+  context.watches.delete(id)
+  context.tx.tables.calls.delete(id)
+}
+
+/** Once everything is absorbed: receipts the recovery, and halts the live runs, whose facts and counts are incomplete. */
+export function recover(tx: Transaction, { accept_unaccounted }: Recovery): { receipt: string } {
+  const fields = { decision: accept_unaccounted ? 'accept_unaccounted' : undefined }
+  const receipt = tx.record('log.recovered', fields, {}, tx.stream()?.retain ?? 0)
+  for (const { id } of [...liveRuns(tx)]) {
+    const context = RunContext.load(tx, id)
+    endRun(context, 'halted', { rule: 'recovered', message: "The stream's storage was recovered from its log." })
+    context.save()
+  }
+  return { receipt }
+}

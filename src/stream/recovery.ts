@@ -1,0 +1,120 @@
+import type { LogRecovery, Recovery } from '../api/recovery'
+import { type Archive, fromLines, type StoredPayload } from '../archive/segments'
+import { readVerified } from '../archive/verified'
+import { hashOf } from '../base/hash'
+import { Problem } from '../base/problem'
+import { publicKeys } from '../directory/log'
+import type { Call } from '../engine/commands'
+import type { Reply } from '../engine/decide'
+import type { Caller } from '../engine/directory'
+import type { Lost } from '../engine/recovery'
+import type { Payload } from '../engine/transaction'
+import type { Receipt } from '../receipts/format'
+import { TrustedKeys } from '../receipts/keys'
+import { unwrap } from './client'
+import type { Host } from './host'
+import type { Meta } from './schema'
+
+/** Two calls to R2 each. */
+const SEGMENTS_PER_CALL = 100
+
+type Progress = Pick<LogRecovery, 'lost' | 'charged' | 'unaccounted'>
+
+const NONE: Progress = { lost: 0, charged: 0, unaccounted: 0 }
+
+/** Brings a rewound object up to the end of its log in R2, which it then continues. Safe to interrupt and repeat. */
+export class Recoverer {
+  constructor(
+    private readonly host: Host,
+    private readonly meta: Meta,
+    private readonly archive: Archive,
+    private readonly db: D1Database,
+  ) {}
+
+  async answer(caller: Caller, request: Recovery): Promise<Reply<LogRecovery>> {
+    try {
+      return { value: await this.#recover(caller, request) }
+    } catch (error) {
+      if (error instanceof Problem) return { problem: error.data }
+      throw error
+    }
+  }
+
+  #recover(caller: Caller, request: Recovery): Promise<LogRecovery> {
+    const { sealer } = this.host
+    return sealer.inTurn(async () => {
+      if (!sealer.diverged) throw new Problem('wrong-status', 'This log agrees with R2, and needs no recovery.')
+      if (!(await this.#readOn())) return { status: 'reading', ...this.#progress, receipt: null }
+      const progress = this.#progress
+      if (progress.unaccounted !== (request.accept_unaccounted ?? 0))
+        return { status: 'unaccounted', ...progress, receipt: null }
+      return { status: 'recovered', ...progress, receipt: await this.#finish(caller, request) }
+    })
+  }
+
+  get #progress(): Progress {
+    return this.meta.get<Progress>('recovery') ?? NONE
+  }
+
+  /** True once R2 has no more. */
+  async #readOn(): Promise<boolean> {
+    const { directory, journal, sealer } = this.host
+    const keys = new TrustedKeys(await publicKeys(this.db))
+    for (let read = 0; read < SEGMENTS_PER_CALL; read++) {
+      const receipts = await readVerified(this.archive, journal.sealed, keys)
+      if (!receipts) return true
+      this.#refuseFork(receipts)
+      const payloads = await this.archive.payloads(journal.sealed.size)
+      const unknown = receipts.filter(({ seq }) => seq >= journal.head.size)
+      const { lost, progress } = account(unknown, payloads, this.#progress)
+      await directory.use((view) => {
+        unwrap(this.host.commit(view, [{ caller: null, command: { type: 'absorb', lost } }]).replies[0])
+        // With no await since the commit, these are stored with it or not at all.
+        sealer.adopt(receipts, payloads)
+        this.meta.set('recovery', progress)
+      })
+    }
+    return false
+  }
+
+  /** Hashes chain, so the last position that both hold stands for all those before it. */
+  #refuseFork(receipts: readonly Receipt[]): void {
+    const { journal } = this.host
+    const shared = receipts.findLast(({ seq }) => seq < journal.head.size)
+    if (!shared) return
+    const own = journal.rows(shared.seq, 1).rows.flatMap((row) => fromLines<Receipt>(row.receipts))
+    if (own.some(({ hash }) => hash === shared.hash)) return
+    throw new Problem(
+      'log-forked',
+      `This object and R2 hold different receipts at ${shared.seq}. Restore the object to an earlier time first.`,
+    )
+  }
+
+  #finish(caller: Caller, request: Recovery): Promise<string> {
+    const call: Call = { caller, command: { type: 'recover', ...request } }
+    return this.host.directory.use((view) => {
+      const { receipt } = unwrap<{ receipt: string }>(this.host.commit(view, [call]).replies[0])
+      this.meta.set('recovery', NONE)
+      this.host.sealer.converge()
+      return receipt
+    })
+  }
+}
+
+/** Payloads can be rewritten, so one counts only if it is the one that its receipt signed. */
+function account(
+  receipts: readonly Receipt[],
+  payloads: readonly StoredPayload[],
+  before: Progress,
+): { lost: Lost[]; progress: Progress } {
+  const bySeq = new Map<number, Payload>(payloads.map(({ seq, value }) => [seq, value]))
+  const progress = { ...before, lost: before.lost + receipts.length }
+  const lost = receipts.map((receipt): Lost => {
+    if (receipt.status !== 'running') return { receipt, holds: [] }
+    const payload = bySeq.get(receipt.seq)
+    const genuine = payload && hashOf(payload) === receipt.payload_hash
+    progress[genuine ? 'charged' : 'unaccounted']++
+    return { receipt, holds: (genuine && payload.holds) || [] }
+  })
+  return { lost, progress }
+}

@@ -1,0 +1,142 @@
+import { describe, expect, test } from 'vitest'
+import { eventually } from '../support/guard'
+import { rulesOf, useFaultyGuard } from './harness'
+
+const { tenant } = useFaultyGuard({ variables: { INTERLOCK_MAX_UNSEALED_BYTES: '30000' } })
+
+const types = (receipts) => receipts.map(({ type }) => type)
+const sealedOf = async ({ admin }) => (await admin.get('/v1/logs')).items.find(({ log }) => log === 'pay.0').sealed
+
+describe('R2', () => {
+  test("down for longer than an alarm's six retries loses nothing", async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.set({ hurried: true, rules: [{ call: '^r2' }] })
+    expect((await t.pay(run, 'a', 10)).status).toBe('verified')
+    await eventually(async () => (await t.read()).fired.length > 12)
+    expect((await t.read()).alarmThrew).toBe(false)
+
+    await t.set({ rules: [] })
+    expect(types((await t.archived())['pay.0'])).toEqual(['run.opened', 'step.proposed', 'step.result'])
+  })
+
+  test('down when an object wakes refuses, until the alarm finds it back', async () => {
+    const t = await tenant()
+    await t.set({ hurried: true, rules: [{ call: '^r2.put' }] })
+    const run = await t.open()
+    await t.set({ rules: [{ call: '^r2' }] })
+    await t.evict()
+    const refused = await t.clerk.try('POST', `${run}/steps`, { action: 'pay', args: { id: 'a', amount: 1 } })
+    expect(refused.status).toBe(503)
+    await eventually(async () => (await t.read()).fired.length > 8)
+
+    await t.set({ rules: [] })
+    await eventually(async () => Object.keys(await t.files(`receipts/${t.id}/pay.0`)).length === 1)
+    expect(t.received('upstream')).toEqual([])
+  })
+
+  test('down does not hold up a revocation', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.set({ rules: [{ call: '^r2' }] })
+    await t.admin.delete('/v1/principals/clerk')
+    expect((await t.clerk.try('GET', run)).status).toBe(401)
+  })
+
+  test.each([
+    ['an open bucket', false],
+    ['a locked bucket', true],
+  ])('a segment stored but unacknowledged in %s is written once, across a restart', async (_, locked) => {
+    const t = await tenant()
+    await t.set({ locked, rules: [{ call: '^r2.put receipts/.*/pay', when: 'after' }] })
+    const first = await t.open()
+    await t.boss.post(`${first}/halt`)
+    const stored = await t.files(`receipts/${t.id}/pay.0`)
+    expect([Object.keys(stored).length, await sealedOf(t)]).toEqual([1, 0])
+
+    await t.evict()
+    await t.pay(await t.open(), 'a', 10)
+    await t.set({ hurried: true, rules: [] })
+    await t.boss.post(`${await t.open()}/halt`)
+    expect((await t.archived())['pay.0']).toHaveLength(7)
+    expect(await t.files(`receipts/${t.id}/pay.0`)).toMatchObject(stored)
+  })
+
+  test('past the bound on the backlog nothing new starts, while results and halts are still taken', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    const step = `${run}/steps/${(await t.pay(run, 'a', 10, 'wire')).id}`
+    await t.bank.post(`${step}/claim`)
+    await t.set({ rules: [{ call: '^r2.put' }] })
+    const note = () => t.clerk.try('POST', `${run}/events`, { type: 'note', payload: 'x'.repeat(12_000) })
+    const full = await eventually(async () => (await note()).body.code ?? false)
+    expect(full).toBe('backlog-full')
+    const refused = await t.clerk.try('POST', `${run}/steps`, { action: 'pay', args: { id: 'b', amount: 1 } })
+    expect([refused.status, refused.body.code, t.received('upstream')]).toEqual([503, 'backlog-full', []])
+    expect((await t.bank.post(`${step}/result`, { result: {} })).status).toBe('verified')
+
+    await t.set({ rules: [] })
+    await t.boss.post(`${run}/halt`)
+    expect((await t.pay(await t.open(), 'b', 1)).status).toBe('verified')
+  })
+
+  test('an erasure that R2 interrupts is finished without being asked again', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.pay(run, 'personal', 10)
+    await t.boss.post(`${run}/halt`)
+    const stored = async () => JSON.stringify(await t.files(`payloads/${t.id}`))
+    expect(await stored()).toContain('personal')
+
+    await t.set({ hurried: true, rules: [{ call: '^r2.* payloads/' }] })
+    expect((await t.admin.try('DELETE', `${run}/payloads`)).status).toBe(503)
+    expect((await t.admin.get(`${run}/payloads`)).items).toEqual([])
+    await t.evict()
+    await t.set({ rules: [] })
+    await eventually(async () => expect(await stored()).not.toContain('personal'))
+  })
+
+  test("an erasure outwaits R2's limit of one write a second to a key", async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.boss.post(`${run}/halt`)
+    await t.set({ rules: [{ call: '^r2.(put|delete) payloads/', times: 1, error: 'Reduce your rate. (10058)' }] })
+    await t.admin.delete(`${run}/payloads`)
+    expect((await t.read()).fired).toHaveLength(1)
+    expect(await t.files(`payloads/${t.id}`)).toEqual({})
+  })
+})
+
+test('a change that its objects did not hear of answers 503, and holds once a retry has answered', async () => {
+  const t = await tenant()
+  const run = await t.open()
+  await t.set({ rules: [{ call: '^object.announce' }] })
+  const unheard = await t.admin.try('POST', '/v1/tenant/stop')
+  expect([unheard.status, unheard.body.detail]).toEqual([503, expect.stringContaining('The change is stored')])
+
+  await t.set({ rules: [] })
+  await t.admin.post('/v1/tenant/stop')
+  expect(rulesOf(await t.pay(run, 'a', 1))).toEqual(['stopped'])
+  const { items } = await t.admin.get('/v1/receipts?type=tenant.stopped')
+  expect(items).toHaveLength(1)
+})
+
+test('an object that has heard of a change, and cannot read it from D1, decides nothing', async () => {
+  const t = await tenant()
+  const run = await t.open()
+  await t.set({ rules: [] })
+  await t.admin.delete('/v1/principals/clerk')
+  await t.set({ rules: [{ call: '^d1' }] })
+  const refused = await t.clerk.try('POST', `${run}/steps`, { action: 'pay', args: { id: 'a', amount: 1 } })
+  expect([refused.status, t.received('upstream')]).toEqual([503, []])
+})
+
+test('a webhook is retried under one id, across a restart', async () => {
+  const t = await tenant()
+  await t.set({ hurried: true, rules: [{ call: '^fetch.webhook', when: 'after', times: 1 }] })
+  await t.boss.post(`${await t.open()}/halt`)
+  await eventually(() => t.received('webhook').length > 0)
+  await t.evict()
+  await eventually(() => t.received('webhook').length > 1)
+  expect(new Set(t.received('webhook').map(({ headers }) => headers['webhook-id'])).size).toBe(1)
+})

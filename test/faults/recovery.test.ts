@@ -1,0 +1,191 @@
+import { describe, expect, test } from 'vitest'
+import { paymentsPolicy, rulesOf, useFaultyGuard } from './harness'
+
+const { guard, tenant } = useFaultyGuard()
+
+const RECOVER = '/v1/logs/pay.0/recover'
+const GRANT = {
+  principal: 'clerk',
+  stream: 'pay',
+  actions: ['pay'],
+  resource: '*',
+  purpose: 'Rent',
+  ttl: '1h',
+  uses: 1,
+}
+
+const codeOf = async (client, method, path, body?) => (await client.try(method, path, body)).body.code
+const openCode = (t) => codeOf(t.clerk, 'POST', '/v1/runs', { stream: 'pay' })
+/** The end of a run waits for the log to be sealed. */
+const seal = async (t) => t.boss.post(`${await t.open()}/halt`)
+
+describe('an object rewound behind R2', () => {
+  test('refuses until an admin recovers it, and then frees nothing that was spent', async () => {
+    const t = await tenant()
+    await t.boss.post('/v1/grants', GRANT)
+    const [kept, ended] = [await t.open(), await t.open()]
+    const wire = `${kept}/steps/${(await t.pay(kept, 'wired', 10, 'wire')).id}`
+    await t.pay(kept, 'never-claimed', 5, 'wire')
+    const snapshot = await t.snapshot()
+
+    await t.bank.post(`${wire}/claim`)
+    await t.bank.post(`${wire}/result`, { result: {} })
+    const forgotten = await t.open()
+    await t.pay(forgotten, 'paid', 45)
+    await t.boss.post(`${ended}/halt`)
+    const before = (await t.archived())['pay.0']
+    await t.rewind(snapshot)
+
+    expect(await codeOf(t.bank, 'POST', `${wire}/claim`, {})).toBe('log-diverged')
+    expect(await codeOf(t.admin, 'GET', '/v1/logs/pay.0/checkpoint')).toBe('log-diverged')
+    expect(await codeOf(t.boss, 'POST', RECOVER, {})).toBe('forbidden')
+    expect(await t.admin.post(RECOVER)).toMatchObject({ status: 'recovered', lost: 6, charged: 2, unaccounted: 0 })
+    expect(await codeOf(t.admin, 'POST', RECOVER, {})).toBe('wrong-status')
+    await t.evict()
+
+    expect(await codeOf(t.bank, 'POST', `${wire}/claim`, {})).toBe('run-ended')
+    const run = await t.open()
+    expect(rulesOf(await t.pay(run, 'wired', 1, 'wire'))).toEqual(['once'])
+    expect(rulesOf(await t.pay(run, 'paid', 1))).toEqual(['once'])
+    expect(rulesOf(await t.pay(run, 'granted', 41))).toEqual(['small'])
+    expect(rulesOf(await t.pay(run, 'over', 46, 'wire'))).toEqual(['total'])
+    expect((await t.pay(run, 'never-claimed', 45, 'wire')).status).toBe('allowed')
+
+    await seal(t)
+    const after = (await t.archived())['pay.0']
+    expect(after.slice(0, before.length + 1)).toEqual([...before, expect.objectContaining({ type: 'log.recovered' })])
+    for (const path of [kept, ended, forgotten]) {
+      const { items } = await t.admin.get(`${path}/receipts`)
+      expect(items).toEqual(after.filter((receipt) => path.endsWith(receipt.run)))
+      expect(items.filter(({ type }) => type === 'run.ended')).toEqual([items.at(-1)])
+    }
+  })
+
+  test.each(['erased', 'edited'])(
+    'frees what %s payloads spent only if the admin accepts their number',
+    async (how) => {
+      const t = await tenant()
+      await seal(t)
+      const snapshot = await t.snapshot()
+      const run = await t.open()
+      await t.pay(run, 'a', 10)
+      await t.boss.post(`${run}/halt`)
+      const bucket = await guard.bucket()
+      if (how === 'erased') await t.admin.delete(`${run}/payloads`)
+      for (const [key, text] of Object.entries<string>(await t.files(`payloads/${t.id}`)))
+        await bucket.put(key, text.replace('"amount":"10"', '"amount":"0"'))
+      await t.rewind(snapshot)
+
+      for (const body of [{}, { accept_unaccounted: 2 }])
+        expect(await t.admin.post(RECOVER, body)).toMatchObject({
+          status: 'unaccounted',
+          unaccounted: 1,
+          receipt: null,
+        })
+      expect(await openCode(t)).toBe('log-diverged')
+      await t.admin.post(RECOVER, { accept_unaccounted: 1 })
+      const { items } = await t.admin.get('/v1/receipts?type=log.recovered')
+      expect(items).toMatchObject([{ principal: 'admin', decision: 'accept_unaccounted' }])
+    },
+  )
+
+  test('charges each step once, however its recovery is interrupted', async () => {
+    const t = await tenant()
+    await seal(t)
+    const snapshot = await t.snapshot()
+    for (const id of ['a', 'b', 'c']) {
+      await t.pay(await t.open(), id, 10)
+      await seal(t)
+    }
+    await t.rewind(snapshot)
+    let reply = { status: 503 }
+    for (let nth = 1; reply.status === 503; nth++) {
+      await t.evict()
+      await t.set({ rules: [{ call: '^(r2|d1)', nth }] })
+      reply = await t.admin.try('POST', RECOVER, {})
+    }
+    await t.set({ rules: [] })
+    expect(reply).toMatchObject({ body: { status: 'recovered', charged: 3 } })
+    expect((await t.admin.get('/v1/status')).logs[0].budgets).toEqual([{ id: 'total', max: '100', used: '30' }])
+  })
+
+  test('is not recovered from a damaged archive, or onto a history other than its own', async () => {
+    const t = await tenant()
+    await seal(t)
+    const common = await t.snapshot()
+    await t.set({ rules: [{ call: '^r2.put' }] })
+    await t.open()
+    const abandoned = await t.snapshot()
+    await t.rewind(common)
+    await t.set({ rules: [] })
+    await seal(t)
+
+    await t.rewind(abandoned)
+    expect(await codeOf(t.admin, 'POST', RECOVER, {})).toBe('log-forked')
+
+    await t.rewind(common)
+    const [key, text] = Object.entries<string>(await t.files(`receipts/${t.id}/pay.0`)).at(-1)
+    await (await guard.bucket()).put(key, text.replace('clerk', 'other'))
+    expect(await codeOf(t.admin, 'POST', RECOVER, {})).toBe('archive-damaged')
+    expect(await openCode(t)).toBe('log-diverged')
+  })
+})
+
+describe('a restored D1', () => {
+  /** Gives a function that puts every table back as it is now. */
+  async function backUp() {
+    const db = await guard.database()
+    const tables = ['tenants', 'receipts', 'principals', 'keys', 'policies', 'grants', 'secrets', 'repeats']
+    await db.exec(tables.map((table) => `CREATE TABLE old_${table} AS SELECT * FROM ${table}`).join('\n'))
+    const restore = (table) =>
+      `DELETE FROM ${table}; INSERT INTO ${table} SELECT * FROM old_${table}; DROP TABLE old_${table}`
+    return () => db.exec(tables.map(restore).join('\n'))
+  }
+
+  test('brings back no revoked right and forks no log, and its lost policies return', async () => {
+    const t = await tenant()
+    const grant = await t.boss.post('/v1/grants', GRANT)
+    await t.archived()
+    const restore = await backUp()
+    await t.admin.delete('/v1/principals/bank')
+    await t.admin.delete(`/v1/grants/${grant.id}`)
+    await t.admin.patch('/v1/principals/boss', { roles: [] })
+    const { hash } = await t.admin.post('/v1/policies', paymentsPolicy(t.upstream, { ttl: '2h' }))
+    await t.admin.post(`/v1/policies/${hash}/activate`)
+    const run = await t.open()
+    const before = (await t.archived()).directory
+    await restore()
+    await guard.restart()
+
+    expect(await codeOf(t.bank, 'GET', '/v1/inbox')).toBe('log-diverged')
+    expect(await codeOf(t.admin, 'POST', '/v1/tenant/stop', {})).toBe('log-diverged')
+    expect(await codeOf(t.admin, 'POST', '/v1/recoveries', { id: t.id })).toBe('unauthenticated')
+    const recovered = await t.root.post('/v1/recoveries', { id: t.id })
+    expect(recovered).toMatchObject({ status: 'recovered', lost: 5 })
+    expect(await codeOf(t.root, 'POST', '/v1/recoveries', { id: t.id })).toBe('wrong-status')
+
+    expect(await openCode(t)).toBe('tenant-stopped')
+    await t.client(recovered.admin.key).post('/v1/tenant/start')
+    expect(await codeOf(t.bank, 'GET', '/v1/inbox')).toBe('unauthenticated')
+    expect(await codeOf(t.boss, 'POST', '/v1/grants', GRANT)).toBe('forbidden')
+    expect((await t.admin.get('/v1/grants')).items).toMatchObject([{ status: 'revoked' }])
+    expect((await t.admin.get('/v1/tenant')).policy).toBe(hash)
+    expect((await t.pay(run, 'a', 1)).status).toBe('verified')
+    await t.clerk.post(`${run}/halt`)
+    expect((await t.archived()).directory.slice(0, before.length)).toEqual(before)
+  })
+
+  test('gives a tenant that it has lost altogether back to the operator, and to nobody else', async () => {
+    const restore = await backUp()
+    const t = await tenant()
+    await t.pay(await t.open(), 'a', 1)
+    await seal(t)
+    await t.archived()
+    await restore()
+
+    expect(await codeOf(t.root, 'POST', '/v1/tenants', { id: t.id })).toBe('log-diverged')
+    const admin = t.client((await t.root.post('/v1/recoveries', { id: t.id })).admin.key)
+    expect((await admin.get('/v1/status')).logs[0].budgets).toMatchObject([{ used: '1' }])
+    expect(await codeOf(t.root, 'POST', '/v1/recoveries', { id: 'nobody' })).toBe('wrong-status')
+  })
+})
