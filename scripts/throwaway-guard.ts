@@ -8,5 +8,5 @@ import { buildWorker } from './build-worker'
 export async function startThrowawayGuard(): Promise<LocalGuard> {
   const state = mkdtempSync(join(tmpdir(), 'interlock-'))
   process.on('exit', () => rmSync(state, { recursive: true, force: true, maxRetries: 5 }))
-  return startLocalGuard(await buildWorker(), { port: 0, state })
+  return startLocalGuard(await buildWorker(), { port: 0, state, quiet: true })
 }

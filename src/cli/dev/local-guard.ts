@@ -29,7 +29,7 @@ export function packagedBuild(): WorkerBuild {
 /** Serves the Worker on loopback, with the data and secrets of a state folder. */
 export async function startLocalGuard(
   build: WorkerBuild,
-  { port, state, rootToken }: { port: number; state: string; rootToken?: string },
+  { port, state, rootToken, quiet }: { port: number; state: string; rootToken?: string; quiet?: boolean },
 ): Promise<LocalGuard> {
   await refuseSharedState(state)
   const problem = await portProblem(port)
@@ -45,7 +45,7 @@ export async function startLocalGuard(
   })
   const token = rootToken ?? secrets.INTERLOCK_ROOT_TOKEN
   const variables = { ...secrets, INTERLOCK_ROOT_TOKEN: token, INTERLOCK_ALLOW_LOOPBACK: 'true' }
-  const runtime = await startRuntime(build, { port, state, variables })
+  const runtime = await startRuntime(build, { port, state, variables, quiet })
   const address = await runtime.ready
   writeState<Owner>(state, 'owner', { pid: process.pid, port: Number(address.port) })
 

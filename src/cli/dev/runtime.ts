@@ -22,6 +22,8 @@ export interface RuntimeOptions {
   readonly state: string
   /** Secrets and variables. They reach workerd through a pipe, never a command line. */
   readonly variables: Record<string, string>
+  /** Shows the Worker's errors, and not its log of requests. */
+  readonly quiet?: boolean | undefined
 }
 
 /** Objects are stored under this name, so changing it would hide existing state. */
@@ -50,7 +52,7 @@ export function workerOptions(build: WorkerBuild, variables: RuntimeOptions['var
  */
 export async function startRuntime(
   build: WorkerBuild,
-  { port, state, variables }: RuntimeOptions,
+  { port, state, variables, quiet }: RuntimeOptions,
   otherWorkers: WorkerOptions[] = [],
 ): Promise<Miniflare> {
   const runtime = new Miniflare({
@@ -58,8 +60,9 @@ export async function startRuntime(
     port,
     cf: false,
     // Standard output belongs to the command's own result, so the Worker's logs go beside its errors.
-    handleRuntimeStdio(...streams: Readable[]) {
-      for (const stream of streams) stream.on('data', (chunk) => process.stderr.write(chunk))
+    handleRuntimeStdio(log: Readable, errors: Readable) {
+      log.resume()
+      for (const stream of quiet ? [errors] : [log, errors]) stream.on('data', (chunk) => process.stderr.write(chunk))
     },
     defaultPersistRoot: state,
     durableObjectsPersist: objectsFolder(state),
