@@ -30,7 +30,7 @@ export const accountKey = (kind: AccountKind, name: string, owner: Json, run?: s
 export const isShared = ({ account }: Pick<Hold, 'account'>): boolean => account.startsWith(SHARED)
 
 /** The account as it stands now, less what has slid out of the window. */
-export function readAccount(tx: Transaction, key: string, window: number | undefined): Account {
+export function readAccount(tx: Pick<Transaction, 'tables' | 'now'>, key: string, window: number | undefined): Account {
   const account = tx.tables.accounts.get(key) ?? EMPTY
   if (window === undefined) return account
   let { total } = account

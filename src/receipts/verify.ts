@@ -73,7 +73,7 @@ export class LogVerifier {
   readonly #checkpoints: readonly Checkpoint[]
   readonly #openRuns = new Map<string, Head>()
   /** Whether a run's earlier receipts may lie outside what this has seen. */
-  #joinsRuns: boolean
+  readonly #joinsRuns: boolean
 
   constructor(
     private readonly keys: TrustedKeys,
@@ -119,11 +119,6 @@ export class LogVerifier {
 
   #followRun(receipt: Receipt): Flaw | undefined {
     const { run, type, hash } = receipt
-    if (type === 'log.recovered') {
-      // The object had been rewound, so its runs go on from where it remembers them.
-      this.#openRuns.clear()
-      this.#joinsRuns = true
-    }
     if (run === null) return undefined
     const head = this.#openRuns.get(run) ?? (this.#joinsRuns ? claimedBy(inRun(receipt)) : EMPTY_HEAD)
     if (type === 'run.ended') this.#openRuns.delete(run)

@@ -6,4 +6,9 @@ export const COMMANDS: CommandTable = {
   mcp: () => import('./mcp'),
   check: () => import('./check'),
   test: () => import('./test'),
+  export: () => import('./export'),
+  verify: () => import('./verify'),
+  checkpoint: () => import('./checkpoint'),
+  trajectory: () => import('./trajectory'),
+  replay: () => import('./replay'),
 }

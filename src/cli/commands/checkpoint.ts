@@ -1,0 +1,22 @@
+import { existsSync } from 'node:fs'
+import { fetchCheckpoint } from '../audit/fetch'
+import { deliver, OUT_OPTION } from '../audit/files'
+import { defineCommand } from '../command'
+import { CONNECTION_OPTIONS, connectionFrom } from '../connection'
+
+export default defineCommand({
+  summary: "Get a signed statement of a log's size and head, to keep elsewhere",
+  args: ['LOG'],
+  options: { ...OUT_OPTION, ...CONNECTION_OPTIONS },
+
+  async run(options, [log = '']) {
+    const { out } = options
+    if (out !== undefined && existsSync(out)) {
+      throw new Error(
+        `${out} exists. Save under a new name: only the older checkpoint would show a rewrite since then.`,
+      )
+    }
+    const checkpoint = await fetchCheckpoint(connectionFrom(options), log)
+    return deliver([JSON.stringify(checkpoint)], out, `a checkpoint of ${log} at ${checkpoint.size} receipts`)
+  },
+})

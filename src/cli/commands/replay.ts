@@ -1,0 +1,136 @@
+import { time } from '../../api/common'
+import type { RunSummary } from '../../api/runs'
+import { Problem } from '../../base/problem'
+import { type ReplayedRun, replayRuns } from '../../offline/replay'
+import type { Change, Outcome } from '../../offline/replay/changes'
+import { readTraces } from '../../offline/traces'
+import { replayTraces } from '../../offline/traces-replay'
+import type { Policy } from '../../policy/compile'
+import type { Reason } from '../../policy/rule'
+import type { ProofFile } from '../../receipts/proof'
+import { readProof } from '../../receipts/read'
+import { fetchAll, fetchProof } from '../audit/fetch'
+import { readAs } from '../audit/files'
+import { compiledPolicy } from '../audit/policy'
+import { defineCommand, type Options, type Report, type Values } from '../command'
+import { CONNECTION_OPTIONS, type Connection, connectionFrom } from '../connection'
+import { progress } from '../progress'
+import { counted } from '../terminal'
+
+const OPTIONS = {
+  policy: {
+    type: 'string',
+    value: 'FILE',
+    help: "The candidate. Default: each run's own, to check that it reproduces",
+  },
+  run: {
+    type: 'string',
+    value: 'RUN',
+    multiple: true,
+    help: 'Fetch this run. Default, with no FILE: every retained run',
+  },
+  stream: { type: 'string', value: 'NAME', help: 'Fetch only the runs of this stream, or play traces in it' },
+  now: { type: 'string', value: 'TIME', help: 'The clock for traces, such as 2026-05-15T15:00:00Z. Default: now' },
+  'fail-on-change': { type: 'boolean', help: 'Exit with 1 if any verdict changes' },
+  ...CONNECTION_OPTIONS,
+} as const satisfies Options
+
+type Chosen = Values<typeof OPTIONS>
+
+const isTraceFile = (path: string): boolean => /\.jsonl(\.gz)?$/i.test(path)
+
+export default defineCommand({
+  summary: 'Decide runs, proofs or traces (.jsonl) again under a policy, and list what changes',
+  args: ['[FILE...]'],
+  options: OPTIONS,
+
+  async run(options, files) {
+    const candidate = options.policy === undefined ? undefined : await compiledPolicy(options.policy)
+    if (!files.some(isTraceFile)) return reportRuns(files, candidate, options)
+    if (!files.every(isTraceFile) || options.run) throw new Error('Replay either traces or runs, not both at once.')
+    if (!candidate) throw new Error('A trace has no policy of its own. Name one with --policy.')
+    return reportTraces(files, candidate, options)
+  },
+})
+
+async function reportRuns(files: string[], candidate: Policy | undefined, options: Chosen): Promise<Report> {
+  if (options.now !== undefined) throw new Error('--now is for traces. A run is replayed at the times it recorded.')
+  const proofs: ProofFile[] = []
+  for (const file of files) proofs.push(await readAs(file, readProof))
+  for (const run of options.run ?? []) proofs.push(await fetchProof(connectionFrom(options), run, true))
+  const skipped = proofs.length === 0 ? await fetchRetained(connectionFrom(options), options.stream, proofs) : 0
+
+  const runs = replayRuns(proofs, { candidate, onProgress: progress('Calls replayed') })
+  const changed = runs.filter(({ changes }) => changes.length > 0).length
+  const unfaithful = runs.filter(({ fault }) => fault).length
+  const summary = [
+    `Replayed ${counted(runs.length, 'run')}: ${runs.length - unfaithful} reproduced under their own policy`,
+    candidate ? `, ${changed} changed under the candidate.` : '.',
+    skipped > 0 ? ` Skipped ${skipped} whose payloads are gone.` : '',
+  ]
+  return {
+    ok: unfaithful === 0 && !(options['fail-on-change'] && changed > 0),
+    json: { replayed: runs.length, changed, skipped, runs },
+    lines: [...runs.flatMap(runLines), summary.join('')],
+  }
+}
+
+/** Adds to `proofs`, and gives the number of runs that can no longer be replayed. */
+async function fetchRetained(guard: Connection, stream: string | undefined, proofs: ProofFile[]): Promise<number> {
+  const report = progress('Runs fetched')
+  let skipped = 0
+  for await (const { id } of fetchAll<RunSummary>(guard, '/v1/runs', stream === undefined ? {} : { stream })) {
+    try {
+      report(proofs.push(await fetchProof(guard, id, true)))
+    } catch (error) {
+      if (!(error instanceof Problem && error.code === 'not-retained')) throw error
+      skipped++
+    }
+  }
+  if (proofs.length === 0) throw new Error(`The guard has no retained runs${stream ? ` of the stream ${stream}` : ''}.`)
+  return skipped
+}
+
+const told = ({ verdict, status, rules }: Outcome): string =>
+  `${verdict ? `${verdict}, ` : ''}${status}${rules.length > 0 ? ` (${rules.join(', ')})` : ''}`
+
+const reasonLines = (reasons: readonly Reason[]): string[] =>
+  reasons.map(({ rule, message }) => `    ${rule}: ${message}`)
+
+function changeLines({ at, step, action, recorded, replayed, reasons }: Change, index: number): string[] {
+  const subject = step === null ? 'the run' : `${action} ${step}`
+  const line = `  ${index > 0 ? 'then ' : ''}${subject}, at receipt ${at}: ${told(recorded)} -> ${told(replayed)}`
+  return [line, ...reasonLines(reasons)]
+}
+
+function runLines({ run, fault, changes }: ReplayedRun): string[] {
+  const lines = [...(fault ? [`  ${fault.message}`] : []), ...changes.flatMap(changeLines)]
+  return lines.length > 0 ? [run, ...lines] : []
+}
+
+/** Every recorded call went ahead, so what changes in a trace is where the policy stops it. */
+async function reportTraces(files: string[], policy: Policy, options: Chosen): Promise<Report> {
+  if (options.now !== undefined && !time.safeParse(options.now).success) {
+    throw new Error(`--now takes a time with its zone, such as 2026-05-15T15:00:00Z, not "${options.now}".`)
+  }
+  const now = options.now === undefined ? Date.now() : Date.parse(options.now)
+  const traces = (await Promise.all(files.map(readTraces))).flat()
+  const replayed = replayTraces(policy, traces, {
+    now,
+    stream: options.stream,
+    onProgress: progress('Traces replayed'),
+  })
+  const stops = replayed.flatMap(({ trace, stream, stop }) => (stop ? [{ trace: trace.id, stream, ...stop }] : []))
+  return {
+    ok: !(options['fail-on-change'] && stops.length > 0),
+    json: { replayed: traces.length, changed: stops.length, stops },
+    lines: [
+      ...stops.flatMap(({ trace, step, tool, verdict, reasons }) => [
+        trace,
+        `  ${tool ?? "the user's message"}, at step ${step}: allow -> ${verdict}`,
+        ...reasonLines(reasons),
+      ]),
+      `Replayed ${counted(traces.length, 'trace')}: ${stops.length} stopped by the policy.`,
+    ],
+  }
+}

@@ -1,0 +1,106 @@
+import { add, type Decimal, exceeds } from '../../base/decimal'
+import { parseDuration } from '../../base/duration'
+import type { Command } from '../../engine/commands'
+import { decide, type Reply } from '../../engine/decide'
+import type { Directory, Grant, Principal, Tenant } from '../../engine/directory'
+import type { Log } from '../../engine/ids'
+import { accountPrefix, isShared, readAccount } from '../../engine/ledger'
+import type { Account } from '../../engine/state/model'
+import { Draft } from '../../engine/state/store'
+import { StreamTables } from '../../engine/state/tables'
+import type { Entry } from '../../engine/transaction'
+import type { Policy } from '../../policy/compile'
+import { EMPTY_HEAD } from '../../receipts/format'
+import type { RecordedCall } from './recording'
+
+export interface Replayed {
+  readonly reply: Reply
+  /** Those in the run's chain. */
+  readonly entries: readonly Entry[]
+}
+
+const timeOf = ({ receipts }: RecordedCall): number => Date.parse(receipts[0].time)
+
+/** Sends one log's recorded calls to the engine again, under the policy of each run or under a candidate. */
+export class Rerun {
+  /** Runs share nothing else that a verdict reads, and state is quicker to scan one run at a time. */
+  readonly #ledger = new Draft()
+  readonly #runs = new Map<string, Draft>()
+  // The directory, as it was last seen.
+  readonly #principals = new Map<string, Principal | null>()
+  readonly #grants = new Map<string, readonly Grant[]>()
+  #tenant: Tenant = { id: '', epoch: 0, stopped: false, policy: 1, halt: null }
+
+  constructor(
+    private readonly log: Log,
+    private readonly candidate?: Policy,
+  ) {}
+
+  /** A shared account as this call would read it. */
+  account(call: RecordedCall, key: string): Account {
+    const { budgets = [], monitors = [] } = (this.candidate ?? call.policy).stream(this.log.stream)?.document ?? {}
+    const limit =
+      budgets.find(({ id }) => key.startsWith(accountPrefix('budget', id))) ??
+      monitors.find(({ id }) => key.startsWith(accountPrefix('monitor', id)))
+    const window = limit?.window === undefined ? undefined : parseDuration(limit.window)
+    return readAccount({ tables: new StreamTables(this.#ledger), now: timeOf(call) }, key, window)
+  }
+
+  /** Puts on an account, or takes off it, what happened outside the runs at hand. */
+  adjust(call: RecordedCall, key: string, amount: Decimal): void {
+    const account = this.account(call, key)
+    const total = add(account.total, amount)
+    this.#ledger.put(key, exceeds(total, '0') ? { ...account, total } : undefined)
+  }
+
+  play(call: RecordedCall): Replayed {
+    const policy = this.candidate ?? call.policy
+    const state = this.#stateBefore(call)
+    const directory = this.#directoryAt(call, policy)
+    // With the recorded salt, the hashes of args and results come out as they were recorded.
+    const world = { log: this.log, now: timeOf(call), directory, kid: '', random: () => call.salt ?? '' }
+    const command = this.#commandOf(call, policy)
+    const { replies, changes, entries } = decide(state, EMPTY_HEAD, world, [{ caller: call.caller, command }])
+
+    for (const prefix of changes.cleared) state.clear(prefix)
+    for (const [key, value] of changes.writes) (isShared({ account: key }) ? this.#ledger : state).put(key, value)
+    for (const { receipt } of entries) {
+      // Who is suspended, and until when, comes from the record.
+      if (receipt.type === 'monitor.tripped') new StreamTables(state).suspending.delete(receipt.subject ?? '')
+    }
+    if (call.receipts.at(-1)?.type === 'run.ended') this.#runs.delete(call.run)
+    return { reply: replies[0] as Reply, entries: entries.filter(({ receipt }) => receipt.run === call.run) }
+  }
+
+  #stateBefore({ run: id, steps }: RecordedCall): Draft {
+    const state = this.#runs.get(id) ?? new Draft({ get: (key) => this.#ledger.get(key), scan: () => [] })
+    this.#runs.set(id, state)
+    // A candidate may make fewer steps, and the later ones must keep the ids that the calls use.
+    const { runs } = new StreamTables(state)
+    const run = runs.get(id)
+    if (run) runs.put(id, { ...run, steps })
+    return state
+  }
+
+  #directoryAt({ consulted, policy: original }: RecordedCall, policy: Policy): Directory {
+    for (const [id, principal] of Object.entries(consulted.principals ?? {})) this.#principals.set(id, principal)
+    for (const [id, grants] of Object.entries(consulted.grants ?? {})) this.#grants.set(id, grants)
+    this.#tenant = consulted.tenant ?? this.#tenant
+    // An activation halts the runs that it halted at the time, whichever policy they are replayed under.
+    const { halt } = this.#tenant
+    return {
+      tenant: { ...this.#tenant, halt: halt && halt.policy !== original.hash ? { ...halt, policy: '' } : null },
+      policy: () => policy,
+      principal: (id) => this.#principals.get(id) ?? undefined,
+      grants: (id) => this.#grants.get(id) ?? [],
+    }
+  }
+
+  #commandOf({ command, run, receipts: [{ action = '', contract }] }: RecordedCall, policy: Policy): Command {
+    if (command.type === 'open') return { ...command, id: run }
+    if (command.type === 'fire') return { type: 'sweep', run }
+    if (!('contract' in command) || command.contract !== contract) return command
+    // Whoever named the contract that was in force would have named the candidate's.
+    return { ...command, contract: policy.stream(this.log.stream)?.contract(action)?.hash ?? '' }
+  }
+}
