@@ -2,7 +2,7 @@ import type { Monitor } from '../../policy/compile'
 import type { RunContext } from '../context'
 import { accountKey, consultTotal, readAccount, reserve, spend, writeAccount } from '../ledger'
 import { notify } from '../notify'
-import type { Step } from '../state/model'
+import type { Hold, Step } from '../state/model'
 import { endRun } from './end'
 import { escalate } from './escalate'
 
@@ -19,10 +19,24 @@ export function countDenial(context: RunContext, step: Step): void {
   }
 }
 
-function trips({ tx, run }: RunContext, { id, per, window, denials }: Monitor, proposer: string): boolean {
-  const account = per === 'run' ? accountKey('monitor', id, null, run.id) : accountKey('monitor', id, proposer)
-  const hold = { account, amount: '1', window }
-  if (Number(consultTotal(tx, hold)) + 1 >= denials) {
+/** A denial is counted after its receipt, so the counts that a replay needs are noted before. */
+export function consultMonitors(context: RunContext, proposer: string): void {
+  for (const monitor of context.stream.monitors) {
+    if (monitor.per === 'principal') consultTotal(context.tx, denialHold(context, monitor, proposer))
+  }
+}
+
+const denialHold = ({ run }: RunContext, { id, per, window }: Monitor, proposer: string): Hold => ({
+  account: per === 'run' ? accountKey('monitor', id, null, run.id) : accountKey('monitor', id, proposer),
+  amount: '1',
+  window,
+})
+
+function trips(context: RunContext, monitor: Monitor, proposer: string): boolean {
+  const { tx } = context
+  const hold = denialHold(context, monitor, proposer)
+  const { account, window } = hold
+  if (Number(consultTotal(tx, hold)) + 1 >= monitor.denials) {
     // Counting starts again, or the first denial after a resume would trip it at once.
     writeAccount(tx, account, { ...readAccount(tx, account, window), total: '0', spent: [] })
     return true

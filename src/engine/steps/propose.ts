@@ -7,7 +7,7 @@ import { type Admission, admit } from '../admit'
 import type { RunContext } from '../context'
 import { countCall } from '../rate'
 import { escalate } from '../runs/escalate'
-import { countDenial } from '../runs/monitors'
+import { consultMonitors, countDenial } from '../runs/monitors'
 import { takeRoom } from '../runs/room'
 import type { Step } from '../state/model'
 import { type AdvanceOptions, advance } from './advance'
@@ -31,6 +31,7 @@ export function propose(context: RunContext, proposal: Proposal): Step | Problem
   takeRoom(context, 'step', [proposal.args, proposal.justification ?? ''])
   const step = newStep(context, proposal, caller, tx.call.caller?.key ?? null)
   if (admission.refusals.length > 0) {
+    consultMonitors(context, caller.id)
     const denied = refuseAdmission(context, step, admission, PROPOSED)
     countDenial(context, denied)
     return denied
@@ -49,6 +50,7 @@ export function refuseAdmission(context: RunContext, step: Step, { refusals, esc
 
 /** The first verdict on a proposal, whether it has just arrived or has waited in the queue. */
 export function decideProposal(context: RunContext, proposed: Step, options: AdvanceOptions): Step {
+  consultMonitors(context, proposed.proposer.id)
   const { step, refused } = advance(context, context.contractOf(proposed), proposed, options)
   rememberIfWaiting(context, step)
   if (refused) countDenial(context, step)
