@@ -39,9 +39,13 @@ export function recordedCalls(proof: ProofFile, policies = new Map<string, Polic
 
   const payloads = proof.payloads as unknown as Payload[]
   const calls: RecordedCall[] = []
+  const last = proof.receipts.at(-1)
+  const recovered = last?.status === 'halted' && last.rules?.includes('recovered')
   let steps = 0
   for (const [index, receipt] of proof.receipts.entries()) {
     const { call, consulted, step_salt } = payloads[index] as Payload
+    // A recovery halts runs from outside, in a call that is receipted on the log alone.
+    if (recovered && !call && receipt.prev !== receipt.run_prev) break
     if (call) calls.push({ ...call, run, policy, steps, receipts: [receipt], consulted: {} })
     const current = calls.at(-1)
     if (!current) throw new Error(`The proof of ${run} does not start at the run's opening.`)

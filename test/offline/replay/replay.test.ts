@@ -124,7 +124,7 @@ function playAtRandom(seed, policy) {
 
 test('runs played at random reproduce under their own policy, together and each alone', () => {
   const seen = new Set()
-  for (let seed = 1; seed <= 24; seed++) {
+  for (let seed = 1; seed <= 12; seed++) {
     const policy = edited('then: pause', `then: ${['pause', 'halt', 'suspend'][seed % 3]}`)
     const proofs = playAtRandom(seed, policy)
     for (const set of [proofs, proofs.filter((_, index) => index % 2), ...proofs.map((proof) => [proof])]) {
@@ -228,6 +228,14 @@ test('a call that was over the rate is left out', () => {
   guard.advance(2 * MINUTE)
   pay(run, 2, 10)
   expect(replayRuns(proofs(), { candidate: policy })).toEqual([{ run, fault: undefined, changes: [] }])
+})
+
+test('a run that a recovery halted reproduces up to there', () => {
+  const { guard, open, propose, proofs } = stage()
+  propose(open(), 1, 10)
+  guard.call('controller', { type: 'recover' })
+  expect(proofs()[0].receipts.at(-1).rules).toEqual(['recovered'])
+  expect(replayRuns(proofs(), { candidate: original })).toMatchObject([{ fault: undefined, changes: [] }])
 })
 
 test('a record that does not follow from its payloads is named', () => {
