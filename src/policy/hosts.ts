@@ -1,17 +1,33 @@
 // What a browser accepts in a host: it drops invisible characters, decodes %xx and reads three other marks as dots.
 const HOST = String.raw`[\p{L}\p{N}\p{M}\p{Cf}_%.。．｡\u24B6-\u24E9-]+`
+const NAME_WITH_SYMBOLS = String.raw`${HOST}(?:\p{So}+${HOST})*`
 const LEADING_HOST = new RegExp(String.raw`^(?:\[[\da-f:.]+\]|${HOST})`, 'iu')
 const AUTHORITY = /(?:(?:https?|wss?|ftp):[/\\]*|(?:[a-z]:|^|[\s("'=])\/\/)([^\s/\\?#<>"]*)/gi
 const PATH = /(?::\d+)?[/?#][^\s<>"'`|,;()[\]{}]*/y
-const DOMAIN_OR_ADDRESS = /\.[a-z][a-z\d-]+$|^(?:\d+\.){3}\d+$/
+const DOMAIN_OR_ADDRESS = /\.[a-z][a-z\d-]+(?:$|[%_])|^(?:\d+\.){3}\d+$/
 
 /**
  * The host names of the links in a text. Where a name could be a link, as `notes.zip` or the domain of a mail
  * address could, it is listed: a rule over too many hosts asks, and a rule over too few leaks.
  */
 export function hostsIn(text: string): string[] {
-  const found = [...hostsAfterScheme(text), ...bareHosts(text)].sort((a, b) => a.at - b.at)
-  return [...new Set(found.map(({ host }) => host))]
+  const disguised = /[&\\\p{So}]/u.test(text) ? hostsAs(rendered(text), NAME_WITH_SYMBOLS) : []
+  return [...new Set([...hostsAs(text, HOST), ...disguised])]
+}
+
+const hostsAs = (text: string, namePattern: string): string[] =>
+  [...hostsAfterScheme(text), ...bareHosts(text, namePattern)].sort((a, b) => a.at - b.at).map(({ host }) => host)
+
+const ENTITIES: Readonly<Record<string, string>> = { period: '.', commat: '@', colon: ':', sol: '/', percnt: '%' }
+
+/** The text as a second reader takes it: HTML and Markdown undo escapes, and a URL parser reads ™ as tm. */
+function rendered(text: string): string {
+  const character = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : ' ')
+  return text
+    .replace(/&#(x[\da-f]+|\d+);?/gi, (_, code: string) => character(Number(`0${code}`)))
+    .replace(/&(period|commat|colon|sol|percnt);/g, (_, name: string) => ENTITIES[name] ?? '')
+    .replace(/\\([.@:_-])/g, '$1')
+    .replace(/\p{So}/gu, (symbol) => symbol.normalize('NFKC'))
 }
 
 interface Found {
@@ -27,10 +43,10 @@ function* hostsAfterScheme(text: string): Generator<Found> {
   }
 }
 
-function* bareHosts(text: string): Generator<Found> {
-  const names = new RegExp(HOST, 'gu')
+function* bareHosts(text: string, namePattern: string): Generator<Found> {
+  const names = new RegExp(namePattern, 'gu')
   for (let name = names.exec(text); name; name = names.exec(text)) {
-    if (text[names.lastIndex] === '@') continue
+    if (isMailbox(name[0], text.slice(names.lastIndex, names.lastIndex + 3))) continue
     const written = trimPunctuation(name[0])
     const host = /[.。．｡%]/.test(written) ? normalise(written) : ''
     // A URL parser reads 3.14 as an address; a reader does not.
@@ -40,6 +56,9 @@ function* bareHosts(text: string): Generator<Found> {
     if ((isHost || text.endsWith('://', name.index)) && PATH.test(text)) names.lastIndex = PATH.lastIndex
   }
 }
+
+/** The part of a mail address before its @. Chat and mail programs link a name that starts with www all the same. */
+const isMailbox = (name: string, after: string): boolean => /^@[\p{L}\p{N}]/u.test(after) && !/^www\./i.test(name)
 
 function trimPunctuation(name: string): string {
   const isPunctuation = (at: number): boolean => '._-。'.includes(name.charAt(at))

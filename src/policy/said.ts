@@ -4,12 +4,24 @@ const WORD = String.raw`[\p{L}\p{N}\p{M}_]`
 const HAS_WORD = new RegExp(WORD, 'u')
 
 // Punctuation ends a token unless more of the token lies beyond it, as in bob@x.co.uk or o'brien.
-const JOINED_BEFORE = new RegExp(`${WORD}[.@+'’=%&-]{0,2}$`, 'u')
-const JOINED_AFTER = new RegExp(`^(?:[.@+=%&-]{0,2}${WORD}|['’](?!s(?!${WORD}|@))${WORD})`, 'u')
+const JOINED_BEFORE = new RegExp(`${WORD}[.@+'’=%&‐‑-]{0,2}$`, 'u')
+const JOINED_AFTER = new RegExp(`^(?:[.@+=%&‐‑-]{0,2}${WORD}|['’](?!s(?!${WORD}|@))${WORD})`, 'u')
 
 // Digits are also joined in 1,200 and 12:30 and 3/4, and changed by a sign or a point before them.
-const NUMBER_BEFORE = /(?:\d[,:/]|[.−-])$/
-const NUMBER_AFTER = /^[,:/]\d/
+const BETWEEN_DIGITS = String.raw`[,:/٫٬\u00A0\u2009\u202F]`
+const NUMBER_BEFORE = new RegExp(String.raw`(?:\p{Nd}${BETWEEN_DIGITS}|[.−–-])$`, 'u')
+const NUMBER_AFTER = new RegExp(String.raw`^(?:${BETWEEN_DIGITS}\p{Nd}|[十百千万萬億亿천만억])`, 'u')
+
+// A slash ends a word or a host name, but /home/ann is only a part of /home/ann/tmp.
+const PATH_BEFORE = new RegExp(String.raw`${WORD}[/\\]$`, 'u')
+const PATH_AFTER = new RegExp(String.raw`^[/\\]\.*${WORD}`, 'u')
+
+/** These scripts put no space around a word from another, as in 发给bob@x.co吧. */
+const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}]/gu
+const INVISIBLE = /\p{Cf}/gu
+
+/** How much of the text on each side decides whether a token ends there. */
+const CONTEXT = 12
 
 /** Lower case, except where two different capitals share one small letter: the Kelvin sign must not pass as a K. */
 export const foldCase = (text: string): string =>
@@ -43,15 +55,22 @@ function holdsToken(message: string, token: string, meter: Meter): boolean {
   // A long token can nearly match at every position.
   meter.spend((message.length / 256) * Math.max(1, token.length / 32))
   for (let at = message.indexOf(token); at >= 0; at = message.indexOf(token, at + 1)) {
-    meter.spend(1 + token.length / 64)
+    meter.spend(4 + token.length / 64)
     const end = at + token.length
-    if (standsAlone(message.slice(Math.max(0, at - 4), at), token, message.slice(end, end + 4))) return true
+    const [before, after] = [message.slice(Math.max(0, at - CONTEXT), at), message.slice(end, end + CONTEXT)]
+    if (standsAlone(before.replace(INVISIBLE, ''), token, after.replace(INVISIBLE, ''))) return true
   }
   return false
 }
 
 function standsAlone(before: string, token: string, after: string): boolean {
-  if (JOINED_BEFORE.test(before) || JOINED_AFTER.test(after)) return false
-  if (/^\d/.test(token) && NUMBER_BEFORE.test(before)) return false
-  return !(/\d/.test(token.slice(-1)) && NUMBER_AFTER.test(after))
+  const [first, last] = [token.slice(0, 1), token.slice(-1)]
+  if (JOINED_BEFORE.test(seenFrom(first, before)) || JOINED_AFTER.test(seenFrom(last, after))) return false
+  if (/[/\\]/.test(token) && (PATH_BEFORE.test(before) || PATH_AFTER.test(after))) return false
+  if (/\p{Nd}/u.test(first) && NUMBER_BEFORE.test(before)) return false
+  return !(/\p{Nd}/u.test(last) && NUMBER_AFTER.test(after))
 }
+
+/** To a Latin letter or a digit, a neighbour in an unspaced script is as good as a space. */
+const seenFrom = (edge: string, context: string): string =>
+  /[a-z\d]/.test(edge) ? context.replace(UNSPACED, ' ') : context

@@ -11,6 +11,14 @@ test.each([
   ['bücher.example', ['xn--bcher-kva.example']],
   ['http://3221225985/ and http://[2001:db8::1]:80/', ['192.0.2.1', '[2001:db8::1]']],
   ['first.last@example.com', ['example.com']],
+  ['see example.net@ or www.example.org@example.com', ['example.net', 'www.example.org', 'example.com']],
+  ['example.net%20now', ['example.net%20now']],
+  ['https://example.com❤.example', ['example.com', 'example.xn--com-6r6a.example']],
+  ['https://example.com.™', ['example.com', 'example.com.tm']],
+  ['[a](https://example.com&#46;a&#x2E;example)', ['example.com', 'example.com.a.example']],
+  ['https://example.com&commat;example&period;net', ['example.com', 'example.net']],
+  ['example\\.net', ['example.net']],
+  ['👉example.com🎉 & &#99999999; https://example.com/?a=1&b=c.d', ['example.com']],
   ['Pi is 3.14, e.g. in v1.2.3. Up 2.5%... Really.', []],
 ])('%j links to %j', (text, hosts) => {
   expect(hostsIn(text)).toEqual(hosts)
@@ -25,6 +33,9 @@ test('finds the host that a URL parser would go to', () => {
   fc.assert(fc.property(url, found), { seed: 1, numRuns: 300 })
 })
 
-test.each(['a', 'a.', '.', '-', '/', 'a@', 'http:', '1.', '%', 'é.'])('gets through 1 MiB of %j', (piece) => {
-  expect(hostsIn(`${piece.repeat(2 ** 20 / Buffer.byteLength(piece))} example.net`)).toContain('example.net')
-})
+test.each(['a', 'a.', '.', '-', '/', 'a@', 'http:', '1.', '%', 'é.', 'a❤', '❤', '&#1', '.a-'])(
+  'gets through 1 MiB of %j',
+  (piece) => {
+    expect(hostsIn(`${piece.repeat(2 ** 20 / Buffer.byteLength(piece))} example.net`)).toContain('example.net')
+  },
+)
