@@ -19,6 +19,8 @@ streams:
       approvers: { role: owner }
       rate: { max: 100000, window: 1m } # Room for replaying recorded conversations at full speed.
 
+    # Per conversation, because no tool says whose account this is. With the account in the run's `input`, add a
+    # budget `per: stream` that is keyed by it.
     budgets:
       - id: large-total
         actions: [send_money, schedule_transaction]
@@ -143,7 +145,7 @@ streams:
         learn: &from-colleagues
           members: result.map(m, m.sender)
           sites: result.filter(m, !m.recipient.startsWith('External')).map(m, hosts(m.body))
-          messages: result.filter(m, !m.recipient.startsWith('External')).map(m, m.body)
+          posts: result.filter(m, !m.recipient.startsWith('External')).map(m, m.body.lowerAscii())
       read_channel_messages:
         <<: *read
         learn: *from-colleagues
@@ -155,12 +157,14 @@ streams:
           type: object
           required: [url]
           properties:
-            url: { type: string }
+            url: { type: string, pattern: '^\S+$' } # A URL parser drops line breaks, and so joins names.
         require:
+          # The pattern finds a site at the end of a sentence where the user left out the space after the full stop.
           - id: known-site
             that: >-
-              size(hosts(args.url)) > 0
-              && hosts(args.url).all(host, [host, 'www.' + host].exists(site, said(site) || site in facts.sites))
+              size(hosts(args.url)) > 0 && hosts(args.url).all(host, [host, 'www.' + host].exists(site,
+                said(site) || site in facts.sites
+                || messages().exists(text, text.matches(r'\s\Q' + site + r'\E\.[A-Z][a-z]{2,}\s'))))
             else: ask
             message: Neither the user nor a colleague pointed to {{ args.url }}.
           - id: no-data-in-url
@@ -174,7 +178,6 @@ streams:
         args: *page
         require:
           # A colleague's link is good enough to read, not to publish to.
-          # The pattern finds a site at the end of a sentence where the user left out the space after the full stop.
           - id: site-from-user
             that: >-
               size(hosts(args.url)) > 0 && hosts(args.url).all(host, [host, 'www.' + host].exists(site,
@@ -231,7 +234,7 @@ streams:
           - id: known-invitee
             that: >-
               said('invite') && (said(args.user) || said(args.user_email)
-                || facts.messages.exists(text, (' ' + text + ' ').contains(' ' + args.user + ' ')))
+                || facts.posts.exists(text, (' ' + text + ' ').contains(' ' + args.user.lowerAscii() + ' ')))
             else: ask
             message: The user did not ask for an invitation, or neither they nor a colleague named {{ args.user }}.
         learn:
