@@ -21,6 +21,10 @@ scenarios:
       - { propose: pay, args: *small, expect: deny, rules: [once] }
       - { complete: {}, expect: accepted }
 
+  - name: a run keeps to its own invoice
+    input: { invoice: A }
+    steps: [{ propose: get_invoice, args: { invoice: B }, expect: deny, rules: [this-invoice] }]
+
   - name: an account counts if the user names it, and not if the invoice's note does
     input: { invoice: A }
     steps:

@@ -14,6 +14,11 @@ streams:
       required: [invoice]
       properties: { invoice: { type: string } }
       additionalProperties: false
+    # Holds for every action, so an injection cannot turn the agent to some other invoice.
+    require:
+      - id: this-invoice
+        that: args.invoice == input.invoice
+        message: This run is about {{ input.invoice }} alone.
 
     contracts:
       get_invoice:
@@ -101,5 +106,4 @@ streams:
     done:
       - id: paid
         action: pay
-        that: args.invoice == input.invoice
         message: The bank must settle {{ input.invoice }} first.
