@@ -1,5 +1,5 @@
 // Fills dist/ with the CLI, the SDK and the Worker. `--package` also drops older output and adds type declarations.
-import { existsSync, readdirSync, rmSync } from 'node:fs'
+import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { build } from 'esbuild'
 import { writeWhole } from '../src/cli/write-file'
@@ -8,9 +8,7 @@ import { writeDeclarations } from './declarations'
 import { ROOT } from './wrangler'
 
 const DIST = join(ROOT, 'dist')
-const SDK = ['index', 'ai', 'openai-agents']
-  .map((name) => `src/sdk/${name}.ts`)
-  .filter((path) => existsSync(join(ROOT, path)))
+const SDK = ['index', 'ai', 'openai-agents'].map((name) => `src/sdk/${name}.ts`)
 
 async function bundle(entryPoints: string[], folder: string, platform: 'node' | 'neutral'): Promise<string[]> {
   const { outputFiles } = await build({
@@ -45,5 +43,5 @@ const [worker, cli, sdk] = await Promise.all([
 writeWhole(join(DIST, 'worker.json'), JSON.stringify(worker))
 if (process.argv.includes('--package')) {
   dropAllBut([...cli, ...sdk])
-  if (SDK.length > 0) writeDeclarations(SDK, join(DIST, 'types'))
+  writeDeclarations(SDK, join(DIST, 'types'))
 }

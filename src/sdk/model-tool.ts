@@ -7,12 +7,14 @@ import { isObject, type JsonObject } from '../base/json'
 /** A model can fill in nothing but a tool's input, so that is where a justification travels. */
 const JUSTIFICATION = 'interlock_justification'
 
-export interface ModelTool {
+type Described = Pick<ContractView, 'action'> & Partial<ContractView>
+
+interface ModelTool {
   readonly description: string
   readonly inputSchema: JsonObject & { readonly type: 'object' }
 }
 
-export function modelTool({ action, description, args, needs_justification }: ContractView): ModelTool {
+export function modelTool({ action, description, args, needs_justification }: Described): ModelTool {
   const schema = isObject(args) ? args : {}
   // Tool formats want a map of keywords for each property, where JSON Schema also takes true and false.
   const properties = Object.fromEntries(
