@@ -29,7 +29,6 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
       args: step.args,
       resource: step.resource ?? null,
       justification: step.justification ?? null,
-      error: step.error,
     }),
     ...(reads && outcomeFor(context, step, viewer)),
     waited: step.asked.length > 0 || step.verifierAgreed || undefined,
@@ -49,14 +48,19 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
 }
 
 /** An agent sees a result only once it is verified, or in order to verify it, and never its redacted paths. */
-function outcomeFor({ stream }: RunContext, step: Step, viewer: Identity): Pick<StepView, 'result' | 'late'> {
-  const { result = null, late, status } = step
+function outcomeFor({ stream }: RunContext, step: Step, viewer: Identity): Pick<StepView, 'result' | 'error' | 'late'> {
+  const { result = null, error, late, status } = step
   const { verifier, document } = stream.contract(step.action) ?? {}
   const isAgent = viewer.kind === 'agent' || (viewer.id === step.proposer.id && viewer.kind !== 'human')
-  if (!isAgent) return { result, late }
+  if (!isAgent) return { result, error, late }
   const verifies =
     status === 'verifying' && viewer.id !== step.proposer.id && viewer.roles.includes(verifier?.role ?? '')
-  return { result: status === 'verified' || verifies ? redact(result, document?.redact ?? []) : null }
+  const hidden = document?.redact ?? []
+  return {
+    result: status === 'verified' || verifies ? redact(result, hidden) : null,
+    // An error can quote a result, and a text has no paths to redact.
+    error: hidden.length === 0 || viewer.id === step.claimant ? error : undefined,
+  }
 }
 
 export function summariseRun({ run, stream, ended }: RunContext): RunSummary {

@@ -6,6 +6,7 @@ import { PRODUCT } from '../base/product'
 import { hasCode } from '../sdk/errors'
 import { modelTool, proposalOf } from '../sdk/model-tool'
 import { BUILT_INS, type RunAccess } from './built-ins'
+import { heartbeat } from './heartbeat'
 import { refusal, stepResult } from './results'
 
 export interface Toolbox extends RunAccess {
@@ -25,11 +26,14 @@ export function toolServer(toolbox: () => Toolbox | Promise<Toolbox>): Server {
   // The low-level server, because the high-level one would refuse bad args itself, with no verdict and no receipt.
   const server = new Server(PRODUCT, { capabilities: { tools: {} }, instructions: INSTRUCTIONS })
   server.setRequestHandler('tools/list', async () => ({ tools: toolsOf(await toolbox()) }))
-  server.setRequestHandler('tools/call', async ({ params }) => {
+  server.setRequestHandler('tools/call', async ({ params }, context) => {
+    const stopBeating = heartbeat(context)
     try {
       return await callTool(await toolbox(), params.name, (params.arguments ?? {}) as JsonObject)
     } catch (error) {
       return refusal(hasCode(error, 'unavailable', 'unreachable', 'unreadable') ? UNANSWERED : messageOf(error))
+    } finally {
+      stopBeating()
     }
   })
   return server

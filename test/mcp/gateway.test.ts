@@ -86,6 +86,15 @@ test('structured results and images pass through', async () => {
   expect((await call('picture')).content).toContainEqual(expect.objectContaining({ type: 'image' }))
 })
 
+test('a client that asks for progress hears that a wait is alive', async () => {
+  const { client, call } = await connected()
+  const { step } = await call('add', { a: 2, b: 3 })
+  const beats = []
+  const onprogress = ({ progress }) => beats.push(progress)
+  await client.callTool({ name: 'interlock_wait', arguments: { step, seconds: 2.5 } }, { onprogress })
+  expect(beats.slice(0, 2)).toEqual([0, 2])
+})
+
 test('an edit is followed and told, and a waiting step can be withdrawn', async () => {
   const { call, manager, run } = await connected()
   const { step } = await call('add', { a: 2, b: 3 })

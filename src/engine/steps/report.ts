@@ -33,7 +33,8 @@ export function executed(context: RunContext, { step: id, ...outcome }: Report &
 function takeReport(context: RunContext, step: Step, { result = null, error, unknown }: Report): Step {
   if (unknown !== undefined) {
     if (step.status === 'unknown') return step
-    return markUnknown(context, step, context.stream.screen('result', unknown) ?? unknown, RESULT)
+    const cause = context.stream.screen('result', unknown) ?? shorten(unknown)
+    return markUnknown(context, { ...step, error: cause }, 'Its executor could not tell what came of it.', RESULT)
   }
   if (step.status === 'unknown') return takeLateReport(context, step, error === undefined ? { result } : { error })
   if (error !== undefined) return markFailed(context, step, error)

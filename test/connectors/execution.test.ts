@@ -1,0 +1,189 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Readable } from 'node:stream'
+import { expect, onTestFinished, test } from 'vitest'
+import { randomHex } from '../../src/base/hash'
+import { checkWebhook } from '../../src/sdk'
+import { startEverything } from '../support/everything'
+import { eventually, startRecorder, useGuard } from '../support/guard'
+
+// Steps that the guard performs, through the real Worker, object and storage.
+
+const guard = useGuard()
+
+async function upstream(answer?) {
+  const server = await startRecorder(answer)
+  onTestFinished(server.stop)
+  return server
+}
+
+/** A run whose action `pay` goes to `url` with a secret, once for each `n`. */
+async function paying(url, { kind = 'http', origin = url, stream = {}, ...contract } = {}) {
+  const pay = {
+    effect: 'irreversible',
+    autonomous: 'A test.',
+    args: { type: 'object', properties: { n: { type: 'number' } }, required: ['n'] },
+    once: 'string(args.n)',
+    executor: { [kind]: { url, secret: 'bank' } },
+    ...contract,
+  }
+  const roles = { actors: ['agent'], approvers: { role: 'manager' }, supervisors: ['manager'] }
+  const tenant = await guard.tenant(
+    { version: 1, roles: ['agent', 'manager'], streams: { pay: { ...roles, ...stream, contracts: { pay } } } },
+    { agent: ['agent', 'agent'], manager: ['human', 'manager'] },
+  )
+  const secret = `sk_${randomHex(16)}`
+  await tenant.admin.put('/v1/secrets/bank', { value: secret, origin })
+  const open = async () => `/v1/runs/${(await tenant.agent.post('/v1/runs', { stream: 'pay' })).id}`
+  const run = await open()
+  const propose = (n = 1, path = run) => tenant.agent.post(`${path}/steps`, { action: 'pay', args: { n } })
+  return { ...tenant, secret, run, open, propose }
+}
+
+/** D1, R2 and the objects, as they lie on disk. */
+function isStored(text) {
+  const files = readdirSync(guard.state, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
+  return files.some(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(text))
+}
+
+const MEGABYTE = Buffer.alloc(1_000_000, 'x')
+const echo =
+  (status) =>
+  ({ headers }) =>
+    Response.json({ saw: headers.authorization }, { status })
+
+const UPSTREAMS = [
+  ['echoes its secret', 'verified', 'Bearer [secret]', echo(200)],
+  ['refuses', 'failed', 'Bearer [secret]', echo(402)],
+  ['answers 502', 'unknown', 'answered 502', echo(502)],
+  ['redirects', 'unknown', 'redirects', () => new Response(null, { status: 307, headers: { location: '/moved' } })],
+  ['hangs', 'unknown', 'within 2 s', () => undefined, { timeout: '2s' }],
+  ['drops the connection', 'unknown', 'Do not repeat', (_, response) => void response.destroy()],
+  [
+    'sends 100 MB',
+    'unknown',
+    'larger than',
+    (_, response) => void Readable.from(Array(100).fill(MEGABYTE)).pipe(response),
+  ],
+]
+
+test.each(UPSTREAMS)('an upstream that %s leaves the step %s', async (_, status, says, answer, contract = {}) => {
+  const { url, requests } = await upstream(answer)
+  const { propose, secret, manager, admin, run } = await paying(url, contract)
+  const step = await propose()
+  expect(step).toMatchObject({ status, evidence: 'hard' })
+  expect(JSON.stringify(step)).toContain(says)
+  expect(requests).toMatchObject([
+    { body: '{"n":1}', headers: { authorization: `Bearer ${secret}`, 'idempotency-key': step.id } },
+  ])
+
+  // Only a refusal is sure to have had no effect.
+  expect((await propose()).status).toBe(status === 'failed' ? 'failed' : 'denied')
+  expect(requests).toHaveLength(status === 'failed' ? 2 : 1)
+
+  const shown = [step, await manager.get(`${run}/steps`), await admin.get('/v1/secrets')]
+  await manager.post(`${run}/halt`)
+  shown.push(await admin.get(`${run}/payloads`), await admin.get('/v1/logs/directory/payloads'))
+  expect(JSON.stringify(shown)).not.toContain(secret)
+  expect([isStored(step.id), isStored(secret), isStored(btoa(secret).slice(0, 40))]).toEqual([true, false, false])
+})
+
+test.each(UPSTREAMS.slice(2))('an MCP tool that %s leaves the step %s', async (_, status, __, answer) => {
+  const everything = await startEverything()
+  onTestFinished(everything.stop)
+  const isCall = ({ body }) => body.includes('"tools/call"')
+  const { url, requests } = await upstream((request, response) => {
+    const { method, headers, body } = request
+    return isCall(request)
+      ? answer(request, response)
+      : fetch(everything.url, { method, headers, body: body || undefined })
+  })
+  const { propose, secret } = await paying(url, { kind: 'mcp', timeout: '5s' })
+  const step = await propose()
+  expect(step.status).toBe(status)
+  expect(JSON.stringify(step)).not.toContain(secret)
+  expect(requests.filter(isCall)).toHaveLength(1)
+})
+
+test("an upstream's error text is screened, and withheld where its results are redacted", async () => {
+  const { url } = await upstream(({ body }) => new Response('card 4111', { status: JSON.parse(body).n }))
+  for (const options of [{ stream: { screen: { patterns: ['card \\d+'], on: ['result'] } } }, { redact: ['card'] }]) {
+    const { propose } = await paying(url, options)
+    const steps = [await propose(400), await propose(500)]
+    expect(steps).toMatchObject([{ status: 'failed' }, { status: 'unknown' }])
+    expect(JSON.stringify(steps)).not.toContain('card 4111')
+  }
+})
+
+test('a secret goes only to its origin, and a change to it holds at once', async () => {
+  const [bank, other] = [await upstream(), await upstream()]
+  const { propose, admin } = await paying(bank.url, { origin: other.url })
+  expect(await propose()).toMatchObject({ status: 'failed', error: expect.stringContaining('another origin') })
+  await admin.put('/v1/secrets/bank', { value: 'the-new-value', origin: bank.url })
+  expect((await propose()).status).toBe('verified')
+  await admin.delete('/v1/secrets/bank')
+  expect(await propose(2)).toMatchObject({ status: 'failed', error: expect.stringContaining('not stored') })
+  expect([bank.requests, other.requests]).toMatchObject([[{ headers: { authorization: 'Bearer the-new-value' } }], []])
+})
+
+test('an approved step runs with nobody asking again, and its webhook checks out', async () => {
+  const { url, requests } = await upstream()
+  const stream = { notify: { url: `${url}/hook`, secret: 'bank' } }
+  const { propose, manager, run, secret } = await paying(url, { ask: true, autonomous: undefined, stream })
+  const { id } = await propose()
+  const { headers, body } = await eventually(() => requests[0] ?? false)
+  expect(await checkWebhook({ headers, text: () => body }, secret)).toMatchObject({
+    type: 'step.pending',
+    data: { step: id },
+  })
+
+  await manager.post(`${run}/steps/${id}/approval`, { decision: 'approve' })
+  await eventually(() => requests.length > 1)
+  expect((await manager.get(`${run}/steps/${id}?wait=20&status=running`)).status).toBe('verified')
+  expect(requests.map(({ path }) => path)).toEqual(['/hook', '/'])
+})
+
+test('slow tools hold up no other run of their stream, and a repeat does not call again', async () => {
+  const held = []
+  const { url, requests } = await upstream(({ body }, response) =>
+    JSON.parse(body).n > 0 ? void held.push(response) : {},
+  )
+  const { agent, run, open, propose } = await paying(url)
+  const slow = (n) => agent.post(`${run}/steps`, { action: 'pay', args: { n } }, { 'idempotency-key': `key-${n}` })
+  const waiting = [1, 2, 3].map(slow)
+  await eventually(() => held.length === 3)
+  expect((await propose(0, await open())).status).toBe('verified')
+  expect((await slow(1)).status).toBe('running')
+  for (const response of held) response.end('{}')
+  expect((await Promise.all(waiting)).map(({ status }) => status)).toEqual(['verified', 'verified', 'verified'])
+  expect(requests).toHaveLength(4)
+})
+
+test('a step is finished even if its proposer hangs up', async () => {
+  const held = []
+  const { url } = await upstream((_, response) => void held.push(response))
+  const { agent, run } = await paying(url)
+  const caller = new AbortController()
+  const init = { method: 'POST', headers: { authorization: `Bearer ${agent.key}` }, signal: caller.signal }
+  const proposing = fetch(`${guard.url}${run}/steps`, { ...init, body: '{"action":"pay","args":{"n":1}}' })
+  await eventually(() => held.length === 1)
+  caller.abort()
+  await expect(proposing).rejects.toThrow()
+  await agent.get(run)
+  held[0].end('{}')
+  await eventually(async () => expect((await agent.get(`${run}/steps`)).items).toMatchObject([{ status: 'verified' }]))
+})
+
+test('a crash in mid-call leaves the step unknown, and it is never sent again', async () => {
+  const { url, requests } = await upstream(() => undefined)
+  const { agent, manager, run, propose } = await paying(url)
+  const send = () => agent.post(`${run}/steps`, { action: 'pay', args: { n: 1 } }, { 'idempotency-key': 'k' })
+  const lost = expect(send()).rejects.toThrow()
+  await eventually(() => requests.length === 1)
+  await guard.restart()
+  await lost
+  expect(await send()).toMatchObject({ id: requests[0].headers['idempotency-key'], status: 'unknown' })
+  expect(await propose()).toMatchObject({ status: 'denied', reasons: [{ rule: 'once' }] })
+  expect((await manager.get('/v1/inbox')).items).toMatchObject([{ kind: 'resolve' }])
+  expect(requests).toHaveLength(1)
+})
