@@ -1,0 +1,120 @@
+import { once } from 'node:events'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { createServer, type Server } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { json } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { WorkerBuild } from '../../src/cli/dev/runtime'
+import type { PrincipalKind } from '../../src/engine/directory'
+import type { PublicKey } from '../../src/receipts/sign'
+import type { Call } from '../../src/sdk/routes'
+import { connect } from '../../src/sdk/transport'
+import type { Evidence } from './checks'
+import { MortalGuard } from './runtime'
+import { CUSTOMERS, type Payment, policyFor, seeded, Witness, work } from './workload'
+
+export interface Plan {
+  /** Fixes each agent's choices, and the steps at which the runtime dies. The order of their requests is the machine's. */
+  readonly seed: string
+  readonly steps: number
+  readonly kills: number
+  readonly agents: number
+}
+
+export interface Outcome extends Evidence {
+  readonly kills: number
+}
+
+/** Loads a guard on loopback while killing it, and gathers what there is to check. */
+export async function runChaos(build: WorkerBuild, plan: Plan): Promise<Outcome> {
+  const state = mkdtempSync(join(tmpdir(), 'interlock-chaos-'))
+  const witness = new Witness()
+  const upstream = await startUpstream(witness)
+  const guard = new MortalGuard(build, state)
+  // About four fifths of what the agents would spend without it.
+  const budget = Math.ceil((plan.steps * 23) / CUSTOMERS)
+  try {
+    await guard.start()
+    const admin = await setUp(guard, policyFor(`http://127.0.0.1:${(upstream.address() as AddressInfo).port}`, budget))
+    await load(guard, admin, witness, plan)
+    await untilSealed(guard, admin)
+    const { keys } = (await (await fetch(`${guard.url}/.well-known/jwks.json`)).json()) as { keys: PublicKey[] }
+    return { ...witness, budget, keys, kills: guard.kills, segments: await guard.readArchiveAlone() }
+  } finally {
+    upstream.close().closeAllConnections()
+    await guard.stop()
+    rmSync(state, { recursive: true, force: true, maxRetries: 5 })
+  }
+}
+
+/** The SDK retries under one idempotency key, here for long enough to outlast any restart. */
+const clientOf = ({ url }: MortalGuard, key: string | undefined): Call => connect({ url, key, retries: 12 })
+
+/** Pays whatever it is sent, without looking for repeats, and takes a moment so that some kills fall before its answer. */
+async function startUpstream({ effects }: Witness): Promise<Server> {
+  const server = createServer(async (request, response) => {
+    const payment = await json(request).catch(() => undefined)
+    if (payment) effects.push({ ...(payment as Payment), step: String(request.headers['idempotency-key']) })
+    await sleep(10)
+    response.setHeader('content-type', 'application/json').end('{}')
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  return server
+}
+
+async function setUp(guard: MortalGuard, policy: object): Promise<Call> {
+  const root = clientOf(guard, guard.secrets.INTERLOCK_ROOT_TOKEN)
+  const admin = clientOf(guard, (await root('POST /v1/tenants', { body: { id: 'chaos' } })).admin.key)
+  const { hash } = await admin('POST /v1/policies', { body: policy })
+  await admin('POST /v1/policies/{hash}/activate', { params: { hash } })
+  return admin
+}
+
+async function load(guard: MortalGuard, admin: Call, witness: Witness, plan: Plan): Promise<void> {
+  const add = async (id: string, kind: PrincipalKind, role: string): Promise<Call> =>
+    clientOf(guard, (await admin('POST /v1/principals', { body: { id, kind, roles: [role] } })).key)
+  const shared = {
+    boss: await add('boss', 'human', 'boss'),
+    bank: await add('bank', 'service', 'bank'),
+    witness,
+    invoices: Math.ceil(plan.steps / 2),
+  }
+  const clerks = new Map<string, Call>()
+  for (let count = 0; count < plan.agents; count++)
+    clerks.set(`agent-${count}`, await add(`agent-${count}`, 'agent', 'clerk'))
+
+  let turns = 0
+  let failed = false
+  const takeTurn = (): boolean => !failed && turns++ < plan.steps
+
+  async function kill(): Promise<void> {
+    const draw = seeded(`${plan.seed}/kills`)
+    const stretch = Math.floor(plan.steps / (plan.kills + 1))
+    for (let count = 0; count < plan.kills && !failed; count++) {
+      const at = count * stretch + Math.floor(stretch / 2) + draw(stretch)
+      while (witness.steps.length < at && !failed) await sleep(2)
+      await guard.killAndRestart()
+    }
+  }
+
+  const agents = [...clerks].map(([id, clerk]) =>
+    work({ ...shared, id, clerk, takeTurn, draw: seeded(`${plan.seed}/${id}`) }),
+  )
+  const tasks = [kill(), ...agents]
+  // Nothing may still be starting a runtime once this has thrown.
+  await Promise.all(tasks.map((task) => task.catch(() => (failed = true))))
+  await Promise.all(tasks)
+}
+
+async function untilSealed(guard: MortalGuard, admin: Call): Promise<void> {
+  for (let attempt = 0; attempt < 60; attempt++) {
+    // A kill can cut off the sealing of a change to the directory, which the hourly upkeep then makes good.
+    if ((await guard.fireCron()) !== 'ok') throw new Error('The hourly upkeep raised an alert.')
+    const { items } = await admin('GET /v1/logs')
+    if (items.every(({ size, sealed }) => size === sealed)) return
+    await sleep(1000)
+  }
+  throw new Error('Some receipts never reached R2.')
+}
