@@ -5,19 +5,23 @@ export interface Option {
   readonly value?: string
   readonly short?: string
   readonly default?: string
+  /** The only values that it takes. */
+  readonly choices?: readonly string[]
   readonly multiple?: true
   readonly required?: true
 }
 
 export type Options = Readonly<Record<string, Option>>
 
+type Text<Spec> = Spec extends { choices: readonly (infer Choice)[] } ? Choice : string
+
 type Value<Spec extends Option> = Spec['type'] extends 'boolean'
   ? boolean | undefined
   : Spec extends { multiple: true }
     ? string[] | undefined
     : Spec extends { default: string } | { required: true }
-      ? string
-      : string | undefined
+      ? Text<Spec>
+      : Text<Spec> | undefined
 
 export type Values<Specs extends Options> = { readonly [Name in keyof Specs]: Value<Specs[Name]> }
 
@@ -38,8 +42,14 @@ export interface Command<Specs extends Options = Options> {
   run(options: Values<Specs>, args: string[]): Promise<Report | undefined>
 }
 
+/** Commands that share their first word, such as `keys add` and `keys revoke`. */
+export interface Group {
+  readonly summary: string
+  readonly commands: Readonly<Record<string, Command>>
+}
+
 export const defineCommand = <const Specs extends Options>(command: Command<Specs>): Command =>
   command as unknown as Command
 
-/** Ends a command with exit code 1: a check failed, or the guard refused. Any other error gives 2. */
+/** Ends a command with exit code 1: a check failed. So does the guard's refusal. Any other error gives 2. */
 export class Refusal extends Error {}

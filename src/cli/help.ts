@@ -1,4 +1,4 @@
-import type { Command, Option, Options } from './command'
+import type { Command, Group, Option, Options } from './command'
 import { columns } from './terminal'
 
 export const COMMON_OPTIONS = {
@@ -6,18 +6,18 @@ export const COMMON_OPTIONS = {
   help: { type: 'boolean', short: 'h', help: 'Show this help' },
 } as const satisfies Options
 
-export function overview(commands: readonly (readonly [string, Command])[]): string[] {
+export function overview(commands: readonly (readonly [string, Command | Group])[], prefix = 'interlock'): string[] {
   return [
-    'Usage: interlock COMMAND [options]',
+    `Usage: ${prefix} COMMAND [options]`,
     '',
     ...columns(commands.map(([name, { summary }]) => [name, summary])),
     '',
-    '`interlock COMMAND --help` lists its options, and `interlock --version` prints the version.',
-    'Exit codes: 0 ok, 1 a check failed or the guard refused, 2 bad usage or unreadable input.',
+    `\`${prefix} COMMAND --help\` lists its options, and \`interlock --version\` prints the version.`,
+    'Exit codes: 0 ok, 1 a check failed or the guard refused, 2 bad usage, unreadable input or no answer.',
   ]
 }
 
-const flag = (name: string, { type, value = 'VALUE' }: Option): string =>
+const flag = (name: string, { type, choices, value = choices?.join('|') ?? 'VALUE' }: Option): string =>
   type === 'string' ? `--${name} ${value}` : `--${name}`
 
 export function usage(name: string, { args = [], options }: Command): string {

@@ -1,7 +1,10 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Checked, type CheckOptions, checkPolicy, type Finding } from '../policy/check'
+import type { PolicyDocument } from '../policy/format'
+import { Refusal } from './command'
 import { readText } from './read-file'
+import { printLines } from './terminal'
 
 export const POLICY_FILE = 'policy.yaml'
 
@@ -18,6 +21,16 @@ export async function readPolicy(path: string | undefined, options: CheckOptions
   const file = policyPath(path)
   const source = await readText(file)
   return { file, source, ...checkPolicy(source, options) }
+}
+
+export const scenarioPath = (policy: string): string => `${policy.replace(/\.\w+$/, '')}.test.yaml`
+
+/** For a command that needs a sound policy and is not the one that decides where its executors may be. */
+export async function soundPolicy(path: string): Promise<PolicyDocument> {
+  const { file, document, findings } = await readPolicy(path, { allowLoopback: true })
+  if (document) return document
+  printLines(findingLines(file, findings.filter(isError)), process.stderr)
+  throw new Refusal(`${file} has errors.`)
 }
 
 export const isError = ({ severity }: Finding): boolean => severity === 'error'

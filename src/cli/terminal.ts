@@ -11,10 +11,20 @@ export function printLines(lines: readonly string[], stream: NodeJS.WritableStre
   stream.write(lines.map((line) => `${printable(line)}\n`).join(''))
 }
 
-/** Indented rows, with the second column lined up. */
-export function columns(rows: readonly (readonly [string, string])[]): string[] {
-  const width = Math.max(...rows.map(([left]) => left.length))
-  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`)
+/** Indented rows, with their columns lined up. */
+export function columns(rows: readonly (readonly string[])[]): string[] {
+  const cells = rows.map((row) => row.map(printable))
+  const widths: number[] = []
+  for (const row of cells) {
+    for (const [index, cell] of row.entries()) widths[index] = Math.max(widths[index] ?? 0, cell.length)
+  }
+  return cells.map((row) => `  ${row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join('  ')}`.trimEnd())
 }
 
+export const linesOf = (text: string): string[] => text.trimEnd().split(/\r?\n/)
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`
+
+/** Labels and their values, less those that have none. */
+export const fields = (rows: readonly (readonly (string | null | undefined)[])[]): string[] =>
+  columns(rows.filter((row): row is string[] => Boolean(row[1])))

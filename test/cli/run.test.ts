@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { defineCommand } from '../../src/cli/command'
 import { COMMANDS } from '../../src/cli/commands'
-import { CONNECTION_OPTIONS, connectionFrom, request } from '../../src/cli/connection'
+import { CONNECTION_OPTIONS, guardFrom } from '../../src/cli/connection'
 import { readText } from '../../src/cli/read-file'
 import { interlock } from '../support/cli'
 import { tempFolder } from '../support/folder'
@@ -21,7 +21,7 @@ const show = defineCommand({
 const ping = defineCommand({
   summary: 'Call a guard',
   options: CONNECTION_OPTIONS,
-  run: async (options) => ({ ok: true, json: await request(connectionFrom(options), 'GET', '/ping'), lines: [] }),
+  run: async (options) => ({ ok: true, json: await guardFrom(options).call('GET /v1/me'), lines: [] }),
 })
 const cli = (...args) =>
   interlock(args, { show: async () => ({ default: show }), ping: async () => ({ default: ping }) })
@@ -93,14 +93,15 @@ describe('calling a guard', () => {
     await cli('ping')
     await cli('ping', '--key', 'from-flag')
     expect(requests.map(({ path, headers }) => `${path} ${headers.authorization}`)).toEqual([
-      '/ping Bearer from-env',
-      '/ping Bearer from-flag',
+      '/v1/me Bearer from-env',
+      '/v1/me Bearer from-flag',
     ])
   })
 
   test.each([
-    [() => Response.json({ code: 'forbidden', detail: 'Admins only.' }, { status: 403 }), 1, 'Admins only.'],
-    [() => new Response('<html>'), 2, 'not as a guard does'],
+    [() => Response.json({ status: 403, code: 'forbidden', detail: 'No.' }, { status: 403 }), 1, 'forbidden): No.'],
+    [() => Response.json({ status: 503, code: 'unavailable', detail: 'Later.' }, { status: 503 }), 2, 'Later.'],
+    [() => new Response('<html>'), 2, 'not as a guard'],
     [(_, response) => void response.destroy(), 2, 'Cannot reach'],
   ])('failure %# is explained', async (answer, code, cause) => {
     await guard(answer)

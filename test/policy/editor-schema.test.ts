@@ -1,10 +1,11 @@
 import { Validator } from '@cfworker/json-schema'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
-import { policyJsonSchema } from '../../src/policy/editor-schema'
+import { editorSchema } from '../../src/policy/editor-schema'
+import { policyFormat } from '../../src/policy/format'
 import { CASES, sourceOf, withContract } from './check/policies'
 
-const validator = new Validator(JSON.parse(JSON.stringify(policyJsonSchema())), '7')
+const validator = new Validator(JSON.parse(JSON.stringify(editorSchema('A policy', policyFormat))), '7')
 const fits = (source) => validator.validate(parse(source, { merge: true })).valid
 
 test("every policy that the analyser's cases accept fits", () => {

@@ -1,11 +1,54 @@
+import type { Command } from '../command'
 import type { CommandTable } from '../run'
+
+/** One command of a module that holds several. */
+const member =
+  <Name extends string>(load: () => Promise<Record<NoInfer<Name>, Command>>, name: Name): CommandTable[string] =>
+  async () => ({ default: (await load())[name] })
+
+const approvals = () => import('./approvals')
+const brakes = () => import('./brakes')
+const status = () => import('./status')
 
 /** Each is loaded on use, so that one command does not pay for another's libraries. */
 export const COMMANDS: CommandTable = {
   dev: () => import('./dev'),
   mcp: () => import('./mcp'),
+
+  init: () => import('./init'),
+  draft: () => import('./draft'),
+  schema: () => import('./schema'),
   check: () => import('./check'),
   test: () => import('./test'),
+  diff: () => import('./diff'),
+  push: () => import('./push'),
+  activate: () => import('./activate'),
+  policies: () => import('./policies'),
+
+  tenants: () => import('./tenants'),
+  principals: () => import('./principals'),
+  keys: () => import('./keys'),
+  grants: () => import('./grants'),
+  secrets: () => import('./secrets'),
+  whoami: member(status, 'whoami'),
+
+  status: member(status, 'status'),
+  runs: () => import('./runs'),
+  inbox: member(approvals, 'inbox'),
+  approve: member(approvals, 'approve'),
+  reject: member(approvals, 'reject'),
+  lessons: () => import('./lessons'),
+
+  pause: member(brakes, 'pause'),
+  resume: member(brakes, 'resume'),
+  halt: member(brakes, 'halt'),
+  suspend: member(brakes, 'suspend'),
+  restore: member(brakes, 'restore'),
+  stop: member(brakes, 'stop'),
+  start: member(brakes, 'start'),
+  resolve: member(brakes, 'resolve'),
+  rollback: member(brakes, 'rollback'),
+
   export: () => import('./export'),
   verify: () => import('./verify'),
   checkpoint: () => import('./checkpoint'),

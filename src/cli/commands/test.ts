@@ -2,7 +2,7 @@ import { type TestResults, testPolicy } from '../../offline/scenario'
 import type { PolicyRule } from '../../offline/scenario/coverage'
 import { Policy } from '../../policy/compile'
 import { defineCommand, type Report } from '../command'
-import { findingLines, isError, POLICY_FILE, readPolicy } from '../policy-file'
+import { findingLines, isError, POLICY_FILE, readPolicy, scenarioPath } from '../policy-file'
 import { readText } from '../read-file'
 import { counted } from '../terminal'
 
@@ -35,7 +35,7 @@ async function test(path: string, scenarios: string | undefined, strict: boolean
     const lines = [...findingLines(policy.file, findings), `${policy.file}: has errors, so no scenario was run`]
     return { ok: false, json: { file: policy.file, findings, scenarios: [] }, lines }
   }
-  const file = scenarios ?? `${policy.file.replace(/\.\w+$/, '')}.test.yaml`
+  const file = scenarios ?? scenarioPath(policy.file)
   const results = testPolicy(new Policy(policy.document), await readText(file))
   const passed = results.scenarios.length > 0 && results.scenarios.every((scenario) => scenario.passed)
   return {

@@ -1,4 +1,6 @@
-import { type Connection, GuardRefusal, request } from '../connection'
+import { hasCode } from '../../sdk/errors'
+import { Interlock } from '../../sdk/interlock'
+import type { Connection } from '../connection'
 import { columns } from '../terminal'
 
 export const DEMO_POLICY = `version: 1
@@ -71,24 +73,24 @@ export interface Demo {
 
 /** Creates the demo tenant through the public API, as any operator would. */
 export async function seedDemo(root: Connection): Promise<Demo> {
-  const tenant = await createTenant(root)
-  const admin = { url: root.url, key: tenant.admin.key }
-  const { hash } = await request<{ hash: string }>(admin, 'POST', '/v1/policies', DEMO_POLICY)
-  await request(admin, 'POST', `/v1/policies/${hash}/activate`, {})
+  const tenant = await createTenant(new Interlock(root))
+  const admin = new Interlock({ url: root.url, key: tenant.admin.key })
+  const { hash } = await admin.call('POST /v1/policies', { body: DEMO_POLICY })
+  await admin.call('POST /v1/policies/{hash}/activate', { params: { hash }, body: {} })
 
-  const keys: Record<string, string> = { admin: admin.key }
+  const keys: Record<string, string | undefined> = { admin: tenant.admin.key }
   for (const [id, { kind }] of Object.entries(PRINCIPALS)) {
-    keys[id] = (await request<{ key: string }>(admin, 'POST', '/v1/principals', { id, kind, roles: [id] })).key
+    keys[id] = (await admin.call('POST /v1/principals', { body: { id, kind, roles: [id] } })).key
   }
   return { tenant: tenant.id, keys: keys as Demo['keys'] }
 }
 
 /** A start that was killed while seeding leaves a tenant whose keys are lost, so the next takes a new name. */
-async function createTenant(root: Connection, attempt = 1): Promise<{ id: string; admin: { key: string } }> {
+async function createTenant(root: Interlock, attempt = 1): Promise<{ id: string; admin: { key: string } }> {
   try {
-    return await request(root, 'POST', '/v1/tenants', { id: attempt === 1 ? 'demo' : `demo-${attempt}` })
+    return await root.call('POST /v1/tenants', { body: { id: attempt === 1 ? 'demo' : `demo-${attempt}` } })
   } catch (error) {
-    if (error instanceof GuardRefusal && error.status === 409 && attempt < 100) return createTenant(root, attempt + 1)
+    if (hasCode(error, 'already-exists') && attempt < 100) return createTenant(root, attempt + 1)
     throw error
   }
 }

@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../base/json'
+import { isObject, type Json, parseJson } from '../../base/json'
 import { compilePattern } from '../pattern'
 import { jsonSchema, SUBSCHEMAS } from '../schema-format'
 
@@ -32,6 +32,8 @@ export function enforceable(schema: Json, dropped: string[], path = 'args'): Jso
 function isEnforced(keyword: string, value: Json): boolean {
   if (keyword === '__proto__' || !jsonSchema.safeParse({ [keyword]: value }).success) return false
   try {
+    // It refuses a number that may have been rounded.
+    parseJson(JSON.stringify(value))
     if (keyword === 'pattern') compilePattern(String(value))
     return true
   } catch {

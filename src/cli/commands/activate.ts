@@ -1,0 +1,32 @@
+import { hashOf } from '../../base/hash'
+import { diffPolicies } from '../../policy/diff'
+import { hasCode } from '../../sdk/errors'
+import { Refusal } from '../command'
+import { diffLines } from '../diff-lines'
+import { soundPolicy } from '../policy-file'
+import { confirm, done, remoteCommand, YES_OPTION } from '../remote'
+import { activeDocument, isHash, storedDocument } from '../stored-policy'
+
+export default remoteCommand({
+  summary: 'Show what a pushed policy changes, and make it live',
+  args: ['HASH|POLICY'],
+  options: {
+    'halt-open-runs': { type: 'boolean', help: 'End the runs that opened under an older policy' },
+    ...YES_OPTION,
+  },
+
+  async run(guard, [name], options) {
+    const hash = isHash(name) ? name : hashOf(await soundPolicy(name))
+    const next = await storedDocument(guard, hash).catch((error) => {
+      throw hasCode(error, 'not-found') ? new Refusal(`The guard does not hold ${name}. Push it first.`) : error
+    })
+    const diff = diffPolicies(await activeDocument(guard), next)
+    const shown = await confirm(diffLines(diff), 'Activate it?', options.yes)
+    const body = { halt_open_runs: options['halt-open-runs'] }
+    const active = await guard.call('POST /v1/policies/{hash}/activate', { params: { hash }, body }).catch((error) => {
+      if (!hasCode(error, 'halt-required')) throw error
+      throw new Refusal(`Open runs would not honour ${error.problem.limits.join(', ')}. Add --halt-open-runs.`)
+    })
+    return done({ ...active, diff }, ...shown, `Version ${active.version} is active: ${hash}`)
+  },
+})
