@@ -3,6 +3,8 @@ import { bodyLimit } from 'hono/body-limit'
 import { LIMITS } from '../base/limits'
 import { log, logError } from '../base/log'
 import { Problem } from '../base/problem'
+import { consoleApp } from '../console/app'
+import { HOME } from '../console/paths'
 import { publicKeys } from '../directory/log'
 import { platformOf } from '../platform'
 import { invoke, invokeAsRoot, type RawInput } from './invoke'
@@ -63,6 +65,8 @@ for (const operation of Object.values(OPERATIONS) as Operation[]) {
 
 // Loaded on use: the MCP library builds its schemas as it loads, which no other route should pay for.
 app.all('/v1/runs/:run/mcp', async (c) => (await import('../mcp/gateway')).serveMcp(c, c.req.param('run')))
+
+app.route(HOME, consoleApp)
 
 app.notFound(() => {
   throw new Problem('not-found', 'There is no such route. /openapi.json lists them.')

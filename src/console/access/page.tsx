@@ -1,0 +1,71 @@
+import type { Page } from '../../api/common'
+import type { GrantView, PrincipalView } from '../../api/directory'
+import { pathTo, principalPath, withQuery } from '../paths'
+import { Action, Comment, Confirm } from '../ui/form'
+import { Badge, Card, Heading, LinkButton, Status, Table, When } from '../ui/parts'
+import { useViewer } from '../ui/viewer'
+import { titled } from '../ui/words'
+import { Grants } from './grants'
+
+function StopSwitch() {
+  const { tenant, isAdmin } = useViewer()
+  const state = <Badge tone={tenant.stopped ? 'bad' : 'good'}>{tenant.stopped ? 'Stopped' : 'Agents may act'}</Badge>
+  return (
+    <Card title="Stop switch" aside={state}>
+      <p class="muted">
+        A stop refuses every new run and step in every stream. Results of running steps are still taken.
+      </p>
+      {isAdmin && tenant.stopped && <Action label="Lift the stop" look="primary" action={pathTo('access', 'start')} />}
+      {isAdmin && !tenant.stopped && (
+        <Confirm
+          label="Stop every agent"
+          warning="This holds until an admin lifts it."
+          action={pathTo('access', 'stop')}
+        >
+          <Comment />
+        </Confirm>
+      )}
+    </Card>
+  )
+}
+
+const Principals = ({ items, cursor }: Page<PrincipalView>) => (
+  <Card
+    title="Principals"
+    aside={useViewer().isAdmin && <LinkButton href={pathTo('access', 'new-principal')} label="Add a principal" />}
+  >
+    <Table
+      rows={items}
+      columns={{
+        Principal: ({ id }) => <a href={principalPath(id)}>{id}</a>,
+        Status: ({ status }) => <Status of={status} />,
+        Kind: ({ kind }) => titled(kind),
+        Roles: ({ roles }) => roles.join(', '),
+        Added: ({ created_at }) => <When time={created_at} />,
+      }}
+    />
+    {cursor && <a href={withQuery(pathTo('access'), { principals: cursor })}>More principals</a>}
+  </Card>
+)
+
+interface Props {
+  readonly principals: Page<PrincipalView> | undefined
+  readonly grants: Page<GrantView>
+  readonly allGrants: boolean
+}
+
+export const AccessPage = ({ principals, grants, allGrants }: Props) => (
+  <>
+    <Heading
+      title="Access"
+      actions={<LinkButton href={principalPath(useViewer().me.id)} label="Your roles and keys" />}
+    >
+      Who may act, and with what extra rights.
+    </Heading>
+    <div class="stack">
+      <StopSwitch />
+      <Grants {...grants} all={allGrants} />
+      {principals && <Principals {...principals} />}
+    </div>
+  </>
+)

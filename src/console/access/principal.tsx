@@ -1,0 +1,101 @@
+import type { Page } from '../../api/common'
+import type { KeyView, PrincipalView } from '../../api/directory'
+import type { Problem } from '../../base/problem'
+import type { Form as Values } from '../context'
+import { pathTo, principalPath } from '../paths'
+import { isBlank } from '../runs/parts'
+import { Action, Checkbox, Comment, Confirm, Form, Input, Refusal, Select, Submit } from '../ui/form'
+import { Card, Heading, Status, When } from '../ui/parts'
+import { Value } from '../ui/text'
+import { useViewer } from '../ui/viewer'
+import { titled } from '../ui/words'
+import { KEY_LIFETIME_HINT, Keys } from './keys'
+
+const ACCESS = { href: pathTo('access'), label: 'Access' }
+const ROLES_HINT = 'Separated by commas.'
+
+export const Suspend = ({ id }: { id: string }) => (
+  <Confirm
+    label="Suspend"
+    warning={`${id} can start nothing, in any stream, until an admin restores it.`}
+    action={principalPath(id, 'suspend')}
+  >
+    <Comment />
+  </Confirm>
+)
+
+const Standing = ({ principal: { id, status } }: { principal: PrincipalView }) => (
+  <>
+    {status === 'active' ? (
+      <Suspend id={id} />
+    ) : (
+      <Action label="Restore" look="primary" action={principalPath(id, 'restore')} />
+    )}
+    <Confirm
+      label="Revoke for good"
+      warning={`${id} and all its keys stop working. This cannot be undone.`}
+      action={principalPath(id, 'revoke')}
+    />
+  </>
+)
+
+export function PrincipalPage({ principal, keys }: { principal: PrincipalView; keys: Page<KeyView> }) {
+  const { id, kind, status, attributes, created_at } = principal
+  const manages = useViewer().isAdmin && status !== 'revoked'
+  const roles = principal.roles.join(', ')
+  return (
+    <>
+      <Heading
+        title={id}
+        above={ACCESS}
+        badges={<Status of={status} />}
+        actions={manages && <Standing principal={principal} />}
+      >
+        {titled(kind)} · added <When time={created_at} />
+      </Heading>
+      <div class="columns">
+        <Keys principal={principal} keys={keys} />
+        <div class="stack">
+          <Card title="Roles">
+            {manages ? (
+              <Form action={principalPath(id, 'roles')}>
+                <Input label="Roles that it holds" name="roles" values={{ roles }} hint={ROLES_HINT} />
+                <Submit>Save the roles</Submit>
+              </Form>
+            ) : (
+              <p>{roles || 'None'}</p>
+            )}
+          </Card>
+          {!isBlank(attributes) && (
+            <Card title="Attributes">
+              <Value value={attributes} />
+            </Card>
+          )}
+        </div>
+      </div>
+    </>
+  )
+}
+
+const KINDS = [
+  ['agent', 'Agent: proposes actions'],
+  ['service', 'Service: opens runs, performs or verifies'],
+  ['human', 'Human: approves, supervises or audits'],
+] as const
+
+export const NewPrincipalPage = ({ values, problem }: { values: Values; problem?: Problem }) => (
+  <div class="stack wide narrow">
+    <Heading title="Add a principal" above={ACCESS} />
+    <Form action={pathTo('access', 'new-principal')} class="card stack">
+      <Refusal problem={problem} />
+      <Input label="Id" name="id" values={values} required />
+      <Select label="Kind" name="kind" values={values} options={KINDS} />
+      <Input label="Roles" name="roles" values={values} hint={ROLES_HINT} />
+      <Input label="Its key’s lifetime" name="ttl" values={values} hint={KEY_LIFETIME_HINT} />
+      <Checkbox name="keyless" values={values}>
+        Make no key: it will present a JWT
+      </Checkbox>
+      <Submit look="primary">Add the principal</Submit>
+    </Form>
+  </div>
+)

@@ -1,0 +1,75 @@
+import { Hono } from 'hono'
+import { logError } from '../base/log'
+import { PROBLEM_STATUS, Problem } from '../base/problem'
+import { access } from './access/routes'
+import { assets } from './assets'
+import type { ConsoleEnv } from './context'
+import { inbox } from './inbox/routes'
+import { overview } from './overview/routes'
+import { HOME, pathTo, returnPath, withQuery } from './paths'
+import { policies } from './policies/routes'
+import { neverStored, protectiveHeaders, readForm, requireFormToken } from './protection'
+import { bare, page } from './respond'
+import { runs } from './runs/routes'
+import { endSession } from './session'
+import { requireViewer, signIn } from './sign-in'
+import { step } from './step/routes'
+import { Empty } from './ui/parts'
+import { Text } from './ui/text'
+
+/** The console, to be mounted at `HOME`. Order matters: each route is behind the middleware above it. */
+export const consoleApp = new Hono<ConsoleEnv>()
+  .use(protectiveHeaders)
+  .route('/assets', assets)
+  .use(neverStored, readForm)
+  .route('/sign-in', signIn)
+  .use(requireViewer, requireFormToken)
+  .post('/sign-out', async (c) => {
+    await endSession(c)
+    return c.redirect(pathTo('sign-in'), 303)
+  })
+  .route('/', inbox)
+  .route('/runs/:run/steps/:step', step)
+  .route('/runs', runs)
+  .route('/policies', policies)
+  .route('/access', access)
+  .route('/overview', overview)
+  .all('*', (c) => {
+    if (c.req.path === `${HOME}/`) return c.redirect(HOME)
+    throw new Problem('not-found', 'The console has no such page.')
+  })
+
+const HEADINGS: Readonly<Record<number, string>> = {
+  403: 'You may not do that',
+  404: 'Not found',
+  409: 'Things have moved on',
+  503: 'The guard could not answer',
+}
+
+const UNEXPECTED = 'If you were changing something, check whether it took effect before you try again.'
+
+consoleApp.onError((error, c) => {
+  if (!(error instanceof Problem)) logError('console.failed', error, { route: c.req.routePath })
+  const problem = error instanceof Problem ? error : new Problem('unavailable', UNEXPECTED)
+  const { origin } = new URL(c.req.url)
+  const posted = c.req.method === 'POST'
+  const from = returnPath(posted ? c.req.header('referer') : c.req.url, origin)
+  if (problem.code === 'unauthenticated') {
+    return c.redirect(withQuery(pathTo('sign-in'), { next: from === HOME ? undefined : from }), 303)
+  }
+
+  const status = PROBLEM_STATUS[problem.code]
+  const heading = HEADINGS[status] ?? 'That was refused'
+  const content = (
+    <div class="card">
+      <Empty
+        title={heading}
+        level="h1"
+        action={{ href: posted ? from : HOME, label: posted ? 'Go back' : 'Go to the inbox' }}
+      >
+        <Text value={problem.message} />
+      </Empty>
+    </div>
+  )
+  return (c.var.viewer ? page : bare)(c, heading, content, status)
+})

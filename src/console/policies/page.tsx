@@ -1,0 +1,120 @@
+import type { PolicySummary, PolicyView } from '../../api/directory'
+import type { Problem } from '../../base/problem'
+import type { PolicyDiff } from '../../policy/diff'
+import type { ContractDocument, PolicyDocument, StreamDocument } from '../../policy/format'
+import { pathTo } from '../paths'
+import { Checkbox, Form, Refusal, Submit } from '../ui/form'
+import { Card, Facts, Heading, Status, Table, When } from '../ui/parts'
+import { Text } from '../ui/text'
+import { useViewer } from '../ui/viewer'
+import { counted, titled } from '../ui/words'
+import { Changes } from './changes'
+import { Findings } from './findings'
+import { Phases } from './phases'
+
+export interface LoadedPolicy {
+  readonly policy: PolicyView
+  /** What `diff` compares it with. */
+  readonly base?: PolicySummary
+  readonly diff?: PolicyDiff
+}
+
+function performer({ executor = 'self' }: ContractDocument): string {
+  if (executor === 'self') return 'The agent'
+  return 'role' in executor ? executor.role : 'The guard'
+}
+
+function Stream({ name, stream }: { name: string; stream: StreamDocument }) {
+  const { description, phases, contracts, containment } = stream
+  function asks({ ask, effect, require = [] }: ContractDocument, action: string): string {
+    if (ask || (containment && effect !== 'read')) return 'Always'
+    const budgets = (stream.budgets ?? []).filter(({ actions }) => actions?.includes(action) ?? true)
+    const rules = [...(stream.require ?? []), ...require, ...budgets].filter((rule) => rule.else === 'ask')
+    return rules.map(({ id }) => id).join(', ') || 'Never'
+  }
+  return (
+    <Card title={titled(name)}>
+      {description && (
+        <p class="muted">
+          <Text value={description} />
+        </p>
+      )}
+      {phases && <Phases stream={name} phases={phases} contracts={contracts} />}
+      <Table
+        rows={Object.entries(contracts)}
+        columns={{
+          Action: ([action]) => action,
+          Effect: ([, { effect }]) => <Status of={effect} />,
+          'Performed by': ([, contract]) => performer(contract),
+          Asks: ([action, contract]) => asks(contract, action),
+        }}
+      />
+    </Card>
+  )
+}
+
+function Activation({ policy, diff }: LoadedPolicy) {
+  const { tenant, me, isAdmin } = useViewer()
+  if (policy.active || !isAdmin) return null
+  const loosened = diff?.counts.loosened ?? 0
+  return (
+    <Card title="Activation">
+      {tenant.second_human && policy.author === me.id ? (
+        <p class="muted">You submitted this version, so another admin must activate it.</p>
+      ) : (
+        <Form action={pathTo('policies', policy.hash, 'activate')} hidden={{ replaces: tenant.policy ?? '' }}>
+          {loosened > 0 && <p class="callout warn">It loosens {counted(loosened, 'thing')}. Read each one first.</p>}
+          <p class="muted">New runs will open with it. Open runs keep the policy that they started with.</p>
+          <Checkbox name="halt">Halt the open runs instead</Checkbox>
+          <Submit look="primary">Activate version {policy.version}</Submit>
+        </Form>
+      )}
+    </Card>
+  )
+}
+
+export function PolicyPage({ problem, ...loaded }: LoadedPolicy & { problem?: Problem }) {
+  const { policy, base, diff } = loaded
+  const { streams } = policy.document as unknown as PolicyDocument
+  return (
+    <>
+      <Heading
+        title={`Version ${policy.version}`}
+        above={{ href: pathTo('policies'), label: 'Policies' }}
+        badges={<Status of={policy.active ? 'active' : 'inactive'} />}
+      >
+        Submitted by <b>{policy.author}</b> <When time={policy.submitted_at} />
+      </Heading>
+      <Refusal problem={problem} />
+      <div class="columns">
+        <div class="stack">
+          {base && diff && (
+            <Changes title={`Changes from ${base.active ? 'the active ' : ''}version ${base.version}`} diff={diff} />
+          )}
+          {Object.entries(streams).map(([name, stream]) => (
+            <Stream name={name} stream={stream} />
+          ))}
+          <details class="card">
+            <summary>Source</summary>
+            <pre>
+              <Text value={policy.source.replaceAll('\r\n', '\n')} />
+            </pre>
+          </details>
+        </div>
+        <div class="stack">
+          <Card title="Findings">
+            {policy.findings.length > 0 ? (
+              <Findings of={policy.findings} />
+            ) : (
+              <p class="muted">The checks found nothing.</p>
+            )}
+          </Card>
+          <Activation {...loaded} />
+          <Card title="Details">
+            <Facts of={{ Hash: <code>{policy.hash}</code> }} />
+          </Card>
+        </div>
+      </div>
+    </>
+  )
+}

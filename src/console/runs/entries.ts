@@ -1,0 +1,70 @@
+import type { StepView } from '../../api/steps'
+import type { Json } from '../../base/json'
+import type { Payload } from '../../engine/transaction'
+import type { Receipt } from '../../receipts/format'
+
+export interface Moment {
+  readonly receipt: Receipt
+  readonly payload: Payload | undefined
+}
+
+/** One line of a timeline: a step with all that happened to it, or one event of the run. */
+export interface Entry {
+  readonly step: string | undefined
+  readonly moments: Moment[]
+  /** The step as it stands, while the guard still holds it. */
+  view?: StepView | undefined
+}
+
+export function entriesOf(
+  receipts: readonly Receipt[],
+  payloads: ReadonlyMap<number, Payload>,
+  views: readonly StepView[],
+): Entry[] {
+  const entries = new Map<string, Entry>()
+  function entryFor(key: string, step: string | undefined): Entry {
+    const entry = entries.get(key) ?? { step, moments: [] }
+    entries.set(key, entry)
+    return entry
+  }
+  for (const receipt of receipts) {
+    const step = receipt.type.startsWith('step.') ? receipt.step : undefined
+    entryFor(step ?? receipt.hash, step).moments.push({ receipt, payload: payloads.get(receipt.seq) })
+  }
+  for (const view of views) entryFor(view.id, view.id).view = view
+  return [...entries.values()]
+}
+
+/** Without its payload, a reason is only its rule's id. */
+export const reasonsOf = ({ receipt, payload }: Moment): readonly { rule: string; message?: string }[] =>
+  payload?.reasons ?? (receipt.rules ?? []).map((rule) => ({ rule }))
+
+export function commentOf({ payload }: Moment): string | undefined {
+  const command = payload?.call?.command
+  return command && 'comment' in command && typeof command.comment === 'string' ? command.comment : undefined
+}
+
+export interface StepContent {
+  readonly action: string | undefined
+  readonly args: Json | undefined
+  readonly justification: string | undefined
+  readonly result: Json | undefined
+  readonly error: string | undefined
+}
+
+/** What was proposed and what came back: from the payloads where the viewer has them, and else from the live step. */
+export function contentOf({ moments, view }: Entry): StepContent {
+  const payloads = moments.flatMap(({ payload }) => payload ?? [])
+  const commands = payloads.flatMap(({ call }) => call?.command ?? [])
+  const proposal = commands.find((command) => command.type === 'propose')
+  const reports = [...commands, ...payloads]
+  const result = reports.findLast((report) => 'result' in report && report.result !== undefined)
+  const error = reports.findLast((report) => 'error' in report && report.error !== undefined)
+  return {
+    action: moments[0]?.receipt.action ?? proposal?.action ?? view?.action,
+    args: proposal?.args ?? payloads.find(({ args }) => args)?.args ?? view?.args,
+    justification: proposal?.justification ?? view?.justification ?? undefined,
+    result: (result as Partial<StepContent> | undefined)?.result ?? view?.result ?? undefined,
+    error: (error as Partial<StepContent> | undefined)?.error ?? view?.error,
+  }
+}

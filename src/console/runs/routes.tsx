@@ -1,0 +1,83 @@
+import { Hono } from 'hono'
+import type { RunView } from '../../api/runs'
+import type { Json } from '../../base/json'
+import { LIMITS } from '../../base/limits'
+import { parseRunId } from '../../engine/ids'
+import { reviewLesson } from '../../http/operations/memory'
+import { getRunProof } from '../../http/operations/proofs'
+import { haltRun, listInbox, listRuns, pauseRun, resumeRun } from '../../http/operations/runs'
+import { proofText } from '../../receipts/proof'
+import { type ConsoleEnv, call, each, given, type Visit } from '../context'
+import { HOME, runPath } from '../paths'
+import { done, page } from '../respond'
+import { shortRun } from '../ui/words'
+import { loadHistory } from './history'
+import { type RunList, RunsPage } from './list'
+import { loadRun } from './load'
+import { RunPage } from './page'
+
+const RUNS_PER_STREAM = 25
+
+/** The API lists stream after stream. People expect the newest first, so each stream's newest are merged. */
+async function findRuns(c: Visit, member: string | undefined): Promise<RunList> {
+  const [chosen, status, cursor] = ['stream', 'status', 'cursor'].map((name) => given(c.req.query(name)))
+  const limit = member ? LIMITS.pageItems : RUNS_PER_STREAM
+  const pages = await Promise.all(
+    (chosen ? [chosen] : c.var.viewer.tenant.streams).map(async (stream) => ({
+      stream,
+      ...(await call(c, listRuns, { query: { stream, status, cursor, limit } })),
+    })),
+  )
+  return {
+    items: pages
+      .flatMap(({ items }) => items)
+      .filter(({ members }) => !member || members.includes(member))
+      .sort((a, b) => b.opened_at.localeCompare(a.opened_at)),
+    older: pages.flatMap(({ stream, cursor }) => (cursor ? { stream, cursor } : [])),
+  }
+}
+
+async function lessonToReview(c: Visit, { id, stream, status }: RunView): Promise<Json | undefined> {
+  if (status !== 'completed') return undefined
+  for await (const item of each(c, listInbox, { query: { stream, kind: 'review' } })) {
+    if (item.run === id) return item.lesson
+  }
+  return undefined
+}
+
+const BRAKES = { pause: pauseRun, resume: resumeRun, halt: haltRun }
+
+export const runs = new Hono<ConsoleEnv>()
+  .get('/', async (c) => {
+    const member = given(c.req.query('member'))
+    if (member && parseRunId(member)) return c.redirect(runPath(member))
+    return page(c, 'Runs', <RunsPage {...(await findRuns(c, member))} filter={c.req.query()} />)
+  })
+  .get('/:run', async (c) => {
+    const loaded = await loadRun(c, c.req.param('run'))
+    const number = Math.max(1, Number.parseInt(c.req.query('page') ?? '', 10) || 1)
+    const [history, lesson] = await Promise.all([loadHistory(c, loaded, number), lessonToReview(c, loaded.run)])
+    return page(c, `Run ${shortRun(loaded.run.id)}`, <RunPage {...loaded} history={history} lesson={lesson} />)
+  })
+  .get('/:run/proof', async (c) => {
+    const params = c.req.param()
+    const proof = await call(c, getRunProof, { params, query: { payloads: c.req.query('payloads') } })
+    // The run exists, so its id is one that the guard made, and is safe in a header.
+    return c.body(proofText(proof), 200, {
+      'content-type': 'application/json',
+      'content-disposition': `attachment; filename="${params.run}.proof.json"`,
+    })
+  })
+  .post('/:run/lesson', async (c) => {
+    const body = { decision: c.var.form.decision }
+    const { status } = await call(c, reviewLesson, { params: c.req.param(), body })
+    return done(c, HOME, `You ${status} the lesson.`)
+  })
+
+for (const [name, operation] of Object.entries(BRAKES)) {
+  runs.post(`/:run/${name}`, async (c) => {
+    const params = { run: c.req.param('run') }
+    const run = await call(c, operation, { params, body: { comment: given(c.var.form.comment) } })
+    return done(c, runPath(run.id), `The run is ${run.status}.`)
+  })
+}

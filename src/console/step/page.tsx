@@ -1,0 +1,115 @@
+import type { StepView } from '../../api/steps'
+import type { Problem } from '../../base/problem'
+import type { Form as Values } from '../context'
+import { runPath, stepPath } from '../paths'
+import { Evidence, Input } from '../runs/parts'
+import { Refusal } from '../ui/form'
+import { Card, Facts, Heading, Status, When } from '../ui/parts'
+import { Text, Value } from '../ui/text'
+import { AgentWords, UserWords } from '../ui/voices'
+import { counted, shortRun, titled } from '../ui/words'
+import { Actions } from './actions'
+import type { LoadedStep } from './load'
+import { Request } from './request'
+
+function Voices({ step: { justification }, context }: LoadedStep) {
+  if (!context && !justification) return null
+  return (
+    <div class="card stack">
+      {context?.messages.length === 0 && <p class="muted">No user has said anything in this run.</p>}
+      {context && context.messages.length > 0 && <UserWords messages={context.messages} />}
+      {justification && (
+        <AgentWords>
+          <Text value={justification} />
+        </AgentWords>
+      )}
+    </div>
+  )
+}
+
+function Outcome({ step: { result, error, late, evidence } }: { step: StepView }) {
+  const report = result ?? error ?? late?.result ?? late?.error
+  if (report === undefined) return null
+  const failed = (error ?? late?.error) !== undefined
+  return (
+    <Card
+      title={titled(`${late ? 'late ' : ''}${failed ? 'error' : 'result'}`)}
+      aside={<Evidence strength={evidence} />}
+    >
+      <Value value={report} />
+    </Card>
+  )
+}
+
+const RunSoFar = ({ run, others }: LoadedStep) => (
+  <Card title="What the run has done">
+    {others.length === 0 ? (
+      <p class="muted">{run.ended_at ? 'The run has ended.' : 'This is its first step.'}</p>
+    ) : (
+      <ol class="list">
+        {others.map((other) => (
+          <li class="row spread">
+            <a href={stepPath(other)}>
+              <Text value={titled(other.action)} />
+            </a>
+            <Status of={other.status} />
+          </li>
+        ))}
+      </ol>
+    )}
+    <a href={runPath(run.id)}>See the timeline of {counted(run.steps, 'step')}</a>
+  </Card>
+)
+
+function Details({ step }: { step: StepView }) {
+  const linkTo = (id: string | undefined, label: string) => id && <a href={stepPath({ run: step.run, id })}>{label}</a>
+  return (
+    <Card title="Details">
+      <Facts
+        of={{
+          Action: <Text value={step.action} />,
+          Resource: step.resource && <Text value={step.resource} />,
+          'Approved by': step.approved_by.join(', '),
+          Obligations: step.obligations.join(', '),
+          Grant: step.grant && <code>{step.grant}</code>,
+          'Edited from': linkTo(step.replaces, 'The original request'),
+          'Edited into': linkTo(step.replaced_by, 'The approver’s version'),
+          Undoes: linkTo(step.undoes, 'The original step'),
+          'Undone by': linkTo(step.undone_by, 'Its rollback'),
+          Step: <code>{step.id}</code>,
+        }}
+      />
+    </Card>
+  )
+}
+
+export function StepPage({ values = {}, problem, ...loaded }: LoadedStep & { values?: Values; problem?: Problem }) {
+  const { step, run, effect, context } = loaded
+  return (
+    <>
+      <Heading
+        title={<Text value={titled(step.action)} />}
+        above={{ href: runPath(run.id), label: `${titled(run.stream)} run ${shortRun(run.id)}` }}
+        badges={[<Status of={step.status} />, effect && <Status of={effect} />]}
+      >
+        Proposed by <b>{step.proposer}</b> · {step.status === 'pending' ? 'asked' : step.status}{' '}
+        <When time={step.updated_at} />
+        {step.expires_at && [' · expires ', <When time={step.expires_at} />]}
+      </Heading>
+      <Refusal problem={problem} />
+      <div class="columns">
+        <div class="stack">
+          <Request {...loaded} />
+          <Voices {...loaded} />
+          <Outcome step={step} />
+          <Actions {...loaded} values={values} />
+        </div>
+        <div class="stack">
+          <RunSoFar {...loaded} />
+          <Input context={context} />
+          <Details step={step} />
+        </div>
+      </div>
+    </>
+  )
+}

@@ -1,0 +1,52 @@
+/** What draws nothing, passes for a space, or changes the direction of text. Space, tab and newline are honest. */
+const HIDDEN = String.raw`(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC]`
+
+const RUN_OF_HIDDEN = new RegExp(String.raw`(${HIDDEN})\1*`, 'gu')
+const ANY_HIDDEN = new RegExp(HIDDEN, 'gu')
+
+const LATIN = /\p{Script=Latin}/u
+const LIKE_LATIN = /[\p{Script=Cyrillic}\p{Script=Greek}]/u
+
+export interface Piece {
+  readonly kind: 'plain' | 'hidden' | 'lookalike'
+  /** For hidden characters, a label such as `U+200B ×3`. */
+  readonly text: string
+}
+
+/** Splits text so that nothing in it can be shown as something else, or not at all. */
+export function piecesOf(text: string): Piece[] {
+  return split(text, RUN_OF_HIDDEN, hiddenPiece).flatMap((piece) =>
+    piece.kind === 'plain' && LIKE_LATIN.test(piece.text) ? split(piece.text, /\p{L}+/gu, lookalikePiece) : piece,
+  )
+}
+
+function split(text: string, pattern: RegExp, mark: (match: string) => Piece | undefined): Piece[] {
+  const pieces: Piece[] = []
+  let end = 0
+  for (const { 0: match, index } of text.matchAll(pattern)) {
+    const marked = mark(match)
+    if (!marked) continue
+    pieces.push({ kind: 'plain', text: text.slice(end, index) }, marked)
+    end = index + match.length
+  }
+  pieces.push({ kind: 'plain', text: text.slice(end) })
+  return pieces.filter((piece) => piece.text !== '')
+}
+
+function hiddenPiece(run: string): Piece {
+  const code = (run.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')
+  const count = [...run].length
+  return { kind: 'hidden', text: count === 1 ? `U+${code}` : `U+${code} ×${count}` }
+}
+
+/** One word in two alphabets, as in a payee whose "a" is Cyrillic. */
+const lookalikePiece = (word: string): Piece | undefined =>
+  LATIN.test(word) && LIKE_LATIN.test(word) ? { kind: 'lookalike', text: word } : undefined
+
+export const isPlain = (text: string): boolean => piecesOf(text).every(({ kind }) => kind === 'plain')
+
+const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+
+/** JSON with every hidden character escaped, for a form field, where nothing can be marked. */
+export const visibleJson = (value: unknown): string =>
+  JSON.stringify(value, null, 2).replace(ANY_HIDDEN, (character) => character.split('').map(escaped).join(''))

@@ -1,0 +1,10 @@
+import { createContext, useContext } from 'hono/jsx'
+import type { Viewer } from '../context'
+
+export const ViewerContext = createContext<Viewer | undefined>(undefined)
+
+export function useViewer(): Viewer {
+  const viewer = useContext(ViewerContext)
+  if (!viewer) throw new Error('This component needs a signed-in page around it.')
+  return viewer
+}

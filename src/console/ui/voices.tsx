@@ -1,0 +1,22 @@
+import type { PropsWithChildren } from 'hono/jsx'
+import { Text } from './text'
+
+// Who wrote something decides how far to trust it, so the user and the agent never look alike.
+
+export const UserWords = ({ messages }: { messages: readonly string[] }) => (
+  <figure class="voice user">
+    <figcaption>The user said</figcaption>
+    {messages.map((message) => (
+      <blockquote>
+        <Text value={message} />
+      </blockquote>
+    ))}
+  </figure>
+)
+
+export const AgentWords = ({ children }: PropsWithChildren) => (
+  <figure class="voice agent">
+    <figcaption>The agent’s own words, not verified</figcaption>
+    <blockquote>{children}</blockquote>
+  </figure>
+)
