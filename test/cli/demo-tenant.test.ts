@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest'
-import { DEMO_POLICY } from '../../src/cli/dev/demo-tenant'
+import { DEMO_POLICY, PROPOSED_POLICY } from '../../src/cli/dev/demo-policy'
 import { checkPolicy } from '../../src/policy/check'
 
-test('the demo policy passes every check, with no warning', () => {
+test('the demo policies pass every check, with no warning', () => {
   expect(checkPolicy(DEMO_POLICY).findings).toEqual([])
+  expect(checkPolicy(PROPOSED_POLICY).findings).toEqual([])
 })

@@ -3,7 +3,7 @@ import { SECOND } from '../../base/duration'
 import { messageOf } from '../../base/problem'
 import { defineCommand } from '../command'
 import { DEFAULT_PORT } from '../connection'
-import { type Demo, demoLines, seedDemo } from '../dev/demo-tenant'
+import { consoleLink, type Demo, demoLines, demoVariables, seedDemo } from '../dev/demo-tenant'
 import { remembered } from '../dev/state'
 import { columns, printLines } from '../terminal'
 
@@ -33,7 +33,12 @@ export default defineCommand({
 
     return {
       ok: true,
-      json: { url, state, root_token: ownToken ? undefined : rootToken, ...demo },
+      json: {
+        url,
+        state,
+        root_token: ownToken ? undefined : rootToken,
+        ...(demo && { ...demo, console: consoleLink(url, demo), env: demoVariables(url, demo) }),
+      },
       lines: [
         `Interlock is running at ${url}`,
         '',

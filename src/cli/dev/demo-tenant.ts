@@ -2,68 +2,18 @@ import { hasCode } from '../../sdk/errors'
 import { Interlock } from '../../sdk/interlock'
 import type { Connection } from '../connection'
 import { columns } from '../terminal'
+import { playActivity } from './demo-activity'
+import { DEMO_POLICY, PROPOSED_POLICY } from './demo-policy'
 
-export const DEMO_POLICY = `version: 1
-roles: [app, clerk, controller, bank]
-streams:
-  payables:
-    description: Pay suppliers' invoices.
-    openers: [app]
-    actors: [clerk]
-    supervisors: [controller]
-    approvers: { role: controller }
-    contracts:
-      read_invoice:
-        description: Read an invoice from the books.
-        effect: read
-        executor: { role: bank }
-        args:
-          type: object
-          properties: { invoice: { type: string } }
-          required: [invoice]
-          additionalProperties: false
-        learn:
-          invoices: "{args.invoice: {'iban': result.iban, 'amount': result.amount}}"
-      pay_invoice:
-        description: Send the money for an invoice that has been read.
-        effect: irreversible
-        executor: { role: bank }
-        args:
-          type: object
-          properties:
-            invoice: { type: string }
-            iban: { type: string }
-            amount: { type: number, exclusiveMinimum: 0 }
-          required: [invoice, iban, amount]
-          additionalProperties: false
-        resource: "'invoice/' + args.invoice"
-        once: args.invoice
-        require:
-          - id: account-on-file
-            that: args.invoice in facts.invoices && args.iban == facts.invoices[args.invoice].iban
-            message: Money goes only to the account that read_invoice gave for this invoice.
-          - id: amount-due
-            that: args.invoice in facts.invoices && args.amount == facts.invoices[args.invoice].amount
-            message: The amount must be the one that read_invoice gave.
-          - id: large-payment
-            that: args.amount <= 1000
-            else: ask
-            message: A controller approves payments over 1,000.
-        ensure:
-          - id: settled
-            that: result.status == 'settled'
-    budgets:
-      - { id: daily-total, actions: [pay_invoice], sum: args.amount, max: 25000, per: stream, window: 24h }
-    done:
-      - { id: paid, action: pay_invoice, message: The bank has not confirmed a payment. }
-`
-
-/** Each principal holds the role of its own name. */
 const PRINCIPALS = {
-  app: { kind: 'service', does: 'opens runs' },
-  clerk: { kind: 'agent', does: 'proposes' },
-  controller: { kind: 'human', does: 'approves' },
-  bank: { kind: 'service', does: 'executes' },
+  app: { kind: 'service', roles: ['app'] },
+  clerk: { kind: 'agent', roles: ['clerk'] },
+  controller: { kind: 'human', roles: ['controller'] },
+  bank: { kind: 'service', roles: ['bank'] },
+  support: { kind: 'agent', roles: ['support'] },
+  shop: { kind: 'service', roles: ['shop'] },
+  // Whoever follows the printed link can use every page.
+  manager: { kind: 'human', roles: ['manager', 'controller', 'admin'] },
 } as const
 
 export interface Demo {
@@ -71,18 +21,23 @@ export interface Demo {
   readonly keys: Record<'admin' | keyof typeof PRINCIPALS, string>
 }
 
-/** Creates the demo tenant through the public API, as any operator would. */
+/** Creates the demo tenant and its history through the public API, as any operator and agent would. */
 export async function seedDemo(root: Connection): Promise<Demo> {
   const tenant = await createTenant(new Interlock(root))
-  const admin = new Interlock({ url: root.url, key: tenant.admin.key })
+  const as = (key: string): Interlock => new Interlock({ url: root.url, key })
+  const admin = as(tenant.admin.key)
+  const keys = { admin: tenant.admin.key } as Demo['keys']
+  for (const [id, { kind, roles }] of Object.entries(PRINCIPALS)) {
+    const { key } = await admin.call('POST /v1/principals', { body: { id, kind, roles: [...roles] } })
+    Object.assign(keys, { [id]: key })
+  }
   const { hash } = await admin.call('POST /v1/policies', { body: DEMO_POLICY })
   await admin.call('POST /v1/policies/{hash}/activate', { params: { hash }, body: {} })
+  await admin.call('POST /v1/policies', { body: PROPOSED_POLICY })
 
-  const keys: Record<string, string | undefined> = { admin: tenant.admin.key }
-  for (const [id, { kind }] of Object.entries(PRINCIPALS)) {
-    keys[id] = (await admin.call('POST /v1/principals', { body: { id, kind, roles: [id] } })).key
-  }
-  return { tenant: tenant.id, keys: keys as Demo['keys'] }
+  const { app, support, shop, manager } = keys
+  await playActivity({ app: as(app), support: as(support), shop: as(shop), manager: as(manager) })
+  return { tenant: tenant.id, keys }
 }
 
 /** A start that was killed while seeding leaves a tenant whose keys are lost, so the next takes a new name. */
@@ -95,17 +50,33 @@ async function createTenant(root: Interlock, attempt = 1): Promise<{ id: string;
   }
 }
 
-export function demoLines(url: string, { tenant, keys }: Demo): string[] {
-  const people = Object.entries({ admin: { kind: 'human', does: 'manages' }, ...PRINCIPALS })
+/** The key is in the fragment, which the browser keeps to itself. The sign-in page fills it in. */
+export const consoleLink = (url: string, { keys }: Demo): string => `${url}/console/sign-in#key=${keys.manager}`
+
+/** What the CLI and the SDK's examples read. */
+export const demoVariables = (url: string, { keys }: Demo): Record<string, string> => ({
+  INTERLOCK_URL: url,
+  INTERLOCK_KEY: keys.admin,
+  INTERLOCK_APP_KEY: keys.app,
+  INTERLOCK_CLERK_KEY: keys.clerk,
+  INTERLOCK_CONTROLLER_KEY: keys.controller,
+  INTERLOCK_BANK_KEY: keys.bank,
+})
+
+export function demoLines(url: string, demo: Demo): string[] {
   const run = { stream: 'payables', message: 'Pay invoice 7.', participants: ['clerk'] }
   return [
-    `Keys of the tenant "${tenant}":`,
+    `Open the console of the tenant "${demo.tenant}", where requests are waiting:`,
     '',
-    ...columns(people.map(([id, { kind, does }]) => [`${id} (${kind}, ${does})`, keys[id as keyof Demo['keys']]])),
+    `  ${consoleLink(url, demo)}`,
+    '',
+    'For the CLI and the SDK (the app opens runs, the clerk proposes, the controller approves, the bank executes):',
+    '',
+    ...Object.entries(demoVariables(url, demo)).map(([name, value]) => `  export ${name}=${value}`),
     '',
     'Open a run:',
     '',
-    `  curl ${url}/v1/runs -H 'Authorization: Bearer ${keys.app}' \\`,
+    `  curl ${url}/v1/runs -H 'Authorization: Bearer ${demo.keys.app}' \\`,
     `    -H 'Content-Type: application/json' -d '${JSON.stringify(run)}'`,
   ]
 }
