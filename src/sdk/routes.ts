@@ -2,9 +2,13 @@ import type { z } from 'zod'
 import type * as audit from '../api/audit'
 import type { Page } from '../api/common'
 import type * as directory from '../api/directory'
+import type * as recovery from '../api/recovery'
 import type * as runs from '../api/runs'
 import type * as steps from '../api/steps'
+import type { PolicyDiff } from '../policy/diff'
 import type { Checkpoint, Receipt } from '../receipts/format'
+import type { ProofFile } from '../receipts/proof'
+import type { PublicKey } from '../receipts/sign'
 
 type Gives<Reply> = { reply: Reply }
 type Takes<Schema extends z.ZodType, Reply> = { body: z.input<Schema>; reply: Reply }
@@ -14,6 +18,8 @@ type Step = steps.StepView
 
 /** The API, by method and path. */
 export interface Routes {
+  'GET /.well-known/jwks.json': Gives<{ keys: PublicKey[] }>
+  'POST /v1/recoveries': Takes<typeof directory.newTenant, recovery.DirectoryRecovery>
   'POST /v1/tenants': Takes<typeof directory.newTenant, z.output<typeof directory.createdTenant>>
   'GET /v1/tenant': Gives<directory.TenantView>
   'PATCH /v1/tenant': Takes<typeof directory.tenantSettings, directory.TenantView>
@@ -42,6 +48,7 @@ export interface Routes {
   'POST /v1/policies': { body: string | object; reply: directory.SubmittedPolicy }
   'GET /v1/policies': Lists<directory.PolicySummary>
   'GET /v1/policies/{hash}': Gives<directory.PolicyView>
+  'GET /v1/policies/{hash}/diff': { query: { from?: string }; reply: PolicyDiff & { from: string | null } }
   'POST /v1/policies/{hash}/activate': Takes<typeof directory.activation, directory.PolicySummary>
   'POST /v1/grants': Takes<typeof directory.newGrant, directory.GrantView>
   'GET /v1/grants': Lists<directory.GrantView, { principal?: string; status?: 'active' }>
@@ -51,6 +58,7 @@ export interface Routes {
   'GET /v1/runs': Lists<runs.RunSummary, { stream?: string; status?: runs.RunStatus }>
   'GET /v1/runs/{run}': Gives<runs.RunView>
   'GET /v1/runs/{run}/context': Gives<runs.RunContextView>
+  'GET /v1/runs/{run}/abilities': Gives<z.output<typeof runs.abilities>>
   'GET /v1/runs/{run}/contracts': Lists<runs.ContractView>
   'POST /v1/runs/{run}/events': Takes<typeof runs.event, runs.EventReply>
   'POST /v1/runs/{run}/complete': Takes<typeof runs.completion, runs.CompletionReply>
@@ -79,11 +87,13 @@ export interface Routes {
   'GET /v1/runs/{run}/receipts': Lists<Receipt>
   'GET /v1/runs/{run}/payloads': Lists<audit.PayloadView>
   'DELETE /v1/runs/{run}/payloads': Gives<void>
+  'GET /v1/runs/{run}/proof': { query: { payloads?: 'true' | 'false' }; reply: ProofFile }
   'GET /v1/receipts': Lists<Receipt, audit.ReceiptFilter & { stream?: string }>
   'GET /v1/logs': Lists<audit.LogStatus>
   'GET /v1/logs/{log}/receipts': Lists<Receipt>
   'GET /v1/logs/directory/payloads': Lists<audit.PayloadView>
   'GET /v1/logs/{log}/checkpoint': Gives<Checkpoint>
+  'POST /v1/logs/{log}/recover': Takes<typeof recovery.recovery, recovery.LogRecovery>
   'GET /v1/status': Gives<audit.StatusView>
   'GET /v1/statistics': { query: { stream?: string; since?: string }; reply: Page<audit.Statistic> }
 }

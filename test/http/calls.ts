@@ -36,7 +36,11 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
   const secret = { value: 'value', origin: 'https://bank.example.com' }
   const grant = { ...GRANT, purpose: mark }
 
-  const onRun = async (by: string, bodies = {}, run?) => ({ by, params: { run: (run ?? (await open())).id }, ...bodies })
+  const onRun = async (by: string, bodies = {}, run?) => ({
+    by,
+    params: { run: (run ?? (await open())).id },
+    ...bodies,
+  })
   const onStep = (by: string, { run, id }, bodies = {}) => ({ by, params: { run, step: id }, ...bodies })
   const onPrincipal = async (bodies = {}) => ({ params: { id: (await newPrincipal()).id }, ...bodies })
   const onKey = async (bodies = {}) => ({ params: { id: (await newPrincipal()).key_id }, ...bodies })
@@ -100,12 +104,21 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
     resumeRun: async () => onRun('dana', BRAKE, await dana.post(at(await open(), 'pause'))),
     haltRun: () => onRun('dana', BRAKE),
     eraseRunPayloads: async () => onRun('admin', {}, await app.post(at(await open(), 'halt'))),
-    reviewLesson: async () => onRun('dana', { body: { decision: 'approve' }, other: { decision: 'reject' } }, await completed()),
+    reviewLesson: async () =>
+      onRun('dana', { body: { decision: 'approve' }, other: { decision: 'reject' } }, await completed()),
     withdrawLesson: async () => onRun('admin', {}, await completed()),
 
     proposeStep: () => onRun('clerk', { body: { action: 'look' }, other: { action: 'pay' } }),
-    submitBatch: () => onRun('clerk', { body: { calls: [{ action: 'look' }] }, other: { calls: [{ action: 'look' }, { action: 'look' }] } }),
-    answerApproval: async () => onStep('dana', await step('pay', LARGE), { body: { decision: 'edit', args: SMALL }, other: { decision: 'reject' } }),
+    submitBatch: () =>
+      onRun('clerk', {
+        body: { calls: [{ action: 'look' }] },
+        other: { calls: [{ action: 'look' }, { action: 'look' }] },
+      }),
+    answerApproval: async () =>
+      onStep('dana', await step('pay', LARGE), {
+        body: { decision: 'edit', args: SMALL },
+        other: { decision: 'reject' },
+      }),
     async answerVerification() {
       const checked = await step('checked', {})
       const body = { decision: 'agree', contract: checked.contract }

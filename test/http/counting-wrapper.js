@@ -17,7 +17,8 @@ const counted = (binding, kind) =>
 const observed = new WeakMap()
 
 function observe(env) {
-  if (!observed.has(env)) observed.set(env, { ...env, DIRECTORY: counted(env.DIRECTORY, 'd1'), ARCHIVE: counted(env.ARCHIVE, 'r2') })
+  if (!observed.has(env))
+    observed.set(env, { ...env, DIRECTORY: counted(env.DIRECTORY, 'd1'), ARCHIVE: counted(env.ARCHIVE, 'r2') })
   return observed.get(env)
 }
 

@@ -3,12 +3,24 @@ import { beforeAll, describe, expect, test } from 'vitest'
 import { LIMITS } from '../../src/base/limits'
 import { useGuard } from '../support/guard'
 import { type Call, tenantWithCalls } from './calls'
-import { activate, at, listAll, outcome, perform, policyWith, propose, race, SMALL, streamWith, treasury } from './treasury'
+import {
+  activate,
+  at,
+  listAll,
+  outcome,
+  perform,
+  policyWith,
+  propose,
+  race,
+  SMALL,
+  streamWith,
+  treasury,
+} from './treasury'
 
 const guard = useGuard({ secondInstance: true })
 
-let document
-let routes
+let document = {}
+let routes = []
 
 beforeAll(async () => {
   document = await guard.client().get('/openapi.json')
@@ -120,7 +132,8 @@ describe('an Idempotency-Key', () => {
 
   test('has one effect when its repeats race, and belongs to one principal', async () => {
     const { admin, app, clerk, helper, run } = await treasury(guard)
-    const repeat = (client, path: string, body: object) => race(6, (n) => client.at(n % 2 ? guard.secondUrl : guard.url).post(path, body, KEY))
+    const repeat = (client, path: string, body: object) =>
+      race(6, (n) => client.at(n % 2 ? guard.secondUrl : guard.url).post(path, body, KEY))
     expect(idsOf(await repeat(admin, '/v1/principals/clerk/keys', {})).size).toBe(1)
     expect(idsOf(await repeat(app, '/v1/runs', { stream: 'treasury' })).size).toBe(1)
     const steps = await repeat(clerk, at(run, 'steps'), { action: 'look' })
@@ -182,14 +195,18 @@ describe('bad input', () => {
       expect(reply).toMatchObject({ status, body: { status, code, detail: expect.stringMatching(cause) } })
     }
     expect(await clerk.get(at(run))).toMatchObject({ steps: 0 })
-    expect(await outcome(clerk, 'POST', at(run, 'steps'), `\uFEFF${proposal(nested(LIMITS.jsonDepth - 1))}\r\n`)).toBe('200')
+    expect(await outcome(clerk, 'POST', at(run, 'steps'), `\uFEFF${proposal(nested(LIMITS.jsonDepth - 1))}\r\n`)).toBe(
+      '200',
+    )
   })
 
   test('is bounded when a body gives no length', async () => {
     const { clerk, run } = await treasury(guard)
     const body = new Blob([' '.repeat(LIMITS.bodyBytes + 1)]).stream()
     const headers = { authorization: `Bearer ${clerk.key}` }
-    expect((await fetch(guard.url + at(run, 'steps'), { method: 'POST', headers, body, duplex: 'half' })).status).toBe(413)
+    expect((await fetch(guard.url + at(run, 'steps'), { method: 'POST', headers, body, duplex: 'half' })).status).toBe(
+      413,
+    )
   })
 
   test('in a path, a query or a header is named too', async () => {
@@ -203,8 +220,11 @@ describe('bad input', () => {
       '/v1/principals?limit=201': '422 invalid',
       '/v1/runs?state=open': '422 invalid',
     }
-    for (const [path, expected] of Object.entries(mistakes)) expect(await outcome(admin, 'GET', path), path).toBe(expected)
-    expect(await outcome(admin, 'POST', at(run, 'pause'), {}, { 'idempotency-key': 'k'.repeat(256) })).toBe('400 malformed')
+    for (const [path, expected] of Object.entries(mistakes))
+      expect(await outcome(admin, 'GET', path), path).toBe(expected)
+    expect(await outcome(admin, 'POST', at(run, 'pause'), {}, { 'idempotency-key': 'k'.repeat(256) })).toBe(
+      '400 malformed',
+    )
   })
 })
 
@@ -224,5 +244,8 @@ test("paging gives each of a run's receipts once, while more are written and sea
 test("an X-Correlation-Id is copied to the request's receipts", async () => {
   const { clerk, run } = await treasury(guard)
   await clerk.post(at(run, 'steps'), { action: 'look' }, { 'x-correlation-id': 'trace-7' })
-  expect((await listAll(clerk, at(run, 'receipts'))).map(({ correlation_id }) => correlation_id)).toEqual([undefined, 'trace-7'])
+  expect((await listAll(clerk, at(run, 'receipts'))).map(({ correlation_id }) => correlation_id)).toEqual([
+    undefined,
+    'trace-7',
+  ])
 })

@@ -2,7 +2,21 @@ import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { LIMITS } from '../../src/base/limits'
 import { eventually, useGuard } from '../support/guard'
-import { at, expectOneChain, GRANT, listAll, outcome, PAY, perform, propose, race, SMALL, stateOf, tally, treasury } from './treasury'
+import {
+  at,
+  expectOneChain,
+  GRANT,
+  listAll,
+  outcome,
+  PAY,
+  perform,
+  propose,
+  race,
+  SMALL,
+  stateOf,
+  tally,
+  treasury,
+} from './treasury'
 
 const guard = useGuard({
   secondInstance: true,
@@ -12,7 +26,10 @@ const guard = useGuard({
 const DAILY = { id: 'daily', actions: ['pay'], sum: 'args.amount', max: 30, per: 'stream', window: '24h' }
 
 test('a warm proposal, claim and result make no call to D1 or R2', async () => {
-  const { clerk, dana, bank, run } = await treasury(guard, { budgets: [DAILY], contracts: { pay: { ...PAY, once: 'args.id' } } })
+  const { clerk, dana, bank, run } = await treasury(guard, {
+    budgets: [DAILY],
+    contracts: { pay: { ...PAY, once: 'args.id' } },
+  })
   const takeCounts = () => guard.client().get('/counts')
   const work = async (id: string) => [
     await perform(bank, await propose(clerk, run, 'pay', { ...SMALL, id })),
@@ -46,7 +63,9 @@ describe('a partitioned stream', () => {
     await Promise.all(
       CUSTOMERS.map(async (customer) => {
         const runs = await race(2, () => open({ input: { customer } }))
-        const steps = await race(15, (n) => propose(workers[n % 2], runs[Number(n < 8)], ['pay', 'look', 'refund'][n % 3], SMALL))
+        const steps = await race(15, (n) =>
+          propose(workers[n % 2], runs[Number(n < 8)], ['pay', 'look', 'refund'][n % 3], SMALL),
+        )
         expect(tally(steps.map((step) => `${step.action} ${step.verdict}`)), customer).toEqual({
           'pay allow': 3,
           'pay deny': 2,
@@ -70,7 +89,8 @@ describe('a partitioned stream', () => {
     expect(await outcome(app, 'POST', '/v1/runs', { stream: 'treasury', input: {} })).toBe('422 input-schema')
     const runs = await race(CUSTOMERS.length, (n) => open({ input: { customer: CUSTOMERS[n] } }))
     const keys = await race(runs.length, async () => guard.client((await admin.post('/v1/principals/clerk/keys')).key))
-    const proposeInEach = () => race(runs.length, (n) => outcome(keys[n], 'POST', at(runs[n], 'steps'), { action: 'look' }))
+    const proposeInEach = () =>
+      race(runs.length, (n) => outcome(keys[n], 'POST', at(runs[n], 'steps'), { action: 'look' }))
     expect(tally(await proposeInEach())).toEqual({ 200: 6 })
     await admin.at(guard.secondUrl).delete('/v1/principals/clerk')
     expect(tally(await proposeInEach())).toEqual({ '401 unauthenticated': 6 })
@@ -96,7 +116,6 @@ test("an object's storage grows with its runs, and not with their steps or paylo
 
   const before = await storedAfter(1)
   const growthPerRun = ((await storedAfter(5)) - before) / 5
-  console.log('GROWTH', growthPerRun)
   // Each run passed 128 KB of args and results through the object, and wrote 130 receipts.
   expect(growthPerRun).toBeLessThan(2000)
 })

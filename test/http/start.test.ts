@@ -11,9 +11,17 @@ const guard = useGuard({
 })
 
 test('without its secrets the Worker answers 503 and names them', async () => {
-  for (const [method, path] of [['GET', '/healthz'], ['POST', '/v1/tenants'], ['GET', '/v1/inbox']]) {
+  for (const [method, path] of [
+    ['GET', '/healthz'],
+    ['POST', '/v1/tenants'],
+    ['GET', '/v1/inbox'],
+  ]) {
     const { status, body } = await guard.client('anything').try(method, path)
-    expect([status, body.code, body.missing]).toEqual([503, 'not-configured', ['INTERLOCK_SIGNING_KEY', 'INTERLOCK_ENCRYPTION_KEY']])
+    expect([status, body.code, body.missing]).toEqual([
+      503,
+      'not-configured',
+      ['INTERLOCK_SIGNING_KEY', 'INTERLOCK_ENCRYPTION_KEY'],
+    ])
     expect(body.detail).not.toContain('too-short')
   }
 })
@@ -22,9 +30,12 @@ test('Workers that start together migrate an empty database themselves', async (
   const { INTERLOCK_SIGNING_KEY, INTERLOCK_ENCRYPTION_KEY } = newSecrets()
   await guard.restart({ INTERLOCK_SIGNING_KEY, INTERLOCK_ENCRYPTION_KEY })
   const database = await guard.database()
-  const tables = async () => (await database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").raw()).flat()
+  const tables = async () =>
+    (await database.prepare("SELECT name FROM sqlite_master WHERE type = 'table'").raw()).flat()
   expect(await tables()).not.toContain('tenants')
-  const replies = await race(8, (n) => outcome(guard.client().at(n % 2 ? guard.secondUrl : guard.url), 'GET', '/healthz'))
+  const replies = await race(8, (n) =>
+    outcome(guard.client().at(n % 2 ? guard.secondUrl : guard.url), 'GET', '/healthz'),
+  )
   expect(replies).toEqual(Array(8).fill('200'))
   expect(await tables()).toEqual(expect.arrayContaining(['migrations', 'tenants', 'principals', 'keys', 'grants']))
 })
@@ -61,5 +72,6 @@ test('a backend error refuses, and logs carry the request id and no payload or s
   for (const { headers, body } of [...refusals, failure]) {
     expect(lines).toContainEqual(expect.objectContaining({ request_id: headers.get('x-request-id'), code: body.code }))
   }
-  for (const secret of ['PRIVATE', admin.key, clerk.key, guard.variables.INTERLOCK_ROOT_TOKEN]) expect(logged).not.toContain(secret)
+  for (const secret of ['PRIVATE', admin.key, clerk.key, guard.variables.INTERLOCK_ROOT_TOKEN])
+    expect(logged).not.toContain(secret)
 })

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { fetchCheckpoint } from '../audit/fetch'
 import { deliver, OUT_OPTION } from '../audit/files'
 import { defineCommand } from '../command'
-import { CONNECTION_OPTIONS, connectionFrom } from '../connection'
+import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 
 export default defineCommand({
   summary: "Get a signed statement of a log's size and head, to keep elsewhere",
@@ -16,7 +16,7 @@ export default defineCommand({
         `${out} exists. Save under a new name: only the older checkpoint would show a rewrite since then.`,
       )
     }
-    const checkpoint = await fetchCheckpoint(connectionFrom(options), log)
+    const checkpoint = await fetchCheckpoint(guardFrom(options), log)
     return deliver([JSON.stringify(checkpoint)], out, `a checkpoint of ${log} at ${checkpoint.size} receipts`)
   },
 })

@@ -1,8 +1,9 @@
 import { proofText } from '../../receipts/proof'
+import type { Interlock } from '../../sdk/interlock'
 import { fetchCheckpoint, fetchLog, fetchProof } from '../audit/fetch'
 import { deliver, OUT_OPTION } from '../audit/files'
 import { defineCommand, type Report } from '../command'
-import { CONNECTION_OPTIONS, type Connection, connectionFrom, request } from '../connection'
+import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 import { writeWhole } from '../write-file'
 
 export default defineCommand({
@@ -20,16 +21,16 @@ export default defineCommand({
     const { log, out, payloads = false, 'keys-out': keysOut } = options
     if ((run === undefined) === (log === undefined)) throw new Error('Name either a run, or a log with --log.')
     if (payloads && run === undefined) throw new Error('Payloads are exported one run at a time.')
-    const guard = connectionFrom(options)
+    const guard = guardFrom(options)
     const report = await (run === undefined ? exportLog(guard, log ?? '', out) : exportRun(guard, run, payloads, out))
     if (keysOut !== undefined) {
-      writeWhole(keysOut, `${JSON.stringify(await request(guard, 'GET', '/.well-known/jwks.json'))}\n`)
+      writeWhole(keysOut, `${JSON.stringify(await guard.call('GET /.well-known/jwks.json'))}\n`)
     }
     return report
   },
 })
 
-async function exportRun(guard: Connection, run: string, payloads: boolean, out?: string): Promise<Report | undefined> {
+async function exportRun(guard: Interlock, run: string, payloads: boolean, out?: string): Promise<Report | undefined> {
   const proof = await fetchProof(guard, run, payloads)
   const whose = proof.receipts.at(-1)?.type === 'run.ended' ? 'the run' : 'a run that has not ended'
   const summary = `${proof.receipts.length} receipts of ${whose}${payloads ? ', with payloads and the policy,' : ''}`
@@ -37,7 +38,7 @@ async function exportRun(guard: Connection, run: string, payloads: boolean, out?
 }
 
 /** The checkpoint goes first, so that a copy which is cut short says so itself. */
-async function exportLog(guard: Connection, log: string, out?: string): Promise<Report | undefined> {
+async function exportLog(guard: Interlock, log: string, out?: string): Promise<Report | undefined> {
   const checkpoint = await fetchCheckpoint(guard, log)
   async function* lines(): AsyncGenerator<string> {
     yield JSON.stringify(checkpoint)

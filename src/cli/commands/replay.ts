@@ -1,6 +1,4 @@
 import { time } from '../../api/common'
-import type { RunSummary } from '../../api/runs'
-import { Problem } from '../../base/problem'
 import { type ReplayedRun, replayRuns } from '../../offline/replay'
 import type { Change, Outcome } from '../../offline/replay/changes'
 import { readTraces } from '../../offline/traces'
@@ -9,11 +7,13 @@ import type { Policy } from '../../policy/compile'
 import type { Reason } from '../../policy/rule'
 import type { ProofFile } from '../../receipts/proof'
 import { readProof } from '../../receipts/read'
-import { fetchAll, fetchProof } from '../audit/fetch'
+import { hasCode } from '../../sdk/errors'
+import type { Interlock } from '../../sdk/interlock'
+import { fetchProof } from '../audit/fetch'
 import { readAs } from '../audit/files'
 import { compiledPolicy } from '../audit/policy'
 import { defineCommand, type Options, type Report, type Values } from '../command'
-import { CONNECTION_OPTIONS, type Connection, connectionFrom } from '../connection'
+import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 import { progress } from '../progress'
 import { counted } from '../terminal'
 
@@ -57,8 +57,8 @@ async function reportRuns(files: string[], candidate: Policy | undefined, option
   if (options.now !== undefined) throw new Error('--now is for traces. A run is replayed at the times it recorded.')
   const proofs: ProofFile[] = []
   for (const file of files) proofs.push(await readAs(file, readProof))
-  for (const run of options.run ?? []) proofs.push(await fetchProof(connectionFrom(options), run, true))
-  const skipped = proofs.length === 0 ? await fetchRetained(connectionFrom(options), options.stream, proofs) : 0
+  for (const run of options.run ?? []) proofs.push(await fetchProof(guardFrom(options), run, true))
+  const skipped = proofs.length === 0 ? await fetchRetained(guardFrom(options), options.stream, proofs) : 0
 
   const runs = replayRuns(proofs, { candidate, onProgress: progress('Calls replayed') })
   const changed = runs.filter(({ changes }) => changes.length > 0).length
@@ -76,14 +76,14 @@ async function reportRuns(files: string[], candidate: Policy | undefined, option
 }
 
 /** Adds to `proofs`, and gives the number of runs that can no longer be replayed. */
-async function fetchRetained(guard: Connection, stream: string | undefined, proofs: ProofFile[]): Promise<number> {
+async function fetchRetained(guard: Interlock, stream: string | undefined, proofs: ProofFile[]): Promise<number> {
   const report = progress('Runs fetched')
   let skipped = 0
-  for await (const { id } of fetchAll<RunSummary>(guard, '/v1/runs', stream === undefined ? {} : { stream })) {
+  for await (const { id } of guard.list('GET /v1/runs', { query: { stream } })) {
     try {
       report(proofs.push(await fetchProof(guard, id, true)))
     } catch (error) {
-      if (!(error instanceof Problem && error.code === 'not-retained')) throw error
+      if (!hasCode(error, 'not-retained')) throw error
       skipped++
     }
   }

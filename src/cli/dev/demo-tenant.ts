@@ -1,7 +1,6 @@
 import { hasCode } from '../../sdk/errors'
 import { Interlock } from '../../sdk/interlock'
 import type { Connection } from '../connection'
-import { columns } from '../terminal'
 import { playActivity } from './demo-activity'
 import { DEMO_POLICY, PROPOSED_POLICY } from './demo-policy'
 

@@ -24,6 +24,8 @@ export interface RuntimeOptions {
   readonly variables: Record<string, string>
   /** Shows the Worker's errors, and not its log of requests. */
   readonly quiet?: boolean | undefined
+  /** Opens the DevTools protocol, for profiling. */
+  readonly inspectorPort?: number | undefined
 }
 
 /** Objects are stored under this name, so changing it would hide existing state. */
@@ -52,12 +54,13 @@ export function workerOptions(build: WorkerBuild, variables: RuntimeOptions['var
  */
 export async function startRuntime(
   build: WorkerBuild,
-  { port, state, variables, quiet }: RuntimeOptions,
+  { port, state, variables, quiet, inspectorPort }: RuntimeOptions,
   otherWorkers: WorkerOptions[] = [],
 ): Promise<Miniflare> {
   const runtime = new Miniflare({
     host: '127.0.0.1',
     port,
+    inspectorPort,
     cf: false,
     // Standard output belongs to the command's own result, so the Worker's logs go beside its errors.
     handleRuntimeStdio(log: Readable, errors: Readable) {

@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Miniflare } from 'miniflare'
+import type { StepView } from '../../src/api/steps'
+import { randomHex } from '../../src/base/hash'
+import { startRuntime, type WorkerBuild } from '../../src/cli/dev/runtime'
+import { newSecrets } from '../../src/cli/dev/secrets'
+import type { BudgetDocument, ContractDocument, PolicyDocument } from '../../src/policy/format'
+import { Interlock } from '../../src/sdk'
+import type { Server, Session } from './load'
+import { LIMIT, PAYEE, PAYMENT_SCHEMA, payment, rules, several } from './workload'
+
+const PAY: ContractDocument = {
+  effect: 'reversible',
+  rollback: { plan: 'Recall the payment.' },
+  args: PAYMENT_SCHEMA,
+  require: Object.entries(rules('args', 'principal.attributes', 'facts.payees')).map(([id, that]) => ({ id, that })),
+}
+
+export interface Shape {
+  /** How many contracts the stream has. */
+  readonly contracts?: number
+  readonly memoLength?: number
+  readonly budgetKey?: BudgetDocument['key']
+}
+
+function policyOf({ contracts = 2, budgetKey: key }: Shape): PolicyDocument {
+  const others = Array.from({ length: contracts - 2 }, (_, index) => [`pay_${index}`, PAY])
+  const payments: PolicyDocument['streams'][string] = {
+    actors: ['clerk'],
+    // Counted like any rate, but never reached.
+    rate: { max: 10_000_000, window: '1m' },
+    contracts: {
+      list_payees: { effect: 'read', learn: { payees: 'result' } },
+      pay: PAY,
+      ...Object.fromEntries(others),
+    },
+    budgets: [{ id: 'daily', actions: ['pay'], sum: 'args.amount', max: 1e12, per: 'stream', window: '24h', key }],
+  }
+  return { version: 1, roles: ['clerk'], streams: { payments } }
+}
+
+export interface Tenant extends Server {
+  readonly clerk: Interlock
+  session(size: number): Promise<Session & { run: string }>
+  settle(): Promise<void>
+}
+
+export interface Guard {
+  readonly runtime: Miniflare
+  tenant(shape?: Shape): Promise<Tenant>
+}
+
+export async function startGuard(build: WorkerBuild, state: string, inspectorPort?: number): Promise<Guard> {
+  const variables = newSecrets()
+  const runtime = await startRuntime(build, { port: 0, state, variables, inspectorPort, quiet: true })
+  const { origin: url } = await runtime.ready
+  const root = new Interlock({ url, key: variables.INTERLOCK_ROOT_TOKEN })
+
+  async function tenant(shape: Shape = {}): Promise<Tenant> {
+    const created = await root.call('POST /v1/tenants', { body: { id: `t${randomHex(6)}` } })
+    const admin = new Interlock({ url, key: created.admin.key })
+    const { hash } = await admin.call('POST /v1/policies', { body: policyOf(shape) })
+    await admin.call('POST /v1/policies/{hash}/activate', { params: { hash } })
+    const { key } = await admin.call('POST /v1/principals', {
+      body: { id: 'clerk', kind: 'agent', roles: ['clerk'], attributes: { limit: LIMIT } },
+    })
+    const clerk = new Interlock({ url, key })
+
+    return {
+      clerk,
+      async session(size) {
+        const run = await clerk.open({ stream: 'payments' })
+        await run.act('list_payees', {}, { perform: () => [PAYEE] })
+        const proposal = (): object => ({ action: 'pay', args: payment(shape.memoLength) })
+        return {
+          run: run.id,
+          url: `${url}/v1/runs/${run.id}/${size === 1 ? 'steps' : 'batch'}`,
+          headers: { authorization: `Bearer ${key}` },
+          body: () => (size === 1 ? proposal() : { calls: several(size, proposal) }),
+          allowed: (reply: StepView & { items?: StepView[] }) =>
+            (reply.items ?? [reply]).filter(({ verdict }) => verdict === 'allow').length,
+        }
+      },
+      async settle() {
+        for (let attempt = 0; attempt < 600; attempt++) {
+          const { items } = await admin.call('GET /v1/logs')
+          if (items.every(({ log, size, sealed }) => log === 'directory' || sealed === size)) return
+          await sleep(100)
+        }
+        throw new Error('The receipts were not sealed.')
+      },
+      stop: () => runtime.dispose(),
+    }
+  }
+
+  return { runtime, tenant }
+}
