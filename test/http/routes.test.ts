@@ -98,7 +98,9 @@ describe('every route in the document', () => {
 
       const sizes = await logSizes()
       const repeat = await owner[by].at(guard.secondUrl).try(method, path, body, headers)
-      expect([repeat.status, repeat.body], name).toEqual([reply.status, reply.body])
+      // Resolving a step of an ended run erases its args, so a repeat no longer has them to show.
+      const current = name === 'resolveStep' ? { ...reply.body, args: undefined } : reply.body
+      expect([repeat.status, repeat.body], name).toEqual([reply.status, current])
       if (other) expect(await outcome(owner[by], method, path, other, headers), name).toBe('422 idempotency-mismatch')
       expect(await logSizes(), name).toEqual(sizes)
     }

@@ -85,10 +85,10 @@ test('a webhook is accepted only as signed, and only while fresh', async () => {
   }
 })
 
-test('every typed route is one that the guard serves', () => {
+test('the typed routes are those that the guard serves', () => {
   const source = readFileSync(new URL('../../src/sdk/routes.ts', import.meta.url), 'utf8')
   const served = Object.values({ ...OPERATIONS, ...ROOT_OPERATIONS }).map(({ method, path }) => `${method} ${path}`)
-  expect(source.match(/(?<=^ {2}')[A-Z]+ [^']+/gm).filter((route) => !served.includes(route))).toEqual([])
+  expect(source.match(/(?<=^ {2}')[A-Z]+ [^']+/gm).sort()).toEqual([...served, 'GET /.well-known/jwks.json'].sort())
 })
 
 test('the bundle holds no server code and imports nothing', async () => {

@@ -37,7 +37,7 @@ export async function startGuard(options: GuardOptions = {}) {
     const defined = JSON.parse(JSON.stringify(variables))
     const socket = { host: '127.0.0.1', port: secondPort }
     const second = { ...workerOptions(build, defined), name: 'second', unsafeDirectSockets: [socket] }
-    return startRuntime(build, { port, state, variables: defined }, options.secondInstance ? [second] : [])
+    return startRuntime(build, { port, state, variables: defined, quiet: true }, options.secondInstance ? [second] : [])
   }
 
   let runtime = await launch(0, 0)

@@ -1,11 +1,10 @@
 import { hashOf } from '../../base/hash'
-import { diffPolicies } from '../../policy/diff'
 import { hasCode } from '../../sdk/errors'
 import { Refusal } from '../command'
 import { diffLines } from '../diff-lines'
 import { soundPolicy } from '../policy-file'
 import { confirm, done, remoteCommand, YES_OPTION } from '../remote'
-import { activeDocument, isHash, storedDocument } from '../stored-policy'
+import { isHash } from '../stored-policy'
 
 export default remoteCommand({
   summary: 'Show what a pushed policy changes, and make it live',
@@ -17,10 +16,9 @@ export default remoteCommand({
 
   async run(guard, [name], options) {
     const hash = isHash(name) ? name : hashOf(await soundPolicy(name))
-    const next = await storedDocument(guard, hash).catch((error) => {
+    const diff = await guard.call('GET /v1/policies/{hash}/diff', { params: { hash } }).catch((error) => {
       throw hasCode(error, 'not-found') ? new Refusal(`The guard does not hold ${name}. Push it first.`) : error
     })
-    const diff = diffPolicies(await activeDocument(guard), next)
     const shown = await confirm(diffLines(diff), 'Activate it?', options.yes)
     const body = { halt_open_runs: options['halt-open-runs'] }
     const active = await guard.call('POST /v1/policies/{hash}/activate', { params: { hash }, body }).catch((error) => {

@@ -1,4 +1,5 @@
 import { time } from '../../api/common'
+import { Problem } from '../../base/problem'
 import { type ReplayedRun, replayRuns } from '../../offline/replay'
 import type { Change, Outcome } from '../../offline/replay/changes'
 import { readTraces } from '../../offline/traces'
@@ -7,7 +8,6 @@ import type { Policy } from '../../policy/compile'
 import type { Reason } from '../../policy/rule'
 import type { ProofFile } from '../../receipts/proof'
 import { readProof } from '../../receipts/read'
-import { hasCode } from '../../sdk/errors'
 import type { Interlock } from '../../sdk/interlock'
 import { fetchProof } from '../audit/fetch'
 import { readAs } from '../audit/files'
@@ -83,7 +83,7 @@ async function fetchRetained(guard: Interlock, stream: string | undefined, proof
     try {
       report(proofs.push(await fetchProof(guard, id, true)))
     } catch (error) {
-      if (!hasCode(error, 'not-retained')) throw error
+      if (!(error instanceof Problem && error.code === 'not-retained')) throw error
       skipped++
     }
   }

@@ -137,6 +137,7 @@ streams:
           additionalProperties: false
     budgets:
       - { id: weekly-refunds, actions: [refund_order], sum: args.amount, max: 5000, per: stream, window: 7d }
+      - { id: weekly-vouchers, actions: [issue_voucher], sum: args.amount, max: 1000, per: stream, window: 7d }
     done:
       - { id: refunded, action: refund_order, message: The shop has not confirmed a refund. }
     memory:
