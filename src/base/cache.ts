@@ -1,36 +1,61 @@
-/** A map that drops its least recently used entries once their weights pass `capacity`. */
+interface Entry<Value> {
+  readonly key: string
+  value: Value
+  weight: number
+  older: Entry<Value>
+  newer: Entry<Value>
+}
+
+/**
+ * A map that drops its least recently used entries once their weights pass `capacity`. Their order is a ring of its
+ * own, because deleting and adding one key of a large `Map` gets slower each time, until the map is rebuilt.
+ */
 export class Cache<Value> {
-  readonly #entries = new Map<string, { value: Value; weight: number }>()
+  readonly #entries = new Map<string, Entry<Value>>()
+  /** Stands between the newest entry and the oldest. */
+  readonly #end = {} as Entry<Value>
   #weight = 0
 
-  constructor(readonly capacity: number) {}
+  constructor(readonly capacity: number) {
+    this.#end.older = this.#end
+    this.#end.newer = this.#end
+  }
 
   get(key: string): Value | undefined {
     const entry = this.#entries.get(key)
-    if (!entry) return undefined
-    this.#entries.delete(key)
-    this.#entries.set(key, entry)
-    return entry.value
+    return entry && this.#makeNewest(unlink(entry)).value
   }
 
   /** The newest entry is kept whatever its weight, so that what was just loaded can be used. */
   set(key: string, value: Value, weight = 1): Value {
-    this.delete(key)
-    while (this.#weight + weight > this.capacity && this.#entries.size > 0) {
-      this.delete(this.#entries.keys().next().value as string)
-    }
-    this.#entries.set(key, { value, weight })
-    this.#weight += weight
+    const known = this.#entries.get(key)
+    const entry = known ? unlink(known) : { key, value, weight: 0, older: this.#end, newer: this.#end }
+    this.#weight += weight - entry.weight
+    entry.value = value
+    entry.weight = weight
+    this.#entries.set(key, this.#makeNewest(entry))
+    while (this.#weight > this.capacity && this.#entries.size > 1) this.delete(this.#end.newer.key)
     return value
   }
 
   delete(key: string): void {
-    this.#weight -= this.#entries.get(key)?.weight ?? 0
+    const entry = this.#entries.get(key)
+    if (!entry) return
+    this.#weight -= unlink(entry).weight
     this.#entries.delete(key)
   }
 
-  clear(): void {
-    this.#entries.clear()
-    this.#weight = 0
+  #makeNewest(entry: Entry<Value>): Entry<Value> {
+    entry.older = this.#end.older
+    entry.newer = this.#end
+    entry.older.newer = entry
+    this.#end.older = entry
+    return entry
   }
+}
+
+function unlink<Value>(entry: Entry<Value>): Entry<Value> {
+  entry.older.newer = entry.newer
+  entry.newer.older = entry.older
+  return entry
 }

@@ -9,10 +9,12 @@ export interface JsonObject {
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
+const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: false })
+
 /** Decodes UTF-8, dropping a byte order mark. Bad bytes are refused, since repairing them would alter args. */
 export function decodeText(bytes: ArrayBuffer | Uint8Array): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true, ignoreBOM: false }).decode(bytes)
+    return UTF8.decode(bytes)
   } catch {
     throw new Problem('malformed', 'The text is not valid UTF-8. Save or send it as UTF-8.')
   }
@@ -40,7 +42,8 @@ function inspect(value: Json, depth: number): boolean {
   if (depth > LIMITS.jsonDepth)
     throw new Problem('too-deep', `JSON is nested past the depth limit of ${LIMITS.jsonDepth}.`)
   let large = false
-  for (const child of isObject(value) ? Object.entries(value).flat() : value) large = inspect(child, depth + 1) || large
+  for (const child of isObject(value) ? [...Object.keys(value), ...Object.values(value)] : value)
+    large = inspect(child, depth + 1) || large
   return large
 }
 

@@ -5,6 +5,7 @@ import { holdsAny } from '../engine/directory'
 import { ADMIN, AUDITOR } from '../http/operation'
 import { whoAmI } from '../http/operations/identity'
 import { getTenant } from '../http/operations/tenant'
+import { originOf } from '../http/request'
 import { platformOf } from '../platform'
 import { type ConsoleEnv, call, given, type Visit } from './context'
 import { pathTo, returnPath } from './paths'
@@ -15,7 +16,7 @@ import { Brand } from './ui/layout'
 
 /** Makes `credential` the one that this request's calls present. */
 async function present(c: Visit, credential: string): Promise<PrincipalView> {
-  c.set('visitor', { platform: await platformOf(c.env), token: credential, origin: new URL(c.req.url).origin })
+  c.set('visitor', { platform: await platformOf(c.env), token: credential, origin: originOf(c) })
   const me = await call(c, whoAmI)
   if (me.kind !== 'human') throw new Problem('unauthenticated', 'Only people sign in. Agents and services use the API.')
   return me

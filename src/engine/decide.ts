@@ -41,7 +41,7 @@ export function decide(state: State, head: Head, world: World, calls: readonly C
       if (call.caller) void tx.caller
       const value = handle(tx, call.command)
       draft.apply(tx.draft)
-      decision.entries = decision.entries.concat(tx.entries)
+      decision.entries.push(...tx.entries)
       decision.executions.push(...tx.executions)
       decision.head = tx.head
       return value instanceof Problem ? { problem: value.data } : { value }

@@ -1,7 +1,6 @@
 import { add, type Decimal, exceeds, subtract } from '../base/decimal'
 import { parseDuration } from '../base/duration'
-import { canonical, sha256 } from '../base/hash'
-import type { Json } from '../base/json'
+import { sha256 } from '../base/hash'
 import type { Account, Hold } from './state/model'
 import { runPrefix } from './state/tables'
 import type { Transaction } from './transaction'
@@ -9,8 +8,9 @@ import type { Transaction } from './transaction'
 // Budgets, `once` keys, grant uses, rates and monitors are all accounts here. An account is one row however much
 // it has seen, so a check costs the same with a hundred entries behind it or a million.
 
-/** Past this many entries in a window, the closest two merge. They lapse late by under 1/31 of it, and never early. */
-const MAX_ENTRIES = 64
+/** Past this many entries, what is spent close together shares one. It lapses late by under a slice, and never early. */
+const EXACT_ENTRIES = 16
+const SLICES_PER_WINDOW = 32
 
 /** The window of a budget that has none. Its dates are kept all the same, in case a later policy gives it one. */
 export const FOREVER = Number.MAX_SAFE_INTEGER
@@ -23,9 +23,20 @@ export type AccountKind = 'budget' | 'once' | 'grant' | 'rate' | 'monitor'
 export const accountPrefix = (kind: AccountKind, name: string, run?: string): string =>
   `${run ? runPrefix(run) : SHARED}${kind}/${name}/`
 
-/** `owner` is hashed: business keys must not outlive their run in the clear. With `run`, the account ends with it. */
-export const accountKey = (kind: AccountKind, name: string, owner: Json, run?: string): string =>
-  accountPrefix(kind, name, run) + sha256(canonical(owner)).slice(0, 32)
+/** Whose account it is: each part that it has narrows it. */
+export interface Owner {
+  readonly partition?: string
+  readonly principal?: string | undefined
+  /** A business key. It is hashed, because it must not outlive its run in the clear. */
+  readonly key?: string | undefined
+}
+
+/** With `run`, the account ends with it. */
+export function accountKey(kind: AccountKind, name: string, owner: Owner, run?: string): string {
+  const { partition = '', principal = '', key } = owner
+  const hashed = key === undefined ? '' : sha256(key).slice(0, 32)
+  return `${accountPrefix(kind, name, run)}${partition}/${hashed}/${principal}`
+}
 
 export const isShared = ({ account }: Pick<Hold, 'account'>): boolean => account.startsWith(SHARED)
 
@@ -62,7 +73,12 @@ export function reserve(tx: Transaction, { account: key, amount, window }: Hold)
 export function spend(tx: Transaction, { account: key, amount, window }: Hold): void {
   if (window === undefined) return
   const account = readAccount(tx, key, window)
-  writeAccount(tx, key, { ...account, spent: withEntry(account.spent, tx.now, amount) })
+  writeAccount(tx, key, { ...account, spent: withEntry(account.spent, tx.now, amount, window) })
+}
+
+export function charge(tx: Transaction, hold: Hold): void {
+  reserve(tx, hold)
+  spend(tx, hold)
 }
 
 /** Returns an amount that is reserved or, given `spentAt`, one that was spent then and has not lapsed. */
@@ -79,16 +95,11 @@ export function release(tx: Transaction, { account: key, amount, window }: Hold,
   writeAccount(tx, key, { ...account, total: subtract(account.total, amount), spent })
 }
 
-function withEntry(spent: Account['spent'], now: number, amount: Decimal): Account['spent'] {
-  const last = spent.at(-1)
+function withEntry(spent: Account['spent'], now: number, amount: Decimal, window: number): Account['spent'] {
+  const [from, to, sum] = spent.at(-1) ?? [-Infinity, -Infinity, '0']
   // Also where the clock has gone back, so that entries stay in order.
-  if (last && last[1] >= now) return spent.with(-1, [last[0], last[1], add(last[2], amount)])
-  const entries = [...spent, [now, now, amount] as const]
-  if (entries.length <= MAX_ENTRIES) return entries
-  const spans = spent.map(([from], index) => (entries[index + 1]?.[1] ?? now) - from)
-  const at = spans.indexOf(Math.min(...spans))
-  const [first, second] = entries.slice(at, at + 2) as [Account['spent'][0], Account['spent'][0]]
-  return entries.toSpliced(at, 2, [first[0], second[1], add(first[2], second[2])])
+  const shares = to >= now || (spent.length >= EXACT_ENTRIES && now - from < window / SLICES_PER_WINDOW)
+  return shares ? spent.with(-1, [from, Math.max(to, now), add(sum, amount)]) : [...spent, [now, now, amount]]
 }
 
 export function writeAccount(tx: Transaction, key: string, account: Account): void {

@@ -1,7 +1,7 @@
 import { Problem } from '../base/problem'
 import type { Stream } from '../policy/compile'
 import type { RunContext } from './context'
-import { accountKey, readAccount, reserve, spend, writeAccount } from './ledger'
+import { accountKey, charge, readAccount, writeAccount } from './ledger'
 import type { Transaction } from './transaction'
 
 /** Counts a call, or gives its refusal. Return that rather than throw it: the breach's receipt must be kept. */
@@ -9,11 +9,10 @@ export function countCall(tx: Transaction, stream: Stream, context?: RunContext)
   const { max, window, per } = stream.rate
   // A run that is being opened has no count of its own yet, so its opener's is used.
   const run = per === 'run' ? context?.run.id : undefined
-  const hold = { account: accountKey('rate', per, run ?? tx.caller.id, run), amount: '1', window }
+  const hold = { account: accountKey('rate', per, run ? {} : { principal: tx.caller.id }, run), amount: '1', window }
   const account = readAccount(tx, hold.account, window)
   if (Number(account.total) < max) {
-    reserve(tx, hold)
-    spend(tx, hold)
+    charge(tx, hold)
     return undefined
   }
   const until = (account.spent[0]?.[1] ?? tx.now) + window

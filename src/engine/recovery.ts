@@ -2,7 +2,7 @@ import type { Recovery } from '../api/recovery'
 import type { RunStatus } from '../api/runs'
 import type { Receipt } from '../receipts/format'
 import { RunContext } from './context'
-import { reserve, spend } from './ledger'
+import { charge } from './ledger'
 import { liveRuns } from './queries/stream'
 import { endRun, resetRun } from './runs/end'
 import { forgetLesson } from './runs/memory'
@@ -24,10 +24,7 @@ export interface Lost {
 /** Writes no receipt, because the end of the log may still lie ahead. */
 export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): null {
   for (const { receipt, holds } of lost) {
-    for (const hold of holds) {
-      reserve(tx, hold)
-      spend(tx, hold)
-    }
+    for (const hold of holds) charge(tx, hold)
     const id = receipt.run ?? receipt.ended_run
     if (!id) continue
     if (receipt.type === 'run.opened') tx.tables.runs.put(id, outlineOf(id, receipt))

@@ -1,6 +1,4 @@
 import { type Context, Hono } from 'hono'
-import { bodyLimit } from 'hono/body-limit'
-import { LIMITS } from '../base/limits'
 import { log, logError } from '../base/log'
 import { Problem } from '../base/problem'
 import { consoleApp } from '../console/app'
@@ -15,15 +13,6 @@ import { asProblem, problemResponse } from './problems'
 import { type AppEnv, readJson, readText, visitorOf } from './request'
 
 export const app = new Hono<AppEnv>()
-
-app.use(
-  bodyLimit({
-    maxSize: LIMITS.bodyBytes,
-    onError: () => {
-      throw new Problem('too-large', `A request's body has a limit of ${LIMITS.bodyBytes} bytes (1 MiB).`)
-    },
-  }),
-)
 
 app.get('/healthz', async (c) => {
   await platformOf(c.env)

@@ -1,6 +1,5 @@
 import { Archive } from '../archive/segments'
 import { SECOND } from '../base/duration'
-import { randomHex } from '../base/hash'
 import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
@@ -28,6 +27,9 @@ const MAX_RETRY_DELAY = 60 * SECOND
 
 /** Taken even when the backlog is full: they stop things, or record what has already happened. */
 const ALWAYS_TAKEN = new Set<Call['command']['type']>(['pause', 'halt', 'cancel', 'result'])
+
+/** The runtime's quickest source of 32 hex digits. */
+const random = (): string => crypto.randomUUID().replaceAll('-', '')
 
 export interface Committed extends Decision {
   /** Settles when the guard has performed and recorded the steps that this decision started. */
@@ -57,12 +59,12 @@ export class Host {
     meta: Meta,
   ) {
     const archive = new Archive(platform.bucket, address.tenant, logName(address.log))
-    this.#state = new SqlState(storage.sql)
     this.directory = new DirectoryCache(platform, address.tenant)
     this.#outbound = new Outbound(platform, address.tenant, this.directory)
     this.journal = new Journal(storage.sql, meta)
+    this.#state = new SqlState(storage, meta, this.journal)
     this.statistics = new Statistics(storage.sql, address.log.stream)
-    this.sealer = new Sealer(storage, meta, this.journal, archive, this.statistics)
+    this.sealer = new Sealer(storage, meta, this.journal, this.#state, archive, this.statistics)
     this.reader = new Reader(storage.sql, this.journal, archive)
     this.recoverer = new Recoverer(this, meta, archive, platform.db)
   }
@@ -84,7 +86,7 @@ export class Host {
       throw new Problem('log-diverged', "This stream's storage is behind its archive. An admin must recover it.")
     const { signer, maxUnsealedBytes } = this.platform
     const now = Date.now()
-    const world = { log: this.address.log, now, directory, kid: signer.kid, random: () => randomHex(16) }
+    const world = { log: this.address.log, now, directory, kid: signer.kid, random }
     const decision = decide(this.#state, this.journal.head, world, calls)
     const { entries, changes, executions } = decision
 
@@ -97,7 +99,11 @@ export class Host {
         'Too many receipts are waiting for R2. Nothing new starts until they are sealed.',
       )
     }
-    if (entries.length > 0 || changes.writes.size > 0) this.#store(decision, now)
+    if (entries.length > 0 || changes.writes.size > 0) {
+      this.#state.commit(changes, entries, signer)
+      // The alarm works out the next deadline, so no decision has to.
+      this.#wakeBy(now + SEAL_DELAY)
+    }
     for (const { receipt } of entries)
       if (receipt.type === 'payloads.erased' && receipt.ended_run) this.sealer.orderErasure(receipt.ended_run)
     for (const { receipt } of entries) this.waiters.wake(receipt.run ?? receipt.ended_run ?? '')
@@ -135,21 +141,6 @@ export class Host {
 
   report(event: string, error: unknown): void {
     logError(event, error, { tenant: this.address.tenant, log: logName(this.address.log) })
-  }
-
-  #store({ entries, changes }: Decision, now: number): void {
-    try {
-      this.storage.transactionSync(() => {
-        this.#state.write(changes)
-        this.journal.append(entries, this.platform.signer)
-      })
-    } catch (error) {
-      this.#state.forget()
-      this.journal.reload()
-      throw error
-    }
-    // The alarm works out the next deadline, so no decision has to.
-    this.#wakeBy(now + SEAL_DELAY)
   }
 
   #nextAlarm(sealAt: number): number {

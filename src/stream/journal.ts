@@ -2,8 +2,7 @@ import { fromLines, type StoredPayload, toLines } from '../archive/segments'
 import type { Entry } from '../engine/transaction'
 import { EMPTY_HEAD, type Head, type Receipt } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
-import type { Meta } from './schema'
-import { checkRowSize } from './sql-state'
+import { checkRowSize, type Meta } from './schema'
 
 /** The receipts of one transaction and their payloads, as JSON lines. */
 export type JournalRow = { seq: number; receipts: string; payloads: string }
@@ -40,8 +39,8 @@ export class Journal {
       .one().size
   }
 
-  /** Signs and stores receipts. Call inside the transaction that stores their changes. */
-  append(entries: readonly Entry[], signer: Signer): void {
+  /** Signs and stores receipts. Call inside the transaction that stores their changes, or pass those to be kept here. */
+  append(entries: readonly Entry[], signer: Signer, changes: string | null): void {
     let row: JournalRow | undefined
     for (const { receipt: unsigned, payload } of entries) {
       const receipt = signer.sign(unsigned)
@@ -53,19 +52,26 @@ export class Journal {
         row.receipts += next.receipts
         row.payloads += next.payloads
       } else {
-        if (row) this.#insert(row)
+        if (row) this.#insert(row, null)
         row = next
       }
       this.head = headOf(receipt)
     }
-    if (row) this.#insert(row)
+    if (row) this.#insert(row, changes)
+  }
+
+  /** The changes kept with receipts from `seq` on, oldest first. */
+  changesFrom(seq: number): string[] {
+    const query = 'SELECT changes FROM journal WHERE seq >= ? AND changes IS NOT NULL ORDER BY seq'
+    return Array.from(this.sql.exec<{ changes: string }>(query, seq), ({ changes }) => changes)
   }
 
   /** Rows in order from the one that holds `seq`, up to about `size` characters. With `text`, only rows that hold it. */
   rows(seq: number, size: number, text = ''): { rows: JournalRow[]; more: boolean } {
     const rows: JournalRow[] = []
     let total = 0
-    const query = `SELECT * FROM journal WHERE seq >= coalesce((SELECT max(seq) FROM journal WHERE seq <= ?), 0)
+    const query = `SELECT seq, receipts, payloads FROM journal
+      WHERE seq >= coalesce((SELECT max(seq) FROM journal WHERE seq <= ?), 0)
       AND instr(receipts, ?) > 0 ORDER BY seq LIMIT ?`
     // Each query is read to its end: a cursor left open would hold a lock.
     for (let from = seq, count = 4; ; count = total / rows.length < 16_384 ? 256 : 4) {
@@ -88,9 +94,9 @@ export class Journal {
     this.backlog = sealed.size === this.head.size ? 0 : Math.max(0, this.backlog - size)
   }
 
-  #insert(row: JournalRow): void {
+  #insert(row: JournalRow, changes: string | null): void {
     checkRowSize(row.receipts + row.payloads)
-    this.sql.exec('INSERT INTO journal VALUES (?, ?, ?)', row.seq, row.receipts, row.payloads)
+    this.sql.exec('INSERT INTO journal VALUES (?, ?, ?, ?)', row.seq, row.receipts, row.payloads, changes)
     this.backlog += sizeOf(row)
   }
 }

@@ -1,7 +1,10 @@
+import { LIMITS } from '../base/limits'
+import { Problem } from '../base/problem'
+
 /** Append only: each entry has run in somebody's object. */
 const MIGRATIONS: readonly string[] = [
   `CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-   CREATE TABLE journal (seq INTEGER PRIMARY KEY, receipts TEXT NOT NULL, payloads TEXT NOT NULL);
+   CREATE TABLE journal (seq INTEGER PRIMARY KEY, receipts TEXT NOT NULL, payloads TEXT NOT NULL, changes TEXT);
    CREATE TABLE run_segments (
      run TEXT NOT NULL, segment INTEGER NOT NULL, last_seq INTEGER NOT NULL, PRIMARY KEY (run, segment)) WITHOUT ROWID;
    CREATE TABLE retention (until INTEGER NOT NULL, segment INTEGER NOT NULL, PRIMARY KEY (until, segment)) WITHOUT ROWID;
@@ -11,6 +14,14 @@ const MIGRATIONS: readonly string[] = [
 /** False for an object that has only been told of epochs. It has no tables, and so is not billed for storage. */
 export const isCreated = ({ sql }: DurableObjectStorage): boolean =>
   sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'meta'").toArray().length > 0
+
+export function checkRowSize(text: string): string {
+  // A character is at most three bytes, so most rows need no measuring.
+  if (text.length * 3 > LIMITS.rowBytes && Buffer.byteLength(text) > LIMITS.rowBytes) {
+    throw new Problem('too-large', `A step's args and result have a limit of ${LIMITS.rowBytes} bytes together.`)
+  }
+  return text
+}
 
 /** Small named values about the object itself. */
 export class Meta {

@@ -3,6 +3,7 @@ import { logError } from '../base/log'
 import type { Receipt } from '../receipts/format'
 import { headOf, type Journal, type JournalRow, sizeOf } from './journal'
 import type { Meta } from './schema'
+import type { SqlState } from './sql-state'
 import type { Statistics } from './statistics'
 
 /** In characters, receipts and payloads together. */
@@ -33,6 +34,7 @@ export class Sealer {
     private readonly storage: DurableObjectStorage,
     private readonly meta: Meta,
     private readonly journal: Journal,
+    private readonly state: SqlState,
     private readonly archive: Archive,
     private readonly statistics: Statistics,
   ) {
@@ -149,6 +151,7 @@ export class Sealer {
 
   #confirm(receipts: readonly Receipt[], payloads: readonly StoredPayload[], rows: readonly JournalRow[]): void {
     const first = this.journal.sealed.size
+    this.state.fold()
     this.storage.transactionSync(() => {
       const lastOfRun = new Map(receipts.map(({ run, ended_run, seq }) => [run ?? ended_run, seq]))
       for (const [run, seq] of lastOfRun)

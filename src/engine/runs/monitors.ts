@@ -1,6 +1,6 @@
 import type { Monitor } from '../../policy/compile'
 import type { RunContext } from '../context'
-import { accountKey, consultTotal, readAccount, reserve, spend, writeAccount } from '../ledger'
+import { accountKey, charge, consultTotal, readAccount, writeAccount } from '../ledger'
 import { notify } from '../notify'
 import type { Hold, Step } from '../state/model'
 import { endRun } from './end'
@@ -27,7 +27,7 @@ export function consultMonitors(context: RunContext, proposer: string): void {
 }
 
 const denialHold = ({ run }: RunContext, { id, per, window }: Monitor, proposer: string): Hold => ({
-  account: per === 'run' ? accountKey('monitor', id, null, run.id) : accountKey('monitor', id, proposer),
+  account: per === 'run' ? accountKey('monitor', id, {}, run.id) : accountKey('monitor', id, { principal: proposer }),
   amount: '1',
   window,
 })
@@ -41,8 +41,7 @@ function trips(context: RunContext, monitor: Monitor, proposer: string): boolean
     writeAccount(tx, account, { ...readAccount(tx, account, window), total: '0', spent: [] })
     return true
   }
-  reserve(tx, hold)
-  spend(tx, hold)
+  charge(tx, hold)
   return false
 }
 

@@ -96,7 +96,7 @@ export function judge(
   }
   attempt('once', () => {
     if (!contract.once) return
-    const account = accountKey('once', step.action, [run.partition, keyFrom(contract.once, scope)])
+    const account = accountKey('once', step.action, { partition: run.partition, key: keyFrom(contract.once, scope) })
     demand({ account, amount: '1' }, '1', () =>
       denial('once', `${step.action} has been done, or is under way, for this key. Do not repeat it.`),
     )
@@ -133,7 +133,8 @@ export function budgetHold(
 ): Hold {
   const amount = sum ? toNumber(sum.evaluate(scope)) : 1
   if (amount < 0) throw new Error('the amount is negative')
-  const owner = [run.partition, per === 'principal' ? step.proposer.id : null, key ? keyFrom(key, scope) : null]
+  const principal = per === 'principal' ? step.proposer.id : undefined
+  const owner = { partition: run.partition, principal, key: key && keyFrom(key, scope) }
   if (per === 'run') return { account: accountKey('budget', id, owner, run.id), amount: decimal(amount), window }
   return { account: accountKey('budget', id, owner), amount: decimal(amount), window: window ?? FOREVER }
 }
@@ -145,7 +146,7 @@ function overBudget(budget: Budget, { amount }: Hold, used: Decimal): Failure<Be
 }
 
 const grantHold = ({ run }: RunContext, { id }: Grant): Hold => ({
-  account: accountKey('grant', id, run.partition),
+  account: accountKey('grant', id, { partition: run.partition }),
   amount: '1',
 })
 

@@ -22,18 +22,38 @@ export function fromJson(value: Json): CelValue {
   return mapOf(Object.entries(value).map(([key, member]) => [key, fromJson(member)]))
 }
 
-/** A map that is read key by key, so that a rule costs the same however much a run has learned. */
-export function lazyMap(get: (key: MapKey) => CelValue | undefined, keys: () => readonly MapKey[]): CelMap {
-  const entries = (): Map<MapKey, CelValue | undefined> => new Map(keys().map((key) => [key, get(key)]))
-  return Object.defineProperties(celMap(new Map()), {
-    get: { value: (key: CelValue) => get(toKey(key)) },
-    has: { value: has },
-    size: { get: () => keys().length },
-    keys: { value: () => keys().values() },
-    values: { value: () => entries().values() },
-    entries: { value: () => entries().entries() },
-  })
+interface Lazy {
+  lookUp(key: MapKey): CelValue | undefined
+  list(): readonly MapKey[]
 }
+
+const entriesOf = ({ lookUp, list }: Lazy): Map<MapKey, CelValue | undefined> =>
+  new Map(list().map((key) => [key, lookUp(key)]))
+
+/** The library knows its maps by a mark that only they have, so this one inherits from an empty one. */
+const LAZY_MAP: ThisType<Lazy> = {
+  __proto__: celMap(new Map()),
+  has,
+  get(key: CelValue) {
+    return this.lookUp(toKey(key))
+  },
+  get size() {
+    return this.list().length
+  },
+  keys() {
+    return this.list().values()
+  },
+  values() {
+    return entriesOf(this).values()
+  },
+  entries() {
+    return entriesOf(this).entries()
+  },
+}
+
+/** A map that is read key by key, so that a rule costs the same however much a run has learned. */
+export const lazyMap = (lookUp: Lazy['lookUp'], list: Lazy['list']): CelMap =>
+  Object.assign(Object.create(LAZY_MAP), { lookUp, list })
 
 export function toKey(value: CelValue): MapKey {
   if (typeof value === 'string' || typeof value === 'boolean') return value

@@ -1,0 +1,22 @@
+import canonicalize from 'canonicalize'
+import fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { canonical } from '../../src/base/hash'
+
+test("the canonical form is the reference library's", () => {
+  const values = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.jsonValue({ stringUnit: 'binary-ascii' }))
+  fc.assert(
+    fc.property(values, (value) => canonical(value) === canonicalize(value)),
+    { seed: 1, numRuns: 2000 },
+  )
+})
+
+test('keys sort by UTF-16 unit, numeric ones too, and undefined members are left out', () => {
+  expect(canonical({ 9: -0, 10: 1e21, '\ufb33': [undefined], '😀': 'a\n', gone: undefined })).toBe(
+    '{"10":1e+21,"9":0,"😀":"a\\n","\ufb33":[null]}',
+  )
+})
+
+test.each([Number.NaN, Infinity, '\ud800', { '\udc00': 1 }])('%j has none', (value) => {
+  expect(() => canonical([value])).toThrow()
+})
