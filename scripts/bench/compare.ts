@@ -24,7 +24,7 @@ const figuresOf = (samples: readonly Sample[]): Figures => {
   }
 }
 
-/** Gives the servers turns under one load, in an order that rotates. A first round warms them and is not counted. */
+/** Gives the servers turns under one load, in an order that rotates. The first round is not counted. */
 export async function compare(servers: Contestants, load: Load, rounds: number): Promise<Comparison> {
   const names = Object.keys(servers) as Name[]
   const samples: Record<Name, Sample[]> = { guard: [], floor: [], cerbos: [] }

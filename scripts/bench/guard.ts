@@ -5,7 +5,7 @@ import { randomHex } from '../../src/base/hash'
 import { startRuntime, type WorkerBuild } from '../../src/cli/dev/runtime'
 import { newSecrets } from '../../src/cli/dev/secrets'
 import type { BudgetDocument, ContractDocument, PolicyDocument } from '../../src/policy/format'
-import { Interlock } from '../../src/sdk'
+import { Interlock, type Run } from '../../src/sdk'
 import type { Server, Session } from './load'
 import { LIMIT, PAYEE, PAYMENT_SCHEMA, payment, rules, several } from './workload'
 
@@ -40,8 +40,10 @@ function policyOf({ contracts = 2, budgetKey: key }: Shape): PolicyDocument {
 }
 
 export interface Tenant extends Server {
-  readonly clerk: Interlock
-  session(size: number): Promise<Session & { run: string }>
+  /** A run that has learned its payees. */
+  open(): Promise<Run>
+  /** In a new run, unless one is given. */
+  session(size: number, run?: string): Promise<Session & { run: string }>
   settle(): Promise<void>
 }
 
@@ -66,15 +68,20 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
     })
     const clerk = new Interlock({ url, key })
 
+    async function open(): Promise<Run> {
+      const run = await clerk.open({ stream: 'payments' })
+      await run.act('list_payees', {}, { perform: () => [PAYEE] })
+      return run
+    }
+
     return {
-      clerk,
-      async session(size) {
-        const run = await clerk.open({ stream: 'payments' })
-        await run.act('list_payees', {}, { perform: () => [PAYEE] })
+      open,
+      async session(size, given) {
+        const run = given ?? (await open()).id
         const proposal = (): object => ({ action: 'pay', args: payment(shape.memoLength) })
         return {
-          run: run.id,
-          url: `${url}/v1/runs/${run.id}/${size === 1 ? 'steps' : 'batch'}`,
+          run,
+          url: `${url}/v1/runs/${run}/${size === 1 ? 'steps' : 'batch'}`,
           headers: { authorization: `Bearer ${key}` },
           body: () => (size === 1 ? proposal() : { calls: several(size, proposal) }),
           allowed: (reply: StepView & { items?: StepView[] }) =>

@@ -14,7 +14,7 @@ export interface Server {
   /** A session whose requests each hold `size` decisions. */
   session(size: number): Promise<Session>
   /** Resolves when no work is left over to slow the next server's turn. */
-  settle?(): Promise<void>
+  readonly settle?: (() => Promise<void>) | undefined
   stop(): Promise<void>
 }
 

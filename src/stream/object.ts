@@ -11,6 +11,7 @@ import { logName } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
 import { type Env, platformOf } from '../platform'
 import type { Receipt } from '../receipts/format'
+import { Gathering } from './gathering'
 import { Host } from './host'
 import type { Address, Envelope, StreamApi } from './protocol'
 import { isCreated, migrate } from './schema'
@@ -19,11 +20,12 @@ import { serve } from './serve'
 
 /** One shard of one tenant's stream: its runs, its ledger and its log. */
 export class StreamObject extends DurableObject<Env> implements StreamApi {
+  readonly #gathering = new Gathering(this.ctx.storage)
   #host: Promise<Host> | undefined
 
   async call(text: string): Promise<string> {
     const envelope: Envelope = JSON.parse(text)
-    return JSON.stringify(await serve(this.#open(envelope), envelope))
+    return JSON.stringify(await this.#gathering.join(() => serve(this.#open(envelope), envelope)))
   }
 
   async announce(epoch: number, halt: number | null): Promise<void> {

@@ -1,0 +1,87 @@
+// Measures the guard against the platform's floor and against Cerbos. docs/performance.md explains each figure.
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { cpus, tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { parseArgs } from 'node:util'
+import { buildWorker } from '../build-worker'
+import { CERBOS_VERSION, startCerbos } from './cerbos'
+import { type Comparison, compare } from './compare'
+import { costs } from './cost'
+import { startFloor } from './floor'
+import { footprint } from './footprint'
+import { fullLedger, longRun, manyContracts } from './growth'
+import { startGuard } from './guard'
+import { drive, type Load } from './load'
+import { memoryUse } from './memory'
+import { profile } from './profile'
+
+const flag = { type: 'boolean' } as const
+const { quick, json } = parseArgs({ options: { quick: flag, json: flag } }).values
+
+const scratch = mkdtempSync(join(tmpdir(), 'interlock-bench-'))
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 }))
+
+function folder(name: string): string {
+  mkdirSync(join(scratch, name))
+  return join(scratch, name)
+}
+
+const rounded = (figures: object): object =>
+  JSON.parse(JSON.stringify(figures), (_, value) => (typeof value === 'number' ? Number(value.toFixed(2)) : value))
+
+function show(title: string, figures: object): void {
+  console.log(`\n${title}`)
+  console.table(rounded(figures))
+}
+
+console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.versions.node}, Cerbos ${CERBOS_VERSION}`)
+const build = await buildWorker()
+const guard = await startGuard(build, folder('guard'), quick ? undefined : 0)
+const servers = {
+  guard: await guard.tenant(),
+  floor: await startFloor(build, folder('floor')),
+  cerbos: await startCerbos(folder('cerbos')),
+}
+
+// V8 takes about this long to optimise the guard, and a deployed isolate under load has long since done so.
+for (const server of Object.values(servers)) await drive(server, { clients: 16, requests: 10_000, size: 1 })
+
+async function measure(title: string, load: Load): Promise<Comparison> {
+  const comparison = await compare(servers, load, quick ? 5 : 15)
+  show(`${title} (latency in ms)`, comparison.figures)
+  return comparison
+}
+
+const batches = await measure('16 clients, batches of 32', { clients: 16, requests: 160, size: 32 })
+const crowd = await measure('16 clients', { clients: 16, requests: 1500, size: 1 })
+const alone = await measure('1 client', { clients: 1, requests: 500, size: 1 })
+const ratios = {
+  latency_vs_floor: alone.ratio('floor', 'median'),
+  throughput_vs_floor: crowd.ratio('floor', 'decisionsPerSecond'),
+  batch_vs_cerbos: batches.ratio('cerbos', 'decisionsPerSecond'),
+}
+
+if (!quick) {
+  show('Single requests against Cerbos', {
+    'median latency, 1 client': alone.ratio('cerbos', 'median'),
+    'throughput, 16 clients': crowd.ratio('cerbos', 'decisionsPerSecond'),
+  })
+  show('Latency of the large case over the small', {
+    'step 5,000 and step 50': await longRun(guard),
+    '1,000 contracts and 10': await manyContracts(guard),
+    '100,000 ledger entries and 100': await fullLedger(guard),
+  })
+  show("Where a proposal's time goes, in per cent", await profile(guard, servers.guard))
+}
+for (const server of Object.values(servers)) await server.stop()
+
+if (!quick) {
+  const crowded = await startGuard(build, folder('memory'), 0)
+  show('Heap in MiB', await memoryUse(crowded, 1000))
+  await crowded.runtime.dispose()
+  show('Billed for each action', await costs(build, folder('cost')))
+  show('Bundle', await footprint(build, folder('footprint')))
+}
+
+if (json) console.log(JSON.stringify(rounded(ratios)))
+else show('Against the targets: at most 1.5, at least 0.65, at least 0.5', ratios)
