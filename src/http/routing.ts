@@ -48,7 +48,8 @@ export interface PageQuery {
   readonly limit: number
 }
 
-const badCursor = (): Problem => new Problem('bad-cursor', 'Pass back the cursor of the previous page, unchanged.')
+export const badCursor = (): Problem =>
+  new Problem('bad-cursor', 'Pass back the cursor of the previous page, unchanged.')
 
 const encode = (parts: readonly string[]): string => Buffer.from(['1', ...parts].join(' ')).toString('base64url')
 

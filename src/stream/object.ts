@@ -49,7 +49,7 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
     await (await this.#open(address)).sealer.erase()
   }
 
-  async receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>> {
+  async receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt> | null> {
     return (await this.#open(address)).reader.receipts(filter, paging)
   }
 

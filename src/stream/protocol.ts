@@ -40,7 +40,8 @@ export interface StreamApi {
   runPayloads(address: Address, run: string, paging: Paging): Promise<Page<PayloadView>>
   /** Works on an erasure that has been receipted. The alarm finishes one that is too long for a call. */
   erasePayloads(address: Address): Promise<void>
-  receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>>
+  /** Null for a cursor that leads nowhere. */
+  receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt> | null>
   recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>>
   status(address: Address): Promise<LogStatus & { head: Head['hash'] }>
   statistics(address: Address, since: number): Promise<Statistic[]>

@@ -70,8 +70,8 @@ export class Reader {
     return { items: page.items, cursor: tail.more ? String(this.#endOf(tail.rows)) : null }
   }
 
-  /** The cursor is `SEGMENT.SEQ`: a segment at or before the next receipt, and that receipt. */
-  async receipts(filter: ReceiptFilter, { after = '', limit }: Paging): Promise<Page<Receipt>> {
+  /** The cursor is `SEGMENT.SEQ`: a segment at or before the next receipt, and that receipt. Null if no segment starts there. */
+  async receipts(filter: ReceiptFilter, { after = '', limit }: Paging): Promise<Page<Receipt> | null> {
     let [segment = 0, from = 0] = after.split('.').map((part) => Math.max(0, Number.parseInt(part, 10) || 0))
     const sealed = this.journal.sealed.size
     const tail = this.journal.rows(from, LIMITS.pageBytes)
@@ -81,6 +81,7 @@ export class Reader {
 
     if (segment < sealed) {
       const { segments, more } = await this.archive.list(segment)
+      if (segment > 0 && segments[0]?.first !== segment && !(await this.archive.has(segment))) return null
       let read = 0
       for (const info of segments.filter(({ first }) => first < sealed)) {
         if (info.first !== segment) break

@@ -8,8 +8,8 @@ import { checkRowSize, type Meta } from './schema'
 /** Sorts after every character that a key may hold. */
 const END = '\x7f'
 
-/** In characters of JSON, and shared by all the objects of an isolate, which share its 128 MB. */
-const rows = new Cache<{ readonly value: unknown }>(6_000_000)
+/** In characters of JSON, and shared by all the objects of an isolate, which share its 128 MB. Parsed, it can be ten times that. */
+const rows = new Cache<{ readonly value: unknown }>(3_000_000)
 const ROW_OVERHEAD = 200
 let generations = 0
 

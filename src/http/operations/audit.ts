@@ -23,7 +23,7 @@ import type { Paging } from '../../engine/queries/paging'
 import { checkpointFormat, DIRECTORY_LOG, type Receipt, receiptFormat, withHash } from '../../receipts/format'
 import { ask, unwrap } from '../../stream/client'
 import { ADMIN, AUDITOR, operation } from '../operation'
-import { askRun, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
+import { askRun, badCursor, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
 
 type AnyLog = Log | typeof DIRECTORY_LOG
 
@@ -35,10 +35,12 @@ function logNamed(session: Session, name: string): AnyLog {
   return log
 }
 
-const readLog = (session: Session, log: AnyLog, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>> =>
-  log === DIRECTORY_LOG
-    ? readDirectoryLog(session.platform.db, session.tenant.id, filter, paging)
-    : withObject(session, log, (object, address) => object.receipts(address, filter, paging))
+async function readLog(session: Session, log: AnyLog, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>> {
+  if (log === DIRECTORY_LOG) return readDirectoryLog(session.platform.db, session.tenant.id, filter, paging)
+  const page = await withObject(session, log, (object, address) => object.receipts(address, filter, paging))
+  if (!page) throw badCursor()
+  return page
+}
 
 async function statusOf(session: Session, log: AnyLog): Promise<LogStatus & { head: string | null }> {
   if (log !== DIRECTORY_LOG) return withObject(session, log, (object, address) => object.status(address))

@@ -40,6 +40,15 @@ function current(): Scope {
   return active
 }
 
+function within<Value>(scope: Scope, evaluate: () => Value): Value {
+  active = scope
+  try {
+    return evaluate()
+  } finally {
+    active = undefined
+  }
+}
+
 const library = celEnv({ funcs: policyFunctions(current) })
 const env = metered(library, () => current().meter)
 
@@ -67,9 +76,7 @@ export function compileExpression(source: string): Expression {
     source,
     stateless,
     evaluate(scope) {
-      active = scope
-      const value = program(bindings)
-      active = undefined
+      const value = within(scope, () => program(bindings))
       // A function that ran out of work gave an error, which `||` may have absorbed.
       scope.meter.spend(1)
       if (isCelError(value)) throw value

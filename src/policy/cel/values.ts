@@ -1,59 +1,86 @@
 import { type CelMap, type CelValue, celList, celMap, isCelList, isCelMap, isCelUint } from '@bufbuild/cel'
 import { isReflectMessage } from '@bufbuild/protobuf/reflect'
 import { type Timestamp, TimestampSchema, timestampDate } from '@bufbuild/protobuf/wkt'
-import { isObject, type Json } from '../../base/json'
+import { isObject, type Json, type JsonObject } from '../../base/json'
 import { LIMITS } from '../../base/limits'
 import type { Meter } from '../work'
 
 export type MapKey = string | number | boolean
 
-/** The library's `has` misses a key whose value is null. */
-function has(this: CelMap, key: MapKey): boolean {
-  return this.get(key) !== undefined
+/** A map that is read key by key, so that a rule costs the same however much lies in it unread. */
+abstract class LazyMap {
+  protected abstract lookUp(key: MapKey): CelValue | undefined
+  protected abstract list(): readonly MapKey[]
+
+  get(key: CelValue): CelValue | undefined {
+    return this.lookUp(toKey(key))
+  }
+
+  /** The library's own misses a key whose value is null. */
+  has(key: CelValue): boolean {
+    return this.get(key) !== undefined
+  }
+
+  get size(): number {
+    return this.list().length
+  }
+
+  keys(): Iterable<MapKey> {
+    return this.list().values()
+  }
+
+  *values(): Iterable<CelValue | undefined> {
+    for (const key of this.list()) yield this.lookUp(key)
+  }
+
+  *entries(): Iterable<[MapKey, CelValue | undefined]> {
+    for (const key of this.list()) yield [key, this.lookUp(key)]
+  }
 }
 
-export const mapOf = (entries: Iterable<readonly [string, CelValue]>): CelMap =>
-  Object.assign(celMap(new Map(entries)), { has })
+// The library knows its maps by a mark that only they have.
+Object.setPrototypeOf(LazyMap.prototype, celMap(new Map()))
+const asMap = (map: LazyMap): CelMap => map as unknown as CelMap
+
+class ComputedMap extends LazyMap {
+  constructor(
+    protected readonly lookUp: (key: MapKey) => CelValue | undefined,
+    protected readonly list: () => readonly MapKey[],
+  ) {
+    super()
+  }
+}
+
+export const lazyMap = (...parts: ConstructorParameters<typeof ComputedMap>): CelMap => asMap(new ComputedMap(...parts))
+
+/** Small until it is read, because one request can hold 350,000 of them. Nothing in it is converted twice. */
+class JsonMap extends LazyMap {
+  #keys: string[] | undefined
+  #nested: Map<MapKey, CelValue> | undefined
+
+  constructor(private readonly json: JsonObject) {
+    super()
+  }
+
+  protected lookUp(key: MapKey): CelValue | undefined {
+    const member = typeof key === 'string' && Object.hasOwn(this.json, key) ? this.json[key] : undefined
+    if (typeof member !== 'object' || member === null) return member
+    this.#nested ??= new Map()
+    if (!this.#nested.has(key)) this.#nested.set(key, fromJson(member))
+    return this.#nested.get(key)
+  }
+
+  protected list(): readonly MapKey[] {
+    this.#keys ??= Object.keys(this.json)
+    return this.#keys
+  }
+}
 
 /** Never hand the library a plain object: it would read a member named `$typeName` as a protobuf message. */
 export function fromJson(value: Json): CelValue {
   if (typeof value !== 'object' || value === null) return value
-  if (!isObject(value)) return celList(value.map(fromJson))
-  return mapOf(Object.entries(value).map(([key, member]) => [key, fromJson(member)]))
+  return isObject(value) ? asMap(new JsonMap(value)) : celList(value.map(fromJson))
 }
-
-interface Lazy {
-  lookUp(key: MapKey): CelValue | undefined
-  list(): readonly MapKey[]
-}
-
-const entriesOf = ({ lookUp, list }: Lazy): Map<MapKey, CelValue | undefined> =>
-  new Map(list().map((key) => [key, lookUp(key)]))
-
-/** The library knows its maps by a mark that only they have, so this one inherits from an empty one. */
-const LAZY_MAP: ThisType<Lazy> = {
-  __proto__: celMap(new Map()),
-  has,
-  get(key: CelValue) {
-    return this.lookUp(toKey(key))
-  },
-  get size() {
-    return this.list().length
-  },
-  keys() {
-    return this.list().values()
-  },
-  values() {
-    return entriesOf(this).values()
-  },
-  entries() {
-    return entriesOf(this).entries()
-  },
-}
-
-/** A map that is read key by key, so that a rule costs the same however much a run has learned. */
-export const lazyMap = (lookUp: Lazy['lookUp'], list: Lazy['list']): CelMap =>
-  Object.assign(Object.create(LAZY_MAP), { lookUp, list })
 
 export function toKey(value: CelValue): MapKey {
   if (typeof value === 'string' || typeof value === 'boolean') return value

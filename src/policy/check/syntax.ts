@@ -8,7 +8,7 @@ const MAX_TOKENS = 500_000
 const MAX_VALUES = 120_000
 const MAX_SYNTAX_ERRORS = 100
 
-const STARTS_VALUE = /^(?:scalar|alias|.*-quoted-scalar|flow-.*-start|seq-item-ind|explicit-key-ind)$/
+const STARTS_VALUE = /^(?:doc-start|doc-end|scalar|alias|.*-quoted-scalar|flow-.*-start|seq-item-ind|explicit-key-ind)$/
 
 export const QUOTE_IT = 'Put the whole value in double quotes, or on its own lines under `>-`.'
 
