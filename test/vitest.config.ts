@@ -9,6 +9,7 @@ export default defineConfig({
   test: {
     root: fileURLToPath(new URL('..', import.meta.url)),
     include: ['test/**/*.test.ts'],
+    exclude: ['test/browser/**'],
     globalSetup: 'test/support/global-setup.ts',
     // Generous, because they only catch hangs: no test asserts speed.
     testTimeout: 60_000,

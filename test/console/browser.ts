@@ -1,0 +1,33 @@
+import { expect } from 'vitest'
+
+/** As much of a browser as the console needs: it keeps cookies, follows nothing, and posts forms. */
+export function browserAt(url: string) {
+  const cookies = new Map<string, string>()
+
+  async function request(path: string, form?: Record<string, string>, headers = {}) {
+    const reply = await fetch(`${url}/console${path}`, {
+      method: form ? 'POST' : 'GET',
+      redirect: 'manual',
+      headers: { cookie: [...cookies].map((pair) => pair.join('=')).join('; '), ...headers },
+      body: form && new URLSearchParams(form),
+    })
+    for (const line of reply.headers.getSetCookie()) cookies.set(...(line.split(';')[0].split('=') as [string, string]))
+    const { status } = reply
+    return { status, headers: reply.headers, location: reply.headers.get('location'), html: await reply.text() }
+  }
+
+  const formToken = async () => /name="csrf" value="(\w+)"/.exec((await request('')).html)[1]
+
+  return {
+    cookies,
+    request,
+    formToken,
+    submit: async (path: string, form = {}) => request(path, { csrf: await formToken(), ...form }),
+  }
+}
+
+export async function signedIn(url: string, { key }: { key?: string }) {
+  const browser = browserAt(url)
+  expect((await browser.request('/sign-in', { credential: key })).status).toBe(303)
+  return browser
+}
