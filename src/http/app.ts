@@ -57,11 +57,10 @@ app.all('/v1/runs/:run/mcp', async (c) => (await import('../mcp/gateway')).serve
 
 app.route(HOME, consoleApp)
 
-app.notFound(() => {
-  throw new Problem('not-found', 'There is no such route. /openapi.json lists them.')
-})
+app.notFound((c) => refuse(new Problem('not-found', 'There is no such route. /openapi.json lists them.'), c))
+app.onError(refuse)
 
-app.onError((error, c) => {
+function refuse(error: Error, c: Context): Response {
   const problem = asProblem(error)
   // The route's pattern, not its URL: a query string is the caller's text.
   const fields = {
@@ -73,4 +72,4 @@ app.onError((error, c) => {
   if (problem === error) log('request.refused', fields)
   else logError('request.failed', error, fields)
   return problemResponse(problem, fields.request_id)
-})
+}

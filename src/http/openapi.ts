@@ -48,11 +48,19 @@ const open = (path: string, summary: string): RouteConfig => ({
   responses: { 200: { description: summary, content: json(z.looseObject({})) }, 503: problem },
 })
 
-/** Built from the same schemas that validate requests. `extra` describes routes that are not operations. */
-export function openApiDocument(
-  operations: Readonly<Record<string, Operation | RootOperation>>,
-  extra: readonly RouteConfig[] = [],
-): object {
+const GATEWAY: RouteConfig = {
+  operationId: 'mcp',
+  method: 'post',
+  path: '/v1/runs/{run}/mcp',
+  summary: "Speak MCP over Streamable HTTP, with the run's contracts as tools",
+  description: 'Who may call it: members.',
+  security: [{ bearer: [] }],
+  request: { params: z.object({ run: z.string() }), body: { content: json(z.looseObject({})) } },
+  responses: { 200: { description: 'A JSON-RPC reply, or a stream of them.' }, '4XX': problem, 503: problem },
+}
+
+/** Built from the same schemas that validate requests. */
+export function openApiDocument(operations: Readonly<Record<string, Operation | RootOperation>>): object {
   const app = new OpenAPIHono()
   const registry = app.openAPIRegistry
   registry.registerComponent('securitySchemes', 'bearer', {
@@ -62,7 +70,7 @@ export function openApiDocument(
   })
   for (const route of [
     ...Object.entries(operations).map(([id, operation]) => describe(id, operation)),
-    ...extra,
+    GATEWAY,
     open('/healthz', 'Whether the guard is configured and its database is migrated'),
     open('/openapi.json', 'This document'),
     open('/.well-known/jwks.json', 'The public keys that sign receipts, retired ones included'),

@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { apiClient } from '../support/client'
 import { eventually } from '../support/eventually'
@@ -63,6 +63,23 @@ test('the demo tenant works, and its keys and data outlive a kill', async () => 
 
   await second.signal('SIGINT')
   await eventually(async () => !(await isServing(second.url)))
+})
+
+test("the README's program prints what its comments say, and type-checks against the package", async () => {
+  const [, program] = /```js\n(.*?)```/s.exec(readFileSync('README.md', 'utf8'))
+  writeFileSync(join(project, 'pay.mjs'), program)
+  const { env } = await dev(tempFolder())
+  const printed = execFileSync(process.execPath, ['pay.mjs'], { cwd: project, env, encoding: 'utf8' })
+  expect(printed.trim().split('\n')).toEqual([...program.matchAll(/console\.log.* \/\/ (.*)/g)].map(([, said]) => said))
+
+  const typed = `import { Interlock } from 'interlock-guard'
+    const { verdict } = await new Interlock({ url: '', key: '' }).run('').act('pay', {})
+    // @ts-expect-error
+    verdict === 'maybe'`
+  writeFileSync(join(project, 'typed.mts'), typed)
+  const flags = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', 'typed.mts']
+  const { stdout, status } = spawnSync(resolve('node_modules/.bin/tsc'), flags, { cwd: project, encoding: 'utf8' })
+  expect(status, stdout).toBe(0)
 })
 
 test("the environment's root token is used, and neither printed nor stored", async () => {

@@ -69,8 +69,13 @@ const errand = fc.tuple(proposal, report).map(([propose, fields]) => [
   ].map(([type, who, fields = {}]) => ({ type, who, fields, back: 0 })),
 ])
 
+/** The second begins and ends while the first is running. */
+const overlap = fc
+  .tuple(errand, errand)
+  .map(([outer, inner]) => [...outer.slice(0, 3), ...inner, ...outer.slice(3).map((each) => ({ ...each, back: 1 }))])
+
 const history = fc
-  .array(fc.oneof(errand, fc.array(stray, { maxLength: 3 })), { minLength: 8, maxLength: 24 })
+  .array(fc.oneof(errand, overlap, fc.array(stray, { maxLength: 3 })), { minLength: 6, maxLength: 16 })
   .map((parts) => parts.flat())
 
 test('whatever a hostile agent sends, a run completes exactly when the model says that it has earned it', () => {

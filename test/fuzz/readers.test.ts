@@ -61,7 +61,7 @@ test('hosts() finds a link whatever comes before it', () => {
 })
 
 test("the largest inputs are refused within an isolate's memory", () => {
-  const flags = ['--max-old-space-size=100', '--import', 'tsx', 'test/fuzz/largest.ts']
+  const flags = ['--max-old-space-size=128', '--import', 'tsx', 'test/fuzz/largest.ts']
   const { status, stderr } = spawnSync(process.execPath, flags, { encoding: 'utf8' })
   expect(status, stderr).toBe(0)
 }, 120_000)

@@ -224,6 +224,7 @@ describe('bad input', () => {
     }
     for (const [path, expected] of Object.entries(mistakes))
       expect(await outcome(admin, 'GET', path), path).toBe(expected)
+    expect(await outcome(admin, 'PUT', '/v1/runs', {})).toBe('404 not-found')
     expect(await outcome(admin, 'POST', at(run, 'pause'), {}, { 'idempotency-key': 'k'.repeat(256) })).toBe(
       '400 malformed',
     )

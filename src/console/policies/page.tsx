@@ -63,7 +63,7 @@ function Activation({ policy, diff }: LoadedPolicy) {
         <p class="muted">You submitted this version, so another admin must activate it.</p>
       ) : (
         <Form action={pathTo('policies', policy.hash, 'activate')} hidden={{ replaces: tenant.policy ?? '' }}>
-          {loosened > 0 && <p class="callout warn">It loosens {counted(loosened, 'thing')}. Read each one first.</p>}
+          {loosened > 0 && <p class="callout warn">It loosens {counted(loosened, 'thing')}. Read the changes first.</p>}
           <p class="muted">New runs will open with it. Open runs keep the policy that they started with.</p>
           <Checkbox name="halt">Halt the open runs instead</Checkbox>
           <Submit look="primary">Activate version {policy.version}</Submit>

@@ -137,11 +137,14 @@ export function saveStep(context: RunContext, step: Step): void {
   context.wakeBy(watch?.due)
 }
 
+const ERASED = 'The message was erased with the run.'
+
 /** After its run, a step keeps its args only while someone must still perform or resolve it. */
 function remainsOf(step: Step): Step {
   const remains: Step = {
     ...step,
-    reasons: step.reasons.map(({ rule }) => ({ rule, message: 'The message was erased with the run.' })),
+    // The guard's own words for a timeout quote nothing.
+    reasons: step.reasons.map(({ rule, message }) => ({ rule, message: rule === 'timeout' ? message : ERASED })),
     holds: step.holds?.filter(isShared),
     justification: undefined,
     result: undefined,
