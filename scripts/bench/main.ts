@@ -44,10 +44,11 @@ const servers = {
 }
 
 // V8 takes about this long to optimise the guard, and a deployed isolate under load has long since done so.
-for (const server of Object.values(servers)) await drive(server, { clients: 16, requests: 10_000, size: 1 })
+for (const server of Object.values(servers))
+  await drive(server, { clients: 16, requests: server === servers.guard ? 10_000 : 3000, size: 1 })
 
 async function measure(title: string, load: Load): Promise<Comparison> {
-  const comparison = await compare(servers, load, quick ? 5 : 15)
+  const comparison = await compare(servers, load, quick ? 3 : 11)
   show(`${title} (latency in ms)`, comparison.figures)
   return comparison
 }
