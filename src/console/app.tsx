@@ -1,4 +1,5 @@
 import { Hono } from 'hono'
+import { routePath } from 'hono/route'
 import { logError } from '../base/log'
 import { PROBLEM_STATUS, Problem } from '../base/problem'
 import { access } from './access/routes'
@@ -49,7 +50,7 @@ const HEADINGS: Readonly<Record<number, string>> = {
 const UNEXPECTED = 'If you were changing something, check whether it took effect before you try again.'
 
 consoleApp.onError((error, c) => {
-  if (!(error instanceof Problem)) logError('console.failed', error, { route: c.req.routePath })
+  if (!(error instanceof Problem)) logError('console.failed', error, { route: routePath(c) })
   const problem = error instanceof Problem ? error : new Problem('unavailable', UNEXPECTED)
   const { origin } = new URL(c.req.url)
   const posted = c.req.method === 'POST'

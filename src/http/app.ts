@@ -1,4 +1,5 @@
 import { type Context, Hono } from 'hono'
+import { routePath } from 'hono/route'
 import { log, logError } from '../base/log'
 import { Problem } from '../base/problem'
 import { consoleApp } from '../console/app'
@@ -66,7 +67,7 @@ function refuse(error: Error, c: Context): Response {
   const fields = {
     request_id: c.req.header('cf-ray') ?? crypto.randomUUID(),
     method: c.req.method,
-    route: c.req.routePath,
+    route: routePath(c),
     code: problem.code,
   }
   if (problem === error) log('request.refused', fields)

@@ -7,6 +7,7 @@ import { at, GRANT, outcome, propose, race, SMALL, stateOf, treasury } from './t
 
 const guard = useGuard({
   secondInstance: true,
+  logs: true,
   variables: { INTERLOCK_SIGNING_KEY: undefined, INTERLOCK_ENCRYPTION_KEY: 'too-short' },
 })
 

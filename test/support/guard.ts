@@ -25,6 +25,8 @@ export interface GuardOptions {
   state?: string
   /** The source of an entry module to put in front of `./worker.js`, to inject faults into its bindings. */
   wrapper?: string
+  /** Passes the Worker's whole log to standard error, and not only its errors. */
+  logs?: boolean
 }
 
 /** Runs the real Worker on workerd, with real D1, R2 and objects. The caller stops it. */
@@ -37,7 +39,11 @@ export async function startGuard(options: GuardOptions = {}) {
     const defined = JSON.parse(JSON.stringify(variables))
     const socket = { host: '127.0.0.1', port: secondPort }
     const second = { ...workerOptions(build, defined), name: 'second', unsafeDirectSockets: [socket] }
-    return startRuntime(build, { port, state, variables: defined, quiet: true }, options.secondInstance ? [second] : [])
+    return startRuntime(
+      build,
+      { port, state, variables: defined, quiet: !options.logs },
+      options.secondInstance ? [second] : [],
+    )
   }
 
   let runtime = await launch(0, 0)
