@@ -1,3 +1,5 @@
+import { create } from './segments'
+
 /** A row of D1's `policies`. R2 keeps it too, because runs still name the policy after D1 has been restored. */
 export interface PolicyCopy {
   readonly v: 1
@@ -13,7 +15,7 @@ const keyOf = (tenant: string, hash: string): string => `policies/${tenant}/${ha
 
 export async function copyPolicy(db: D1Database, bucket: R2Bucket, tenant: string, hash: string): Promise<void> {
   const row = await db.prepare('SELECT * FROM policies WHERE tenant = ? AND hash = ?').bind(tenant, hash).first()
-  await bucket.put(keyOf(tenant, hash), JSON.stringify({ v: 1, ...row }))
+  await create(bucket, keyOf(tenant, hash), JSON.stringify({ v: 1, ...row }))
 }
 
 export async function readPolicyCopy(bucket: R2Bucket, tenant: string, hash: string): Promise<PolicyCopy | undefined> {

@@ -33,6 +33,16 @@ const TOO_SOON = '10058'
 
 const hasCode = (error: unknown, ...codes: string[]): boolean => codes.some((code) => messageOf(error).includes(code))
 
+/** False if the key is taken. */
+export async function create(bucket: R2Bucket, key: string, text: string, options?: R2PutOptions): Promise<boolean> {
+  try {
+    return (await bucket.put(key, text, { ...options, onlyIf: { etagDoesNotMatch: '*' } })) !== null
+  } catch (error) {
+    if (hasCode(error, LOCKED, TOO_SOON)) return false
+    throw error
+  }
+}
+
 /**
  * One log's part of R2. A segment is named by its first `seq`, so an object that has been rewound runs into the
  * segment it once wrote, and cannot start a second history beside it.
@@ -52,12 +62,7 @@ export class Archive {
   async seal(info: SegmentInfo, lines: string): Promise<boolean> {
     const key = this.#key('receipts', info.first)
     const customMetadata = { v: '1', last: String(info.last), from: info.from, to: info.to }
-    try {
-      if (await this.bucket.put(key, lines, { onlyIf: { etagDoesNotMatch: '*' }, customMetadata })) return true
-    } catch (error) {
-      if (!hasCode(error, LOCKED, TOO_SOON)) throw error
-    }
-    return (await this.#text(key, true)) === lines
+    return (await create(this.bucket, key, lines, { customMetadata })) || (await this.#text(key, true)) === lines
   }
 
   async has(first: number): Promise<boolean> {

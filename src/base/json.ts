@@ -9,6 +9,10 @@ export interface JsonObject {
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value)
 
+/** In bytes of UTF-8. A character is at most three, so most texts need no measuring. */
+export const isLongerThan = (text: string, bytes: number): boolean =>
+  text.length * 3 > bytes && new TextEncoder().encode(text).length > bytes
+
 const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: false })
 
 /** Decodes UTF-8, dropping a byte order mark. Bad bytes are refused, since repairing them would alter args. */

@@ -7,6 +7,7 @@ export const LIMITS = {
   jsonDepth: 64,
   /** Under the platform's 2 MB, with room for the key. */
   rowBytes: 1_900_000,
+  stepBytes: 1.5 * MiB,
   /** Counted, never timed: a deployed Worker's clock stands still while it computes. */
   work: 1_000_000,
   expressionLength: 4 * KiB,

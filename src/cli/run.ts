@@ -21,7 +21,11 @@ export async function runCli(commands: CommandTable, args: string[]): Promise<nu
     const message = problem
       ? `The guard refused (${problem.status} ${problem.code}): ${problem.detail}`
       : messageOf(error)
-    printLines([`interlock: ${message}`], process.stderr)
+    const causes = error instanceof AggregateError ? error.errors : [message]
+    printLines(
+      causes.map((cause) => `interlock: ${cause}`),
+      process.stderr,
+    )
     if (args.includes('--json')) print([JSON.stringify({ error: message, problem })])
     // A guard that is failing has not said no.
     return error instanceof Refusal || (problem && problem.status < 500) ? 1 : 2

@@ -4,7 +4,7 @@ import type { Grant, Principal, Tenant } from '../engine/directory'
 import type { Log } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
 import { Policy } from '../policy/compile'
-import type { Location } from '../policy/format'
+import { type Location, policyFormat } from '../policy/format'
 
 // Reading the directory. Every query goes to the D1 primary: a replica could miss a revocation.
 
@@ -106,9 +106,11 @@ export async function readPolicy(db: D1Database, tenant: string, version: number
     .prepare('SELECT hash, document FROM policies WHERE tenant = ? AND version = ?')
     .bind(tenant, version)
     .first<{ hash: string; document: string }>()
-  return row
-    ? policies.set(`${tenant}/${version}`, new Policy(JSON.parse(row.document), row.hash), row.document.length)
-    : undefined
+  if (!row) return undefined
+  const document = JSON.parse(row.document)
+  // After a deploy an object can run older code for minutes, and must not skip a key that it does not know.
+  if (!policyFormat.safeParse(document).success) throw new Error(`this release cannot enforce the policy ${row.hash}`)
+  return policies.set(`${tenant}/${version}`, new Policy(document, row.hash), row.document.length)
 }
 
 /** Runs a query whose last two parameters are the key to start past and the number of rows. */

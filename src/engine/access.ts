@@ -98,11 +98,15 @@ export function readsPayloads(context: RunContext, step: Step, who: Who): boolea
   return holdsAny(who, document.readers ?? []) || (holdsAny(who, outsiders) && !mayPropose(context, who))
 }
 
-/** A suspended caller, or any caller of a stopped tenant, can still report, cancel, reject and brake. */
-export function requireActive({ caller, tenant }: Transaction): void {
+export function requireUnsuspended({ caller }: Transaction): void {
   if (caller.status === 'suspended')
     throw new Problem('suspended', `${caller.id} is suspended. An admin can restore it.`)
-  if (tenant.stopped) throw new Problem('tenant-stopped', 'The tenant is stopped. An admin can start it again.')
+}
+
+/** A suspended caller, or any caller of a stopped tenant, can still report, cancel, reject and brake. */
+export function requireActive(tx: Transaction): void {
+  requireUnsuspended(tx)
+  if (tx.tenant.stopped) throw new Problem('tenant-stopped', 'The tenant is stopped. An admin can start it again.')
 }
 
 export function requireLive({ ended, run }: RunContext): void {

@@ -21,10 +21,10 @@ export function countCall(tx: Transaction, stream: Stream, context?: RunContext)
     if (context) context.record('rate.exceeded')
     else tx.record('rate.exceeded', { policy: stream.policy.hash }, {}, 0)
   }
-  return rateLimited(until, tx.now, run ? 'run' : 'principal')
+  return rateLimited(until, tx.now, per === 'run' && !run ? 'opener' : per)
 }
 
-export function rateLimited(until: number, now: number, per: 'run' | 'principal'): Problem {
+export function rateLimited(until: number, now: number, per: 'run' | 'opener' | 'principal'): Problem {
   const seconds = Math.max(1, Math.ceil((until - now) / 1000))
   const detail = `This ${per} is over the stream's rate. Try again in ${seconds} s.`
   return new Problem('rate-limited', detail, { retry_after: seconds, until, per })

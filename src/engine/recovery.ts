@@ -1,34 +1,37 @@
 import type { Recovery } from '../api/recovery'
 import type { RunStatus } from '../api/runs'
+import { HOUR } from '../base/duration'
 import type { Receipt } from '../receipts/format'
 import { RunContext } from './context'
-import { charge } from './ledger'
+import type { PrincipalKind } from './directory'
+import { charge, isShared } from './ledger'
 import { liveRuns } from './queries/stream'
 import { endRun, resetRun } from './runs/end'
 import { forgetLesson } from './runs/memory'
 import { UNUSED } from './runs/open'
-import type { Hold, Run } from './state/model'
+import type { Hold, Run, Step } from './state/model'
 import { released, spent } from './steps/holds'
+import { saveStep } from './steps/record'
 import { isExecuted } from './steps/status'
 import type { Transaction } from './transaction'
 
 // A state that was rewound knows less than its log does. Receipts do not hold enough to rebuild it, so it is brought
 // only as far as is safe: what was spent is spent again, what is out of date is dropped, and every live run ends.
 
-/** A receipt that the log has and the state does not reflect, with what its payload says that a step began to hold. */
+/** A receipt that the log has and the state does not reflect. */
 export interface Lost {
   readonly receipt: Receipt
-  readonly holds: readonly Hold[]
+  /** What its step began to hold, if its payload still says. */
+  readonly holds?: readonly Hold[] | undefined
 }
 
 /** Writes no receipt, because the end of the log may still lie ahead. */
 export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): null {
   for (const { receipt, holds } of lost) {
-    for (const hold of holds) charge(tx, hold)
     const id = receipt.run ?? receipt.ended_run
     if (!id) continue
     if (receipt.type === 'run.opened') tx.tables.runs.put(id, outlineOf(id, receipt))
-    if (tx.tables.runs.get(id)) catchUp(RunContext.load(tx, id), receipt)
+    if (tx.tables.runs.get(id)) catchUp(RunContext.load(tx, id), receipt, holds)
   }
   return null
 }
@@ -40,9 +43,10 @@ function outlineOf(id: string, { policy = '', principal, memory, time }: Receipt
   return { ...UNUSED, ...known, epoch: 0, partition: 'all', origin: '', expiresAt: openedAt, phase: null }
 }
 
-function catchUp(context: RunContext, receipt: Receipt): void {
+function catchUp(context: RunContext, receipt: Receipt, holds: Lost['holds']): void {
   const { run } = context
-  for (const id of [receipt.step, receipt.undoes]) if (id) forgetStep(context, id)
+  if (receipt.undoes) forgetStep(context, receipt.undoes)
+  if (receipt.step && receipt.type.startsWith('step.')) moveStep(context, receipt.step, receipt, holds)
   if (receipt.type === 'lesson.withdrawn' || receipt.type === 'lesson.rejected') forgetLesson(context)
   if (receipt.run_seq !== null) run.head = { size: receipt.run_seq + 1, hash: receipt.hash }
   if (receipt.type === 'run.opened') context.wakeBy(run.expiresAt)
@@ -53,11 +57,37 @@ function catchUp(context: RunContext, receipt: Receipt): void {
   context.save()
 }
 
+/** A step that is still unsettled is kept in outline, so that the recovery's halt cancels it or leaves it unknown. */
+function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: Lost['holds']): void {
+  const { tx } = context
+  const { status, action = '', principal, principal_kind, hash, run_seq } = receipt
+  const known = context.tables.steps.get(id)
+  forgetStep(context, id)
+  const holds = lostHolds ?? known?.holds?.filter(isShared) ?? []
+  if (status === 'running') for (const hold of holds) charge(tx, hold)
+
+  const executed = status === 'running' || status === 'unknown'
+  if (!executed && (context.ended || !(receipt.verdict === 'ask' || status === 'allowed'))) return
+  const proposer = {
+    id: principal,
+    kind: principal_kind as PrincipalKind,
+    roles: [],
+    attributes: {},
+    environment: null,
+  }
+  const blank = { id, action, proposer, proposerKey: null, reasons: [], asked: [], approvals: [], receipts: [] }
+  const hashes = { salt: tx.world.random(), argsHash: receipt.args_hash ?? '' }
+  const evidence = context.stream.contract(action)?.executor === 'self' ? 'soft' : 'hard'
+  const step: Step = { ...blank, ...hashes, evidence, ...known, status: 'allowed', updatedAt: tx.now, holds: undefined }
+  const claimant = status === 'running' ? principal : (known?.claimant ?? '')
+  const progress = executed && { status, holds, spentAt: known?.spentAt ?? tx.now, claimedSeq: run_seq ?? 0, claimant }
+  saveStep(context, { ...step, ...progress, receipts: [...step.receipts, hash], expiresAt: tx.now + HOUR })
+}
+
 /** The step has moved on, so this copy must not be claimed, resolved, rolled back or receipted. */
 function forgetStep(context: RunContext, id: string): void {
   const step = context.tables.steps.get(id)
   if (!step) return
-  // If it has run since, the receipt that says so charges it.
   if (isExecuted(step)) spent(context, step)
   else released(context, step)
   context.tables.steps.delete(id)

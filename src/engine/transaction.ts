@@ -9,6 +9,7 @@ import type { Reason } from '../policy/rule'
 import {
   GUARD,
   type Head,
+  headOf,
   type ReceiptFields,
   type ReceiptType,
   type UnsignedReceipt,
@@ -180,7 +181,7 @@ export class Transaction {
       kid: this.world.kid,
     })
     this.entries.push({ receipt, payload: value && { value, until: this.now + retain } })
-    this.head = { size: receipt.seq + 1, hash: receipt.hash }
+    this.head = headOf(receipt)
     this.#consulted = undefined
     return receipt.hash
   }

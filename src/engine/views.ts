@@ -31,7 +31,7 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
       justification: step.justification ?? null,
     }),
     ...(reads && outcomeFor(context, step, viewer)),
-    waited: step.asked.length > 0 || step.verifierAgreed || undefined,
+    waited: step.asked.length > 0 || step.verifier !== undefined || undefined,
     approved_by: approvedBy(step),
     quorum: step.status === 'pending' ? contract?.approvers?.quorum : undefined,
     grant: step.grant?.id ?? null,

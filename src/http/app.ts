@@ -57,6 +57,7 @@ for (const operation of Object.values(OPERATIONS) as Operation[]) {
 app.all('/v1/runs/:run/mcp', async (c) => (await import('../mcp/gateway')).serveMcp(c, c.req.param('run')))
 
 app.route(HOME, consoleApp)
+app.get('/', (c) => c.redirect(HOME))
 
 app.notFound((c) => refuse(new Problem('not-found', 'There is no such route. /openapi.json lists them.'), c))
 app.onError(refuse)

@@ -11,8 +11,8 @@ import { send } from '../stream/client'
 const limited = new Cache<number>(10_000)
 
 /** A new epoch may have raised the rate. */
-const keyOf = ({ tenant, caller }: Session, log: Log, run = ''): string =>
-  `${tenant.id}/${tenant.epoch}/${logName(log)}/${caller.id}/${run}`
+const keyOf = ({ tenant, caller }: Session, log: Log, per: unknown, run = ''): string =>
+  `${tenant.id}/${tenant.epoch}/${logName(log)}/${caller.id}/${per === 'run' ? run : per}`
 
 /** Sends calls that count against a rate. A caller who is over it is refused here, before `calls` does any screening. */
 export async function sendCounted(
@@ -22,18 +22,15 @@ export async function sendCounted(
   calls: () => Promise<Call[]>,
 ): Promise<Reply[]> {
   const now = Date.now()
-  for (const [per, key] of [
-    ['principal', keyOf(session, log)],
-    ['run', keyOf(session, log, run)],
-  ] as const) {
-    const until = limited.get(key) ?? 0
+  for (const per of ['principal', run === undefined ? 'opener' : 'run'] as const) {
+    const until = limited.get(keyOf(session, log, per, run)) ?? 0
     if (until > now) throw rateLimited(until, now, per)
   }
   const replies = await send(session, log, await calls())
   for (const reply of replies) {
     const { until, per }: NonNullable<ProblemData['extra']> =
       ('problem' in reply && reply.problem.code === 'rate-limited' && reply.problem.extra) || {}
-    if (typeof until === 'number') limited.set(keyOf(session, log, per === 'run' ? run : undefined), until)
+    if (typeof until === 'number') limited.set(keyOf(session, log, per, run), until)
   }
   return replies
 }

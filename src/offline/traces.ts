@@ -61,7 +61,8 @@ export function parseTraces(text: string, file: string): Trace[] {
   })
   if (faults.length > 0) {
     const more = faults.length > FAULTS_SHOWN ? [`… and ${faults.length - FAULTS_SHOWN} more bad lines.`] : []
-    throw new Error([...faults.slice(0, FAULTS_SHOWN), ...more].join('\n'))
+    const shown = [...faults.slice(0, FAULTS_SHOWN), ...more]
+    throw new AggregateError(shown, shown.join('\n'))
   }
   if (traces.length === 0) throw new Error(`${file} holds no traces. Expected one JSON object on each line.`)
   return traces.filter(({ replayable }) => replayable !== false)

@@ -28,6 +28,10 @@ function sharedLimits({ contracts = {}, budgets = [] }: Partial<StreamDocument> 
     if (once !== undefined)
       limits.set(`once on ${action}`, canonical([once, once.includes('resource') ? resource : null]))
   }
-  for (const budget of budgets) if (budget.per !== 'run') limits.set(`the budget ${budget.id}`, canonical(budget))
+  for (const budget of budgets.filter(({ per }) => per !== 'run')) {
+    const actions = `${budget.key} ${budget.sum}`.includes('resource') ? (budget.actions ?? Object.keys(contracts)) : []
+    const resources = Object.fromEntries(actions.map((action) => [action, contracts[action]?.resource]))
+    limits.set(`the budget ${budget.id}`, canonical([budget, resources]))
+  }
   return limits
 }

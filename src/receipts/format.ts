@@ -152,6 +152,8 @@ export interface Head {
 
 export const EMPTY_HEAD: Head = { size: 0, hash: null }
 
+export const headOf = ({ seq, hash }: UnsignedReceipt): Head => ({ size: seq + 1, hash })
+
 export const withHash = <Body extends object>(body: Body): Body & { hash: string } => ({ ...body, hash: hashOf(body) })
 
 /** Args are often guessable, so a receipt's hash of them is useless without the salt, which is erased with them. */

@@ -1,5 +1,5 @@
 import { type Fault, type Flaw, faultAt } from './fault'
-import { type Checkpoint, EMPTY_HEAD, type Head, type Receipt } from './format'
+import { type Checkpoint, EMPTY_HEAD, type Head, headOf, type Receipt } from './format'
 import type { TrustedKeys } from './keys'
 
 type Link = readonly [seq: number | null, prev: string | null]
@@ -103,7 +103,7 @@ export class LogVerifier {
       linkFlaw(this.#head, inLog(receipt), 'log') ??
       this.#followRun(receipt)
     if (flaw) this.#fault = faultAt(this.#head.size, receipt, flaw)
-    else this.#head = { size: receipt.seq + 1, hash: receipt.hash }
+    else this.#head = headOf(receipt)
     this.#fault ??= this.#disagreement()
     return this.#fault
   }

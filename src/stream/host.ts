@@ -26,7 +26,9 @@ const SEAL_DELAY = 2 * SECOND
 const MAX_RETRY_DELAY = 60 * SECOND
 
 /** Taken even when the backlog is full: they stop things, or record what has already happened. */
-const ALWAYS_TAKEN = new Set<Call['command']['type']>(['pause', 'halt', 'cancel', 'result'])
+const isAlwaysTaken = ({ command }: Call): boolean =>
+  ['pause', 'halt', 'cancel', 'result'].includes(command.type) ||
+  (command.type === 'approval' && ['reject', 'halt'].includes(command.decision))
 
 /** The runtime's quickest source of 32 hex digits. */
 const random = (): string => crypto.randomUUID().replaceAll('-', '')
@@ -90,9 +92,7 @@ export class Host {
     const decision = decide(this.#state, this.journal.head, world, calls)
     const { entries, changes, executions } = decision
 
-    const optional =
-      entries.some(({ receipt }) => receipt.principal_kind !== 'guard') &&
-      calls.some(({ command }) => !ALWAYS_TAKEN.has(command.type))
+    const optional = entries.some(({ receipt }) => receipt.principal_kind !== 'guard') && !calls.every(isAlwaysTaken)
     if (optional && this.journal.backlog > maxUnsealedBytes) {
       throw new Problem(
         'backlog-full',

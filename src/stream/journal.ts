@@ -1,6 +1,6 @@
 import { fromLines, type StoredPayload, toLines } from '../archive/segments'
 import type { Entry } from '../engine/transaction'
-import { EMPTY_HEAD, type Head, type Receipt } from '../receipts/format'
+import { EMPTY_HEAD, type Head, headOf, type Receipt } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
 import { checkRowSize, type Meta } from './schema'
 
@@ -9,8 +9,9 @@ export type JournalRow = { seq: number; receipts: string; payloads: string }
 
 /** In characters. A transaction that writes more is spread over rows. */
 const ROW_SIZE = 256 * 1024
+/** A receipt's own hash, key id and signature are longer than this. */
+const SMALLEST_ROW = 200
 
-export const headOf = ({ seq, hash }: Receipt): Head => ({ size: seq + 1, hash })
 export const sizeOf = ({ receipts, payloads }: JournalRow): number => receipts.length + payloads.length
 
 /** The end of the log: what is durable here and not yet confirmed in R2. */
@@ -66,24 +67,27 @@ export class Journal {
     return Array.from(this.sql.exec<{ changes: string }>(query, seq), ({ changes }) => changes)
   }
 
-  /** Rows in order from the one that holds `seq`, up to about `size` characters. With `text`, only rows that hold it. */
+  /** Rows in order from the one that holds `seq`, up to about `size` bytes. With `text`, only rows that hold it. */
   rows(seq: number, size: number, text = ''): { rows: JournalRow[]; more: boolean } {
-    const rows: JournalRow[] = []
+    const [start, matches] = ['coalesce((SELECT max(seq) FROM journal WHERE seq <= ?), 0)', 'instr(receipts, ?) > 0']
+    // Sizes first, because a row can be two megabytes. Each query is read to its end: an open cursor holds a lock.
+    const sizes = this.sql
+      .exec<{ seq: number; size: number }>(
+        `SELECT seq, octet_length(receipts) + octet_length(payloads) AS size FROM journal
+         WHERE seq >= ${start} AND ${matches} ORDER BY seq LIMIT ?`,
+        seq,
+        text,
+        Math.ceil(size / SMALLEST_ROW) + 1,
+      )
+      .toArray()
     let total = 0
-    const query = `SELECT seq, receipts, payloads FROM journal
-      WHERE seq >= coalesce((SELECT max(seq) FROM journal WHERE seq <= ?), 0)
-      AND instr(receipts, ?) > 0 ORDER BY seq LIMIT ?`
-    // Each query is read to its end: a cursor left open would hold a lock.
-    for (let from = seq, count = 4; ; count = total / rows.length < 16_384 ? 256 : 4) {
-      const page = this.sql.exec<JournalRow>(query, from, text, count).toArray()
-      for (const row of page.filter((row) => row.seq > (rows.at(-1)?.seq ?? -1))) {
-        if (total >= size) return { rows, more: true }
-        rows.push(row)
-        total += sizeOf(row)
-        from = row.seq
-      }
-      if (page.length < count) return { rows, more: false }
-    }
+    const next = sizes.find((row) => {
+      total += row.size
+      return total - row.size >= size
+    })
+    const query = `SELECT seq, receipts, payloads FROM journal WHERE seq >= ${start} AND ${matches} AND seq < ? ORDER BY seq`
+    const rows = this.sql.exec<JournalRow>(query, seq, text, next?.seq ?? this.head.size).toArray()
+    return { rows, more: next !== undefined }
   }
 
   /** Drops rows that R2 has confirmed. Call inside a transaction. */

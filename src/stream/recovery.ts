@@ -110,11 +110,11 @@ function account(
   const bySeq = new Map<number, Payload>(payloads.map(({ seq, value }) => [seq, value]))
   const progress = { ...before, lost: before.lost + receipts.length }
   const lost = receipts.map((receipt): Lost => {
-    if (receipt.status !== 'running') return { receipt, holds: [] }
+    if (receipt.status !== 'running') return { receipt }
     const payload = bySeq.get(receipt.seq)
     const genuine = payload && hashOf(payload) === receipt.payload_hash
     progress[genuine ? 'charged' : 'unaccounted']++
-    return { receipt, holds: (genuine && payload.holds) || [] }
+    return { receipt, holds: genuine ? (payload.holds ?? []) : undefined }
   })
   return { lost, progress }
 }

@@ -1,3 +1,4 @@
+import { isLongerThan } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 
@@ -16,10 +17,8 @@ export const isCreated = ({ sql }: DurableObjectStorage): boolean =>
   sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'meta'").toArray().length > 0
 
 export function checkRowSize(text: string): string {
-  // A character is at most three bytes, so most rows need no measuring.
-  if (text.length * 3 > LIMITS.rowBytes && Buffer.byteLength(text) > LIMITS.rowBytes) {
-    throw new Problem('too-large', `A step's args and result have a limit of ${LIMITS.rowBytes} bytes together.`)
-  }
+  if (isLongerThan(text, LIMITS.rowBytes))
+    throw new Problem('too-large', `What one call stores has a limit of ${LIMITS.rowBytes} bytes.`)
   return text
 }
 

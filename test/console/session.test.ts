@@ -30,6 +30,7 @@ describe('signing in', () => {
   test('leads back to the page that was asked for, and never off the console', async () => {
     const { dana } = await treasury(guard)
     const browser = browserAt(guard.url)
+    expect((await browser.request('/..')).location).toBe('/console')
     expect((await browser.request('/runs?status=open')).location).toBe(
       `${SIGN_IN}?next=%2Fconsole%2Fruns%3Fstatus%3Dopen`,
     )

@@ -57,6 +57,15 @@ describe('submitting', () => {
   })
 })
 
+test('a stored policy with a key from a later release decides nothing', async () => {
+  const { id, admin, app } = await treasury(guard)
+  await activate(admin, policyWith({ description: 'Newer.' }))
+  const newer = "UPDATE policies SET document = json_set(document, '$.streams.treasury.curfew', 1) WHERE tenant = ?"
+  await (await guard.database()).prepare(newer).bind(id).run()
+  await guard.restart()
+  expect(await outcome(app, 'POST', '/v1/runs', { stream: 'treasury' })).toBe('503 unavailable')
+})
+
 describe('activating', () => {
   test('takes a human admin, and until then no run opens', async () => {
     const { admin, pipeline, app } = await guard.tenant(undefined, {

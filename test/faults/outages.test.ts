@@ -62,9 +62,10 @@ describe('R2', () => {
     expect(await t.files(`receipts/${t.id}/pay.0`)).toMatchObject(stored)
   })
 
-  test('past the bound on the backlog nothing new starts, while results and halts are still taken', async () => {
-    const t = await tenant()
+  test('past the bound on the backlog nothing new starts, while results and rejections are still taken', async () => {
+    const t = await tenant({ require: [{ id: 'asks', that: "args.id != 'asked'", else: 'ask' }] })
     const run = await t.open()
+    const asked = `${run}/steps/${(await t.pay(run, 'asked', 1, 'wire')).id}/approval`
     const step = `${run}/steps/${(await t.pay(run, 'a', 10, 'wire')).id}`
     await t.bank.post(`${step}/claim`)
     await t.set({ rules: [{ call: '^r2.put' }] })
@@ -74,6 +75,8 @@ describe('R2', () => {
     const refused = await t.clerk.try('POST', `${run}/steps`, { action: 'pay', args: { id: 'b', amount: 1 } })
     expect([refused.status, refused.body.code, t.received('upstream')]).toEqual([503, 'backlog-full', []])
     expect((await t.bank.post(`${step}/result`, { result: {} })).status).toBe('verified')
+    expect((await t.boss.try('POST', asked, { decision: 'approve' })).body.code).toBe('backlog-full')
+    expect((await t.boss.post(asked, { decision: 'reject' })).status).toBe('denied')
 
     await t.set({ rules: [] })
     await t.boss.post(`${run}/halt`)

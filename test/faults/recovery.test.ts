@@ -89,6 +89,26 @@ describe('an object rewound behind R2', () => {
     },
   )
 
+  test('leaves the steps that were running unknown and spent, even with no payloads', async () => {
+    const t = await tenant({ retain: '0s' })
+    const run = await t.open()
+    const known = await t.pay(run, 'known', 10, 'wire')
+    const snapshot = await t.snapshot()
+    const forgotten = await t.pay(run, 'forgotten', 20, 'wire')
+    for (const { id } of [known, forgotten]) await t.bank.post(`${run}/steps/${id}/claim`)
+    await seal(t)
+    await t.rewind(snapshot)
+    await t.admin.post(RECOVER, { accept_unaccounted: 2 })
+
+    const { items } = await t.boss.get('/v1/inbox?kind=resolve')
+    expect(items.map(({ id, step }) => [id, step.proposer])).toEqual([known, forgotten].map(({ id }) => [id, 'clerk']))
+    expect((await t.bank.post(`${run}/steps/${forgotten.id}/result`, { result: {} })).status).toBe('unknown')
+    const next = await t.open()
+    expect(rulesOf(await t.pay(next, 'known', 1, 'wire'))).toEqual(['once'])
+    await t.boss.post(`${run}/steps/${known.id}/resolve`, { outcome: 'failed', release: true })
+    expect((await t.pay(next, 'known', 100, 'wire')).status).toBe('allowed')
+  })
+
   test('charges each step once, however its recovery is interrupted', async () => {
     const t = await tenant()
     await seal(t)

@@ -50,6 +50,13 @@ describe('rate', () => {
     expect(await outcome(helper, 'POST', at(run, 'steps'), LOOKING)).toBe('429 rate-limited')
     expect(await outcome(helper, 'POST', at(await open(), 'steps'), LOOKING)).toBe('200')
   })
+
+  test('per run also bounds openings, and too many of those stop no run that is open', async () => {
+    const { clerk } = await treasury(guard, { openers: ['app', 'clerk'], rate: { max: 1, window: '1h', per: 'run' } })
+    const run = await clerk.post('/v1/runs', { stream: 'treasury' })
+    expect(await outcome(clerk, 'POST', '/v1/runs', { stream: 'treasury' })).toBe('429 rate-limited')
+    expect(await outcome(clerk, 'POST', at(run, 'steps'), LOOKING)).toBe('200')
+  })
 })
 
 describe('screen', () => {

@@ -99,7 +99,11 @@ function proofLines(checked: CheckedProof): string[] {
 }
 
 function logLines({ log, from, head, checkpoints, fault }: CheckedLog): string[] {
-  if (fault) return [`FAILED ${log}: ${fault.place ? `${fault.place}: ` : ''}${fault.message}`]
+  if (fault) {
+    const hint =
+      fault.code === 'cut-short' && head.size === 0 ? ['  A checkpoint goes beside its log, with --since.'] : []
+    return [`FAILED ${log}: ${fault.place ? `${fault.place}: ` : ''}${fault.message}`, ...hint]
+  }
   const held = checkpoints.map(({ size, time }) => `  It holds all ${size} that the checkpoint of ${time} saw.`)
   return [
     `OK ${log}: ${counted(head.size - from, 'receipt')}${from > 0 ? `, from number ${from} on` : ''}`,

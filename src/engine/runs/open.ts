@@ -5,7 +5,7 @@ import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
 import { Meter } from '../../policy/work'
 import { EMPTY_HEAD } from '../../receipts/format'
-import { enforce, memberRefusal, requireActive, requireLive } from '../access'
+import { enforce, memberRefusal, requireActive, requireLive, requireUnsuspended } from '../access'
 import { place } from '../admit'
 import { RunContext } from '../context'
 import { holdsAny, type Identity } from '../directory'
@@ -110,7 +110,7 @@ export function noteEvent(context: RunContext, { event: { type, payload } }: { e
   enforce(memberRefusal(context, tx.caller))
   const text = type === 'user_message' ? userText(stream, tx.caller, payload) : undefined
   requireLive(context)
-  if (tx.caller.status === 'suspended') requireActive(tx)
+  requireUnsuspended(tx)
   const limited = countCall(tx, stream, context)
   if (limited) return limited
   takeRoom(context, 'event', text ?? '')

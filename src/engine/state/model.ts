@@ -93,10 +93,13 @@ export interface Step {
   /** The `ask` rules that its approvers were shown, and who has approved them. */
   readonly asked: readonly string[]
   readonly approvals: readonly string[]
-  readonly verifierAgreed?: boolean
+  /** Who agreed to it beforehand. */
+  readonly verifier?: string
   readonly grant?: Grant | undefined
   /** Present while the step took, or may yet take, effect. */
   readonly holds?: readonly Hold[] | undefined
+  /** The budgets that it holds beyond their limits, on an approval or a grant. */
+  readonly exceeded?: readonly string[] | undefined
   readonly spentAt?: number | undefined
 
   readonly claimant?: string

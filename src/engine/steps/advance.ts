@@ -3,14 +3,14 @@ import { LIMITS } from '../../base/limits'
 import type { Before, Contract } from '../../policy/contract'
 import type { Failure, Reason } from '../../policy/rule'
 import { GUARD } from '../../receipts/format'
-import { approverRefusal } from '../access'
+import { approverRefusal, verifierRefusal } from '../access'
 import type { Admission } from '../admit'
 import type { RunContext } from '../context'
 import { notify } from '../notify'
 import type { Step } from '../state/model'
 import { released, withHolds } from './holds'
 import { judge } from './judge'
-import { type Note, recordStep } from './record'
+import { awaitingVerifier, type Note, recordStep } from './record'
 
 export interface Advanced {
   readonly step: Step
@@ -42,10 +42,8 @@ export function advance(context: RunContext, contract: Contract, waiting: Step, 
     return { step: denied, refused }
   }
 
-  if (verifier?.before && !step.verifierAgreed) {
-    const wait = { rule: 'verifier', message: `Waiting for ${verifier.role} to agree.` }
-    return { step: stop({ status: 'verifying', reasons: [wait], expiresAt: now + contract.timeout }), refused: false }
-  }
+  if (verifier?.before && !stillAgrees(context, contract, step))
+    return { step: stop(awaitingVerifier(context, contract)), refused: false }
 
   let { approvals } = step
   if (approvers && fails('ask')) {
@@ -72,6 +70,11 @@ const stopped = (note: Note): Note => (note.type === 'step.claimed' ? { type: 's
 function stillApproves(context: RunContext, contract: Contract, id: string): boolean {
   const approver = context.tx.principal(id)
   return approver?.status === 'active' && !approverRefusal(context, contract, approver)
+}
+
+function stillAgrees(context: RunContext, contract: Contract, step: Step): boolean {
+  const verifier = step.verifier === undefined ? undefined : context.tx.principal(step.verifier)
+  return verifier?.status === 'active' && !verifierRefusal(context, contract, step, verifier)
 }
 
 /** Leaves time to record an upstream's answer that comes at the last moment. */

@@ -2,7 +2,8 @@ import { Problem } from '../../base/problem'
 import { enforce, executorRefusal, requireActive, requireOpen, requireStatus, supervisorRefusal } from '../access'
 import type { RunContext } from '../context'
 import type { Step } from '../state/model'
-import { advance, allow } from './advance'
+import { type AdvanceOptions, advance, allow } from './advance'
+import { proposerLapse } from './judge'
 import { endUnexecuted } from './record'
 import { isExecuted, isUnfinished } from './status'
 
@@ -14,17 +15,27 @@ export function claim(context: RunContext, { step: id }: { step: string }): Step
   requireStatus(step, 'allowed')
   requireActive(tx)
   const options = { type: 'step.claimed', claimant: tx.caller.id } as const
-  // A supervisor ordered it, perhaps after the facts that its rules read were erased.
-  if (step.undoes) return allow(context, contract, step, options)
-
-  requireOpen(context)
-  const { step: checked } = advance(context, contract, step, options)
+  if (!step.undoes) requireOpen(context)
+  const checked = step.undoes ? startRollback(context, step, options) : advance(context, contract, step, options).step
   if (checked.status === 'running') return checked
   const rules = checked.reasons.map(({ rule }) => rule)
   return new Problem(
     'no-longer-allowed',
     `Do not perform this step: it is now ${checked.status} (${rules.join(', ')}).`,
     { rules },
+  )
+}
+
+/** A supervisor's order stands in for the rules, whose facts may be gone. It lapses with that supervisor. */
+function startRollback(context: RunContext, step: Step, options: AdvanceOptions): Step {
+  const lapsed = proposerLapse(context, step)
+  if (!lapsed) return allow(context, context.contractOf(step), step, options)
+  return endUnexecuted(
+    context,
+    step,
+    'denied',
+    { rule: lapsed.rule, message: lapsed.message },
+    { type: 'step.decided' },
   )
 }
 

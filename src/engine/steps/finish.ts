@@ -9,10 +9,11 @@ import type { RunContext } from '../context'
 import { learn } from '../facts'
 import { notify } from '../notify'
 import { escalate } from '../runs/escalate'
+import { requireFit } from '../runs/room'
 import { RunScope } from '../scope'
 import type { Step } from '../state/model'
 import { spent } from './holds'
-import { type Note, recordStep } from './record'
+import { awaitingVerifier, type Note, recordStep } from './record'
 
 // How an executed step ends: verified, failed, violated or unknown.
 
@@ -23,11 +24,10 @@ export function finished(context: RunContext, step: Step): Step {
   return { ...step, finishedSeq: seq, reasons: [], expiresAt: undefined }
 }
 
-export const withResult = (step: Step, result: Json): Step => ({
-  ...step,
-  result,
-  resultHash: saltedHash(step.salt, result),
-})
+export function withResult(step: Step, result: Json): Step {
+  requireFit(step.args, result)
+  return { ...step, result, resultHash: saltedHash(step.salt, result), late: undefined }
+}
 
 /** After its run has ended only the schema and the screen apply: what the rules read is gone. */
 export function resultFailures(context: RunContext, contract: Contract, step: Step): Failure<After>[] {
@@ -63,12 +63,7 @@ export function concludeResult(
       : violate(context, step, reasons, note)
   }
   if (!contract.verifier?.after || context.ended) return markVerified(context, contract, step, note)
-  const reasons = [{ rule: 'verifier', message: `Waiting for ${contract.verifier.role} to agree.` }]
-  return recordStep(
-    context,
-    { ...step, status: 'verifying', reasons, expiresAt: context.tx.now + contract.timeout },
-    note,
-  )
+  return recordStep(context, { ...step, ...awaitingVerifier(context, contract) }, note)
 }
 
 export function markVerified(context: RunContext, contract: Contract, checked: Step, note: Note): Step {
@@ -116,6 +111,7 @@ function withRollback(context: RunContext, { rollback }: Contract, step: Step): 
   try {
     const args = toJson(rollback.args.evaluate(scope), scope.meter)
     if (!isObject(args) || context.stream.contract(rollback.action)?.args?.(args, 'args', scope.meter)) return step
+    requireFit(step.args, step.result, args)
     return { ...step, rollback: { action: rollback.action, args, until: context.tx.now + rollback.within } }
   } catch {
     return step

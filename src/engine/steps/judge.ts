@@ -24,6 +24,14 @@ export interface Judgement {
 
 const denial = (rule: string, message: string): Failure<Before> => ({ rule, message, else: 'deny' })
 
+export function proposerLapse({ tx }: RunContext, { proposer, proposerKey }: Step): Failure<Before> | undefined {
+  const principal = tx.principal(proposer.id)
+  if (!principal || isRevoked(principal, proposerKey))
+    return denial('revoked', 'The proposer, or the key it used, has been revoked.')
+  if (principal.status === 'active') return undefined
+  return denial('suspended', 'The proposer is suspended until an admin restores it.')
+}
+
 /**
  * Checks a step against everything that can change while it waits. Proposing, approving and claiming all call this,
  * so a late approval skips nothing. It changes no state.
@@ -39,10 +47,8 @@ export function judge(
   let step = principal ? { ...proposed, proposer: identify(principal, proposed.proposer.environment) } : proposed
   const refuse = (failure: Failure<Before>): Judgement => ({ step, failures: [failure], demands: [] })
 
-  if (!principal || isRevoked(principal, step.proposerKey))
-    return refuse(denial('revoked', 'The proposer, or the key it used, has been revoked.'))
-  if (principal.status === 'suspended')
-    return refuse(denial('suspended', 'The proposer is suspended until an admin restores it.'))
+  const lapsed = proposerLapse(context, step)
+  if (lapsed) return refuse(lapsed)
   if (tx.tenant.stopped) return refuse(denial('stopped', 'An admin has stopped every agent of this tenant.'))
   const role = roleRefusal(contract, step.proposer)
   if (role) return refuse({ ...role, else: 'deny' })
@@ -84,28 +90,31 @@ export function judge(
     if (failure) failures.push(failure)
   })
 
-  const demand = (hold: Hold, max: Decimal, failure: () => Failure<Before>): void => {
-    demands.push(hold)
-    if (!holds(step, hold) && !fits(tx, hold, max)) failures.push(failure())
-  }
+  const exceeded: string[] = []
   for (const budget of contract.budgets) {
     attempt(budget.id, () => {
       const hold = budgetHold(context, budget, step, scope)
-      demand(hold, budget.max, () => overBudget(budget, hold, consultTotal(tx, hold)))
+      demands.push(hold)
+      const held = holds(step, hold)
+      // What let it past the limit must still stand at each later check.
+      if (held ? !step.exceeded?.includes(budget.id) : fits(tx, hold, budget.max)) return
+      exceeded.push(budget.id)
+      failures.push(overBudget(budget, hold, subtract(consultTotal(tx, hold), held ? hold.amount : '0')))
     })
   }
   attempt('once', () => {
     if (!contract.once) return
-    const account = accountKey('once', step.action, { partition: run.partition, key: keyFrom(contract.once, scope) })
-    demand({ account, amount: '1' }, '1', () =>
-      denial('once', `${step.action} has been done, or is under way, for this key. Do not repeat it.`),
-    )
+    const owner = { partition: run.partition, key: keyFrom(contract.once, scope) }
+    const hold = { account: accountKey('once', step.action, owner), amount: '1' }
+    demands.push(hold)
+    if (holds(step, hold) || fits(tx, hold, '1')) return
+    failures.push(denial('once', `${step.action} has been done, or is under way, for this key. Do not repeat it.`))
   })
 
   const standing = failures.filter((failure) => failure.else !== 'grant' || !useGrant()).map(explainGrant(step))
   const used = grantUsed ? grant : undefined
   return {
-    step: { ...step, grant: used },
+    step: { ...step, grant: used, exceeded: exceeded.length > 0 ? exceeded : undefined },
     failures: standing,
     demands: used ? [...demands, grantHold(context, used)] : demands,
   }

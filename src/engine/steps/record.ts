@@ -1,12 +1,14 @@
 import type { TaskKind } from '../../api/runs'
 import { DAY } from '../../base/duration'
 import type { JsonObject } from '../../base/json'
+import type { Contract } from '../../policy/contract'
 import type { Reason } from '../../policy/rule'
 import { type ReceiptFields, type ReceiptType, saltedHash } from '../../receipts/format'
 import type { RunContext } from '../context'
 import type { Identity } from '../directory'
 import { stepId } from '../ids'
 import { isShared } from '../ledger'
+import { requireFit } from '../runs/room'
 import type { Step, Watch } from '../state/model'
 import type { PayloadFields } from '../transaction'
 import { released } from './holds'
@@ -31,6 +33,7 @@ export function newStep(
   const { run, stream, tx } = context
   const { id, kind, roles, attributes, environment } = proposer
   const salt = tx.world.random()
+  requireFit(args)
   return {
     id: stepId(run.id, run.steps++),
     action,
@@ -98,6 +101,12 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
   if (step.undoes && !step.holds) offerRollbackAgain(context, step.undoes.step)
   return recorded
 }
+
+export const awaitingVerifier = ({ tx }: RunContext, { verifier, timeout }: Contract): Partial<Step> => ({
+  status: 'verifying',
+  reasons: [{ rule: 'verifier', message: `Waiting for ${verifier?.role} to agree.` }],
+  expiresAt: tx.now + timeout,
+})
 
 /** Ends a step that never ran, and returns what it held. */
 export function endUnexecuted(

@@ -4,7 +4,7 @@ import { shorten } from '../../policy/cel/expression'
 import { saltedHash } from '../../receipts/format'
 import { enforce, executorRefusal, requireStatus } from '../access'
 import type { RunContext } from '../context'
-import { countBytes } from '../runs/room'
+import { countBytes, requireFit } from '../runs/room'
 import type { Step } from '../state/model'
 import { concludeResult, finished, markUnknown, resultFailures, withResult } from './finish'
 import { released, spent } from './holds'
@@ -61,6 +61,7 @@ function markFailed(context: RunContext, step: Step, error: string): Step {
 /** Receipted and shown to the supervisor, but the step stays unknown: nobody resolves their own step. */
 function takeLateReport(context: RunContext, step: Step, late: Report): Step {
   if (step.resultHash) throw new Problem('wrong-status', 'The step is unknown, and already has a late report.')
+  requireFit(step.args, late)
   countBytes(context, late)
   const resultHash = saltedHash(step.salt, late.error ?? late.result ?? null)
   return recordStep(context, { ...step, late, resultHash }, { type: 'step.late_result' })

@@ -1,6 +1,6 @@
 import type { Resolution } from '../../api/steps'
 import { Problem } from '../../base/problem'
-import { enforce, requireActive, requireStatus, supervisorRefusal } from '../access'
+import { enforce, requireActive, requireStatus, requireUnsuspended, supervisorRefusal } from '../access'
 import type { RunContext } from '../context'
 import type { Step } from '../state/model'
 import { allow } from './advance'
@@ -15,11 +15,17 @@ export function resolve(
 ): Step {
   const { caller } = context.tx
   enforce(supervisorRefusal(context, caller, 'resolve a step'))
-  if (caller.status === 'suspended') requireActive(context.tx)
+  requireUnsuspended(context.tx)
   const step = context.step(id)
   const note: Note = { type: 'step.resolved', fields: { decision: release ? 'release' : outcome } }
 
-  if (release && isReleasable(step)) return recordStep(context, released(context, step), note)
+  if (release && isReleasable(step)) {
+    // A rollback that is no longer stored was settled before its run ended.
+    const undo = step.undoneBy === undefined ? undefined : context.tables.steps.get(step.undoneBy)
+    if (undo && step.status === 'verified' && undo.status !== 'verified')
+      throw new Problem('wrong-status', `Its rollback is ${undo.status}, so the step still stands.`)
+    return recordStep(context, released(context, step), note)
+  }
   requireStatus(step, 'unknown')
   if (outcome === undefined) throw new Problem('invalid', 'An unknown step needs an outcome: verified or failed.')
   if (outcome === 'failed') {

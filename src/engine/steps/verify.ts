@@ -43,7 +43,7 @@ export function answerVerification(
   requireActive(tx)
   if (isExecuted(step)) return markVerified(context, contract, { ...step, evidence: 'hard' }, note(decision))
   requireOpen(context)
-  return advance(context, contract, { ...step, verifierAgreed: true }, note(decision)).step
+  return advance(context, contract, { ...step, verifier: tx.caller.id }, note(decision)).step
 }
 
 /** Before the action that is a denial. After it, the effect stands without agreement, which is a violation. */
