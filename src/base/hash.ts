@@ -1,8 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto'
+import { Cache } from './cache'
 
 /**
  * The RFC 8785 form. Members that are `undefined` are left out, as they are by `JSON.stringify`. Every decision needs
- * three of these, and the reference library, which the tests compare this with, took a tenth of its time.
+ * three of these, and the reference library, which the tests compare this with, is too slow for that.
  */
 export function canonical(value: unknown): string {
   if (typeof value === 'string') return quoted(value)
@@ -10,11 +11,26 @@ export function canonical(value: unknown): string {
   if (typeof value !== 'object' || value === null) return String(value ?? null)
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`
   let members = ''
-  for (const key of Object.keys(value).sort()) {
+  for (const [key, label] of inOrder(Object.keys(value))) {
     const member = (value as Record<string, unknown>)[key]
-    if (member !== undefined) members += `${members && ','}${quoted(key)}:${canonical(member)}`
+    if (member !== undefined) members += `${members && ','}${label}${canonical(member)}`
   }
   return `{${members}}`
+}
+
+type Order = readonly (readonly [key: string, label: string])[]
+
+/** By an object's last key. The same few shapes come with every decision, and sorting and quoting keys is slow. */
+const orders = new Cache<{ readonly keys: readonly string[]; readonly order: Order }>(50_000)
+const MAX_SHAPE_WEIGHT = 2000
+
+function inOrder(keys: readonly string[]): Order {
+  const name = keys.at(-1) ?? ''
+  const known = orders.get(name)
+  if (known?.keys.length === keys.length && known.keys.every((key, index) => key === keys[index])) return known.order
+  const order = keys.toSorted().map((key) => [key, `${quoted(key)}:`] as const)
+  const weight = keys.reduce((sum, key) => sum + key.length + 16, 16)
+  return weight > MAX_SHAPE_WEIGHT ? order : orders.set(name, { keys, order }, weight).order
 }
 
 const PLAIN = /^[ !#-[\]-~]*$/

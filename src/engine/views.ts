@@ -12,6 +12,7 @@ import { approvedBy, verdictOf } from './steps/status'
 export function viewStep(context: RunContext, step: Step, viewer: Identity | undefined): StepView {
   const contract = context.stream.contract(step.action)
   const reads = viewer !== undefined && readsPayloads(context, step, viewer)
+  const { result, error, late } = reads ? outcomeFor(context, step, viewer) : {}
   return {
     id: step.id,
     run: context.run.id,
@@ -25,12 +26,12 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
       message: reads ? message : 'Shown to those who may read this step.',
     })),
     evidence: step.evidence,
-    ...(reads && {
-      args: step.args,
-      resource: step.resource ?? null,
-      justification: step.justification ?? null,
-    }),
-    ...(reads && outcomeFor(context, step, viewer)),
+    args: reads ? step.args : undefined,
+    resource: reads ? (step.resource ?? null) : undefined,
+    justification: reads ? (step.justification ?? null) : undefined,
+    result,
+    error,
+    late,
     waited: step.asked.length > 0 || step.verifier !== undefined || undefined,
     approved_by: approvedBy(step),
     quorum: step.status === 'pending' ? contract?.approvers?.quorum : undefined,

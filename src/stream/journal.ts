@@ -69,12 +69,14 @@ export class Journal {
 
   /** Rows in order from the one that holds `seq`, up to about `size` bytes. With `text`, only rows that hold it. */
   rows(seq: number, size: number, text = ''): { rows: JournalRow[]; more: boolean } {
-    const [start, matches] = ['coalesce((SELECT max(seq) FROM journal WHERE seq <= ?), 0)', 'instr(receipts, ?) > 0']
+    const start = 'coalesce((SELECT max(seq) FROM journal WHERE seq <= ?1), 0)'
+    // A search reads every row, and a size alone does not.
+    const matches = "(?2 = '' OR instr(receipts, ?2) > 0)"
     // Sizes first, because a row can be two megabytes. Each query is read to its end: an open cursor holds a lock.
     const sizes = this.sql
       .exec<{ seq: number; size: number }>(
         `SELECT seq, octet_length(receipts) + octet_length(payloads) AS size FROM journal
-         WHERE seq >= ${start} AND ${matches} ORDER BY seq LIMIT ?`,
+         WHERE seq >= ${start} AND ${matches} ORDER BY seq LIMIT ?3`,
         seq,
         text,
         Math.ceil(size / SMALLEST_ROW) + 1,
@@ -85,7 +87,7 @@ export class Journal {
       total += row.size
       return total - row.size >= size
     })
-    const query = `SELECT seq, receipts, payloads FROM journal WHERE seq >= ${start} AND ${matches} AND seq < ? ORDER BY seq`
+    const query = `SELECT seq, receipts, payloads FROM journal WHERE seq >= ${start} AND ${matches} AND seq < ?3 ORDER BY seq`
     const rows = this.sql.exec<JournalRow>(query, seq, text, next?.seq ?? this.head.size).toArray()
     return { rows, more: next !== undefined }
   }

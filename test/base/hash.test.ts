@@ -11,6 +11,14 @@ test("the canonical form is the reference library's", () => {
   )
 })
 
+test('a remembered order of keys is never used for an object of another shape', () => {
+  const objects = fc.array(fc.dictionary(fc.constantFrom('a', 'b', 'a,b', '', '1', '__proto__'), fc.nat(9)))
+  fc.assert(
+    fc.property(objects, (value) => canonical(value) === canonicalize(value)),
+    { seed: 1, numRuns: 500 },
+  )
+})
+
 test('keys sort by UTF-16 unit, numeric ones too, and undefined members are left out', () => {
   expect(canonical({ 9: -0, 10: 1e21, '\ufb33': [undefined], '😀': 'a\n', gone: undefined })).toBe(
     '{"10":1e+21,"9":0,"😀":"a\\n","\ufb33":[null]}',
