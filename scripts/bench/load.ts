@@ -30,7 +30,8 @@ export interface Sample {
   readonly decisionsPerSecond: number
 }
 
-const agent = new Agent({ keepAlive: true })
+// An idle socket is dropped here before its server drops it, which would race with the next request.
+const agent = new Agent({ keepAlive: true, timeout: 2000 })
 
 function post({ url, headers, body }: Session): Promise<string> {
   const options = {

@@ -26,6 +26,13 @@ export const toLines = (values: readonly unknown[]): string =>
 export const fromLines = <Value>(text: string): Value[] =>
   text.split('\n').flatMap((line) => (line ? [JSON.parse(line) as Value] : []))
 
+/** `until` comes last, where `deadlinesIn` looks for it. */
+export const payloadLine = ({ seq, run, value, until }: StoredPayload): string => toLines([{ seq, run, value, until }])
+
+/** Each payload's `until`, without the cost of parsing the payloads. */
+export const deadlinesIn = (lines: string): number[] =>
+  Array.from(lines.matchAll(/"until":(\d+)\}\n/g), ([, until]) => Number(until))
+
 /** R2's code for an overwrite under a bucket lock, which it throws where an unlocked bucket returns null. */
 const LOCKED = '10069'
 /** R2's code for a second write to one key within a second. */

@@ -1,4 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
+import { Hash } from 'fast-sha256'
 import { Cache } from './cache'
 
 /**
@@ -41,7 +42,19 @@ function quoted(text: string): string {
   return JSON.stringify(text)
 }
 
-export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex')
+// Reused. In the Workers runtime, making and collecting a native hash and its buffers costs more than hashing a receipt.
+const [hasher, encoder, chunk, digest] = [new Hash(), new TextEncoder(), new Uint8Array(16_384), Buffer.alloc(32)]
+
+export function sha256(text: string): string {
+  hasher.reset()
+  for (let rest = text; rest !== ''; ) {
+    const { read, written } = encoder.encodeInto(rest, chunk)
+    hasher.update(chunk, written)
+    rest = rest.slice(read)
+  }
+  hasher.finish(digest)
+  return digest.toString('hex')
+}
 
 export const hashOf = (value: unknown): string => `sha256:${sha256(canonical(value))}`
 

@@ -1,4 +1,4 @@
-import { fromLines, type StoredPayload, toLines } from '../archive/segments'
+import { fromLines, payloadLine, toLines } from '../archive/segments'
 import type { Entry } from '../engine/transaction'
 import { EMPTY_HEAD, type Head, headOf, type Receipt } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
@@ -40,15 +40,14 @@ export class Journal {
       .one().size
   }
 
-  /** Signs and stores receipts. Call inside the transaction that stores their changes, or pass those to be kept here. */
-  append(entries: readonly Entry[], signer: Signer, changes: string | null): void {
+  /** Signs and stores receipts. Call inside a transaction. True if there was room to keep their `changes` with them. */
+  append(entries: readonly Entry[], signer: Signer, changes: string | null): boolean {
     let row: JournalRow | undefined
     for (const { receipt: unsigned, payload } of entries) {
       const receipt = signer.sign(unsigned)
-      const stored: StoredPayload[] = payload
-        ? [{ seq: receipt.seq, run: receipt.run ?? receipt.ended_run ?? null, ...payload }]
-        : []
-      const next = { seq: receipt.seq, receipts: toLines([receipt]), payloads: toLines(stored) }
+      const { seq, run, ended_run = null } = receipt
+      const payloads = payload ? payloadLine({ seq, run: run ?? ended_run, ...payload }) : ''
+      const next = { seq, receipts: toLines([receipt]), payloads }
       if (row && sizeOf(row) + sizeOf(next) <= ROW_SIZE) {
         row.receipts += next.receipts
         row.payloads += next.payloads
@@ -58,7 +57,9 @@ export class Journal {
       }
       this.head = headOf(receipt)
     }
-    if (row) this.#insert(row, changes)
+    const fits = row !== undefined && changes !== null && sizeOf(row) + changes.length <= 2 * ROW_SIZE
+    if (row) this.#insert(row, fits ? changes : null)
+    return fits
   }
 
   /** The changes kept with receipts from `seq` on, oldest first. */

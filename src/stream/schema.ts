@@ -4,7 +4,7 @@ import { Problem } from '../base/problem'
 
 /** Append only: each entry has run in somebody's object. */
 const MIGRATIONS: readonly string[] = [
-  `CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  `CREATE TABLE pages (first TEXT PRIMARY KEY, lines TEXT NOT NULL);
    CREATE TABLE journal (seq INTEGER PRIMARY KEY, receipts TEXT NOT NULL, payloads TEXT NOT NULL, changes TEXT);
    CREATE TABLE run_segments (
      run TEXT NOT NULL, segment INTEGER NOT NULL, last_seq INTEGER NOT NULL, PRIMARY KEY (run, segment)) WITHOUT ROWID;

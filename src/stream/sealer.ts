@@ -1,4 +1,4 @@
-import { type Archive, fromLines, type StoredPayload, toLines } from '../archive/segments'
+import { type Archive, deadlinesIn, fromLines, type StoredPayload, toLines } from '../archive/segments'
 import { logError } from '../base/log'
 import { headOf, type Receipt } from '../receipts/format'
 import { type Journal, type JournalRow, sizeOf } from './journal'
@@ -72,7 +72,10 @@ export class Sealer {
       for (const { until, segment } of due) {
         const kept = await this.#rewrite(segment, (payload) => payload.until > now)
         sql.exec('DELETE FROM retention WHERE until = ? AND segment = ?', until, segment)
-        this.#retain(segment, kept)
+        this.#retain(
+          segment,
+          kept.map(({ until }) => until),
+        )
       }
       await this.#eraseSome()
     })
@@ -134,12 +137,16 @@ export class Sealer {
     const payloads = rows.map((row) => row.payloads).join('')
     if (payloads) await this.archive.storePayloads(first, payloads)
 
-    this.#confirm(receipts, fromLines(payloads), rows)
+    this.#confirm(receipts, deadlinesIn(payloads), rows)
   }
 
   /** Takes a segment that R2 already holds as the next part of this log. */
   adopt(receipts: readonly Receipt[], payloads: readonly StoredPayload[]): void {
-    this.#confirm(receipts, payloads, [])
+    this.#confirm(
+      receipts,
+      payloads.map(({ until }) => until),
+      [],
+    )
     this.journal.reload()
   }
 
@@ -149,14 +156,14 @@ export class Sealer {
     this.meta.set('diverged', false)
   }
 
-  #confirm(receipts: readonly Receipt[], payloads: readonly StoredPayload[], rows: readonly JournalRow[]): void {
+  #confirm(receipts: readonly Receipt[], deadlines: readonly number[], rows: readonly JournalRow[]): void {
     const first = this.journal.sealed.size
     this.state.fold()
     this.storage.transactionSync(() => {
       const lastOfRun = new Map(receipts.map(({ run, ended_run, seq }) => [run ?? ended_run, seq]))
       for (const [run, seq] of lastOfRun)
         if (run) this.storage.sql.exec('INSERT INTO run_segments VALUES (?, ?, ?)', run, first, seq)
-      this.#retain(first, payloads)
+      this.#retain(first, deadlines)
       this.statistics.add(receipts)
       this.journal.prune(
         headOf(receipts.at(-1) as Receipt),
@@ -166,12 +173,9 @@ export class Sealer {
   }
 
   /** A segment's payloads mostly fall due within moments of each other, so one visit serves them all. */
-  #retain(segment: number, payloads: readonly StoredPayload[]): void {
-    const earliest = payloads.reduce((time, { until }) => Math.min(time, until), Infinity)
-    const visit = payloads.reduce(
-      (time, { until }) => (until <= earliest + 5000 ? Math.max(time, until) : time),
-      earliest,
-    )
+  #retain(segment: number, deadlines: readonly number[]): void {
+    const earliest = deadlines.reduce((time, until) => Math.min(time, until), Infinity)
+    const visit = deadlines.reduce((time, until) => (until <= earliest + 5000 ? Math.max(time, until) : time), earliest)
     if (visit < Infinity) this.storage.sql.exec('INSERT OR IGNORE INTO retention VALUES (?, ?)', visit, segment)
   }
 

@@ -1,7 +1,8 @@
+import { createHash } from 'node:crypto'
 import canonicalize from 'canonicalize'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { canonical } from '../../src/base/hash'
+import { canonical, sha256 } from '../../src/base/hash'
 
 test("the canonical form is the reference library's", () => {
   const values = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.jsonValue({ stringUnit: 'binary-ascii' }))
@@ -27,4 +28,15 @@ test('keys sort by UTF-16 unit, numeric ones too, and undefined members are left
 
 test.each([Number.NaN, Infinity, '\ud800', { '\udc00': 1 }])('%j has none', (value) => {
   expect(() => canonical([value])).toThrow()
+})
+
+test("a text of any length hashes as it does in Node's own SHA-256", () => {
+  const texts = fc.tuple(fc.nat(130), fc.string({ unit: 'binary' }), fc.constantFrom(1, 2, 5000))
+  fc.assert(
+    fc.property(texts, ([padding, part, times]) => {
+      const text = 'a'.repeat(padding) + part.repeat(times)
+      return sha256(text) === createHash('sha256').update(text).digest('hex')
+    }),
+    { seed: 1, numRuns: 500 },
+  )
 })
