@@ -92,9 +92,13 @@ async function attempt(connection: Connection, route: string, url: string, init:
   const stop = (): void => deadline.abort(new Error(`no reply within ${timeout} ms`))
   const timer = setTimeout(stop, timeout)
   init.signal?.addEventListener('abort', stop)
+  // Node 20 never settles the read of a compressed body that is aborted as it ends.
+  const stopped = new Promise<never>((_, reject) => {
+    deadline.signal.addEventListener('abort', () => reject(deadline.signal.reason))
+  })
   try {
-    const response = await send(url, { ...init, redirect: 'manual', signal: deadline.signal })
-    return read(route, response, await response.text())
+    const response = await Promise.race([send(url, { ...init, redirect: 'manual', signal: deadline.signal }), stopped])
+    return read(route, response, await Promise.race([response.text(), stopped]))
   } catch (error) {
     const cause = messageOf((error instanceof Error && error.cause) || error)
     return { error: new GuardError('unreachable', `Cannot reach the guard at ${connection.url}: ${cause}`), pause: 0 }

@@ -57,6 +57,15 @@ test.each([
   expect(requests).toHaveLength(1)
 })
 
+test.each([
+  ['no reply', () => new Promise(() => {})],
+  ['a body that never ends', async () => new Response(new ReadableStream())],
+])('a timeout or an abort ends a call whose fetch ignores it and gives %s', async (_, fetch) => {
+  const client = (options) => new Interlock({ url: 'http://127.0.0.1', key: 'key', retries: 0, fetch, ...options })
+  await expect(client({ timeout: 10 }).call('GET /v1/me')).rejects.toMatchObject({ code: 'unreachable' })
+  await expect(client({}).execute({}, { signal: AbortSignal.timeout(10) })).resolves.toBeUndefined()
+})
+
 test('ids stay inside their place in the path, and bad settings are named', async () => {
   const { client, requests, url } = await impostor(() => ({}))
   await client.run('a/b?c').read()
