@@ -167,6 +167,7 @@ function described(value: Json): string {
 
 function valueFix(issue: z.core.$ZodIssue, value: Json, choices: readonly string[]): string {
   if (value === null) return 'Give it a value, or remove it. Quote the value if it is "null" or starts with #.'
+  if (typeof value === 'string' && choices.includes(value)) return 'Remove the quotes around it.'
   if (choices.length > 0 && issue.code !== 'invalid_union') return `Write one of ${listed(choices)}.`
   switch (issue.code === 'invalid_type' ? issue.expected : undefined) {
     case 'array':

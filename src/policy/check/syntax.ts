@@ -101,6 +101,8 @@ const isBlank = ({ contents, errors }: Document.Parsed): boolean =>
   errors.length === 0 && (!contents || (contents.range[0] === contents.range[1] && !contents.tag))
 
 function syntaxFix(line: string): string {
+  if (line.startsWith('```')) return 'Remove the Markdown fence around the text.'
+  if (/(?:^ *|:)\u00a0/.test(line)) return 'This line has a no-break space. Type an ordinary space in its place.'
   if (/^ *\t/.test(line) && !line.includes('"')) return 'Indent with spaces: YAML does not allow tabs.'
   if (/(?:^|\s)\/[/*]/.test(line)) return 'Start a comment with #.'
   if (/\b(?:that|message|resource|once|sum|key|by): |: .*(?:: |[!&|?])/.test(line.slice(0, 500))) {

@@ -45,6 +45,14 @@ test.each([
   expect(checkPolicy(source)).toStrictEqual({ document: DOCUMENT, findings: [] })
 })
 
+test.each([
+  ['Markdown fence', `\`\`\`yaml\n${CLEAN}\`\`\`\n`],
+  ['no-break space', CLEAN.replace('version: 1', 'version:\u00a01')],
+  ['Remove the quotes', CLEAN.replace('version: 1', 'version: "1"')],
+])('a pasted file is refused with its cause: %s', (cause, source) => {
+  expect(checkPolicy(source).findings[0].fix).toContain(cause)
+})
+
 test('anchors and merge keys are written out, and a key of its own wins', () => {
   const source = withStream(`contracts:
   a: &base { effect: read, timeout: 1m, readers: &who [bank] }
