@@ -18,7 +18,7 @@ interface Traffic {
 }
 
 /** An action is a proposal and its result, sent by the SDK. The opening and end of its run are shared among them. */
-export const TRAFFIC: Record<string, Traffic> = {
+const TRAFFIC: Record<string, Traffic> = {
   'busy stream, runs of 20 actions 0.2 s apart': { agents: 16, actions: 20, pause: 200 },
   'busy stream, runs of 10 actions 3 s apart': { agents: 100, actions: 10, pause: 3000 },
   'one run alone, actions 3 s apart': { agents: 1, actions: 10, pause: 3000 },

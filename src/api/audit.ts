@@ -46,7 +46,7 @@ export const statusView = z.object({
   ),
 })
 
-export const METRICS = {
+const METRICS = {
   verdict: 'First verdicts on proposals, by verdict.',
   denied_by_rule: 'Denials, by rule.',
   asked_by_rule: 'Requests for approval, by rule.',

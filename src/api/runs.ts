@@ -128,7 +128,6 @@ export const inboxItem = z
 export type Opening = z.infer<typeof opening>
 export type Event = z.infer<typeof event>
 export type EventReply = z.infer<typeof eventReply>
-export type Brake = z.infer<typeof brake>
 export type Completion = z.infer<typeof completion>
 export type CompletionReply = z.infer<typeof completionReply>
 export type LessonView = z.infer<typeof lessonView>

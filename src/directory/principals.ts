@@ -26,7 +26,7 @@ export async function getPrincipal({ platform, tenant }: Author, id: string): Pr
   return view(row)
 }
 
-export async function getUnrevoked(author: Author, id: string): Promise<PrincipalView> {
+async function getUnrevoked(author: Author, id: string): Promise<PrincipalView> {
   const principal = await getPrincipal(author, id)
   if (principal.status === 'revoked') throw new Problem('wrong-status', `${id} has been revoked.`)
   return principal

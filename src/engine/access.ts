@@ -25,7 +25,7 @@ export const mayPropose = (context: RunContext, who: Who): boolean =>
   context.run.proposers.includes(who.id) || (isMember(context, who) && holdsAny(who, context.stream.actors))
 
 /** The promise of separation. */
-export function insiderRefusal(context: RunContext, who: Who, act: string): Refusal {
+function insiderRefusal(context: RunContext, who: Who, act: string): Refusal {
   if (!mayPropose(context, who)) return undefined
   return new Problem('separation', `${who.id} may propose in this run, and so cannot ${act} in it.`)
 }

@@ -33,7 +33,6 @@ export const BUILT_IN_RULES = [
   'plan',
   'unfinished',
 ] as const
-export type BuiltInRule = (typeof BUILT_IN_RULES)[number]
 
 export const SCREENED = ['args', 'input', 'events', 'result', 'output'] as const
 export type Screened = (typeof SCREENED)[number]
@@ -41,7 +40,7 @@ export type Screened = (typeof SCREENED)[number]
 /** Kinds of step that a trajectory tells apart from a plain tool call. */
 export const STEP_EVENTS = ['file_change', 'shell_command', 'commit', 'screenshot', 'citation_lookup'] as const
 
-export const LOCATIONS = ['wnam', 'enam', 'sam', 'weur', 'eeur', 'apac', 'oc', 'afr', 'me', 'eu', 'fedramp'] as const
+const LOCATIONS = ['wnam', 'enam', 'sam', 'weur', 'eeur', 'apac', 'oc', 'afr', 'me', 'eu', 'fedramp'] as const
 
 export const name = z
   .string()

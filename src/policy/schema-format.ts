@@ -24,7 +24,7 @@ export interface SchemaObject {
 const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'null'] as const
 export type SchemaType = (typeof TYPES)[number]
 
-export const FORMATS = [
+const FORMATS = [
   'date',
   'time',
   'date-time',

@@ -1,6 +1,6 @@
 import type { Receipt } from './format'
 
-export const FAULT_CODES = [
+const FAULT_CODES = [
   'edited',
   'unknown-key',
   'bad-signature',

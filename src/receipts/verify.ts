@@ -53,7 +53,7 @@ export function verifyRun(
   return { code: 'cut-short', at: head.size, message }
 }
 
-export function verifyCheckpoint(checkpoint: Checkpoint, keys: TrustedKeys): Fault | undefined {
+function verifyCheckpoint(checkpoint: Checkpoint, keys: TrustedKeys): Fault | undefined {
   const flaw = keys.flawIn(checkpoint)
   return flaw && { code: flaw.code, message: `The checkpoint of ${checkpoint.time} ${flaw.cause}.` }
 }

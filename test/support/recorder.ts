@@ -39,8 +39,6 @@ export async function startRecorder(answer: Answer = () => ({})) {
   }
 }
 
-export type Recorder = Awaited<ReturnType<typeof startRecorder>>
-
 /** Lets a handler of web requests, such as an MCP server's, answer for a recorder. */
 export const asRequest = ({ method, path, headers, body }: Recorded) =>
   new Request(`http://${headers.host}${path}`, { method, headers: headers as HeadersInit, body: body || undefined })

@@ -75,7 +75,7 @@ const Resolve = ({ step, values }: { step: StepView; values: Values }) => (
   </Card>
 )
 
-export const RollBack = ({ step, until }: { step: StepView; until: string }) => (
+const RollBack = ({ step, until }: { step: StepView; until: string }) => (
   <div class="row">
     <Confirm
       label="Roll back"

@@ -120,7 +120,7 @@ export type Move = z.infer<typeof move>
 export type MoveOf<Verb extends string> = Extract<Move, Record<Verb, unknown>>
 export type Principals = z.infer<typeof principals>
 
-export const STEP_VERBS = [
+const STEP_VERBS = [
   'approve',
   'reject',
   'edit',

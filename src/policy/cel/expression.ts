@@ -58,8 +58,6 @@ const bindings: Record<string, CelInput> = Object.create(
   Object.fromEntries(VARIABLES.map((name) => [name, { get: () => current().read(name) }])),
 )
 
-export const isFunction = (name: string): boolean => library.funcs.find(name) !== undefined
-
 const STATEFUL = new Set<string>([
   ...VARIABLES.filter((name) => name !== 'args' && name !== 'principal'),
   ...HISTORY_FUNCTIONS,
