@@ -11,7 +11,7 @@ export const isObject = (value: unknown): value is JsonObject =>
 
 /** In bytes of UTF-8. A character is at most three, so most texts need no measuring. */
 export const isLongerThan = (text: string, bytes: number): boolean =>
-  text.length * 3 > bytes && new TextEncoder().encode(text).length > bytes
+  text.length * 3 > bytes && Buffer.byteLength(text) > bytes
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: false })
 

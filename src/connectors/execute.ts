@@ -1,6 +1,5 @@
-import { Buffer } from 'node:buffer'
 import { SECOND } from '../base/duration'
-import type { Json, JsonObject } from '../base/json'
+import { isLongerThan, type Json, type JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
@@ -39,7 +38,7 @@ export async function execute(call: Call, network: Network): Promise<Outcome> {
 
 /** Escapes can make a result several times larger than its reply, and it must fit wherever a reported one would. */
 function storable(result: Json): Outcome {
-  if (Buffer.byteLength(JSON.stringify(result)) <= LIMITS.bodyBytes) return { result }
+  if (!isLongerThan(JSON.stringify(result), LIMITS.bodyBytes)) return { result }
   return { unknown: `As JSON, the reply is larger than the limit of ${LIMITS.bodyBytes} bytes.` }
 }
 

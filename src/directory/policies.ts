@@ -2,6 +2,7 @@ import type { Page } from '../api/common'
 import type { PolicySummary, PolicyView, SubmittedPolicy } from '../api/directory'
 import { isoTime } from '../base/duration'
 import { hashOf } from '../base/hash'
+import { isLongerThan } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import type { Paging } from '../engine/queries/paging'
@@ -40,7 +41,7 @@ export async function submitPolicy(session: Session, source: string): Promise<Su
   if (!checked.document) throw new Problem('invalid-policy', 'The policy has errors: see `findings`.', { findings })
   const hash = hashOf(checked.document)
   const texts = [JSON.stringify(findings), JSON.stringify(checked.document), source]
-  if (Buffer.byteLength(texts.join('')) > LIMITS.rowBytes) {
+  if (isLongerThan(texts.join(''), LIMITS.rowBytes)) {
     throw new Problem(
       'too-large',
       `A policy's text, its JSON form and its findings have a limit of ${LIMITS.rowBytes} bytes together.`,

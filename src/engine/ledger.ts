@@ -76,10 +76,9 @@ export function spend(tx: Transaction, { account: key, amount, window }: Hold): 
   writeAccount(tx, key, { ...account, spent: withEntry(account.spent, tx.now, amount, window) })
 }
 
-export function charge(tx: Transaction, { account: key, amount, window }: Hold): void {
-  const account = readAccount(tx, key, window)
-  const spent = window === undefined ? account.spent : withEntry(account.spent, tx.now, amount, window)
-  writeAccount(tx, key, { ...account, total: add(account.total, amount), spent })
+export function charge(tx: Transaction, hold: Hold): void {
+  reserve(tx, hold)
+  spend(tx, hold)
 }
 
 /** Returns an amount that is reserved or, given `spentAt`, one that was spent then and has not lapsed. */

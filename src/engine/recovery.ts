@@ -11,7 +11,7 @@ import { forgetLesson } from './runs/memory'
 import { UNUSED } from './runs/open'
 import type { Hold, Run, Step } from './state/model'
 import { released, spent } from './steps/holds'
-import { saveStep } from './steps/record'
+import { evidenceOf, saveStep } from './steps/record'
 import { isExecuted } from './steps/status'
 import type { Transaction } from './transaction'
 
@@ -77,7 +77,7 @@ function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: 
   }
   const blank = { id, action, proposer, proposerKey: null, reasons: [], asked: [], approvals: [], receipts: [] }
   const hashes = { salt: tx.world.random(), argsHash: receipt.args_hash ?? '' }
-  const evidence = context.stream.contract(action)?.executor === 'self' ? 'soft' : 'hard'
+  const evidence = evidenceOf(context.stream.contract(action))
   const step: Step = { ...blank, ...hashes, evidence, ...known, status: 'allowed', updatedAt: tx.now, holds: undefined }
   const claimant = status === 'running' ? principal : (known?.claimant ?? '')
   const progress = executed && { status, holds, spentAt: known?.spentAt ?? tx.now, claimedSeq: run_seq ?? 0, claimant }

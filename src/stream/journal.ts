@@ -70,27 +70,24 @@ export class Journal {
 
   /** Rows in order from the one that holds `seq`, up to about `size` bytes. With `text`, only rows that hold it. */
   rows(seq: number, size: number, text = ''): { rows: JournalRow[]; more: boolean } {
-    const start = 'coalesce((SELECT max(seq) FROM journal WHERE seq <= ?1), 0)'
-    // A search reads every row, and a size alone does not.
-    const matches = "(?2 = '' OR instr(receipts, ?2) > 0)"
-    // Sizes first, because a row can be two megabytes. Each query is read to its end: an open cursor holds a lock.
-    const sizes = this.sql
-      .exec<{ seq: number; size: number }>(
-        `SELECT seq, octet_length(receipts) + octet_length(payloads) AS size FROM journal
-         WHERE seq >= ${start} AND ${matches} ORDER BY seq LIMIT ?3`,
-        seq,
-        text,
-        Math.ceil(size / SMALLEST_ROW) + 1,
-      )
-      .toArray()
+    // Sizes first, because a row can be two megabytes, and only a search has to read it. Each query is read to its
+    // end: an open cursor holds a lock.
+    const listing = `SELECT seq, octet_length(receipts) + octet_length(payloads) AS size FROM journal
+      WHERE seq >= coalesce((SELECT max(seq) FROM journal WHERE seq <= ?1), 0)
+      AND (?2 = '' OR instr(receipts, ?2) > 0) ORDER BY seq LIMIT ?3`
+    const limit = Math.ceil(size / SMALLEST_ROW) + 1
+    const found = this.sql.exec<{ seq: number; size: number }>(listing, seq, text, limit).toArray()
+    const taken: number[] = []
     let total = 0
-    const next = sizes.find((row) => {
+    for (const row of found) {
+      if (total >= size) break
+      taken.push(row.seq)
       total += row.size
-      return total - row.size >= size
-    })
-    const query = `SELECT seq, receipts, payloads FROM journal WHERE seq >= ${start} AND ${matches} AND seq < ?3 ORDER BY seq`
-    const rows = this.sql.exec<JournalRow>(query, seq, text, next?.seq ?? this.head.size).toArray()
-    return { rows, more: next !== undefined }
+    }
+    const query =
+      'SELECT seq, receipts, payloads FROM journal WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq'
+    const rows = this.sql.exec<JournalRow>(query, JSON.stringify(taken)).toArray()
+    return { rows, more: taken.length < found.length }
   }
 
   /** Drops rows that R2 has confirmed. Call inside a transaction. */

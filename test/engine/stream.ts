@@ -39,4 +39,4 @@ export function streamWith(keys) {
   return { simulator, send, open }
 }
 
-export const stateOf = ({ status, reasons }) => [status, ...reasons.map(({ rule }) => rule)].join(' ')
+export { stateOf } from '../http/treasury'

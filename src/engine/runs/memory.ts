@@ -1,6 +1,6 @@
 import type { Baseline, CompletionReply, LessonReply, LessonReview } from '../../api/runs'
 import { hashOf } from '../../base/hash'
-import type { Json } from '../../base/json'
+import { isLongerThan, type Json } from '../../base/json'
 import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
@@ -53,7 +53,7 @@ function lessonRefusal(context: RunContext, lesson: Json): string | undefined {
   const { run, stream } = context
   if (!stream.memory) return 'This stream keeps no memory.'
   if (!run.verified) return 'Only a run that completed on evidence adds to memory.'
-  if (Buffer.byteLength(JSON.stringify(lesson)) > LIMITS.lessonBytes)
+  if (isLongerThan(JSON.stringify(lesson), LIMITS.lessonBytes))
     return `A lesson has a limit of ${LIMITS.lessonBytes} bytes.`
   const waiting = lessonsOf(context)
     .values()

@@ -28,7 +28,7 @@ export function claim(context: RunContext, { step: id }: { step: string }): Step
 
 /** A supervisor's order stands in for the rules, whose facts may be gone. It lapses with that supervisor. */
 function startRollback(context: RunContext, step: Step, options: AdvanceOptions): Step {
-  const lapsed = proposerLapse(context, step)
+  const lapsed = proposerLapse(context.tx.principal(step.proposer.id), step)
   if (!lapsed) return allow(context, context.contractOf(step), step, options)
   return endUnexecuted(
     context,

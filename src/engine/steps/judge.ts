@@ -8,7 +8,7 @@ import { saltedHash } from '../../receipts/format'
 import { mayPropose } from '../access'
 import { type Admission, businessKey, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
-import { type Grant, identify, isRevoked } from '../directory'
+import { type Grant, identify, isRevoked, type Principal } from '../directory'
 import { accountKey, consultTotal, FOREVER, fits } from '../ledger'
 import { RunScope } from '../scope'
 import type { Hold, Step } from '../state/model'
@@ -24,8 +24,8 @@ export interface Judgement {
 
 const denial = (rule: string, message: string): Failure<Before> => ({ rule, message, else: 'deny' })
 
-export function proposerLapse({ tx }: RunContext, { proposer, proposerKey }: Step): Failure<Before> | undefined {
-  const principal = tx.principal(proposer.id)
+/** `principal` is the step's proposer as the directory has them now. */
+export function proposerLapse(principal: Principal | undefined, { proposerKey }: Step): Failure<Before> | undefined {
   if (!principal || isRevoked(principal, proposerKey))
     return denial('revoked', 'The proposer, or the key it used, has been revoked.')
   if (principal.status === 'active') return undefined
@@ -47,7 +47,7 @@ export function judge(
   let step = principal ? { ...proposed, proposer: identify(principal, proposed.proposer.environment) } : proposed
   const refuse = (failure: Failure<Before>): Judgement => ({ step, failures: [failure], demands: [] })
 
-  const lapsed = proposerLapse(context, step)
+  const lapsed = proposerLapse(principal, step)
   if (lapsed) return refuse(lapsed)
   if (tx.tenant.stopped) return refuse(denial('stopped', 'An admin has stopped every agent of this tenant.'))
   const role = roleRefusal(contract, step.proposer)

@@ -23,6 +23,9 @@ export interface Draft {
   readonly justification?: string | undefined
 }
 
+export const evidenceOf = (contract: Contract | undefined): Step['evidence'] =>
+  (contract?.executor ?? 'self') === 'self' ? 'soft' : 'hard'
+
 /** A step that has no receipt yet and is not stored. */
 export function newStep(
   context: RunContext,
@@ -43,7 +46,7 @@ export function newStep(
     proposerKey,
     status: 'queued',
     reasons: [],
-    evidence: (stream.contract(action)?.executor ?? 'self') === 'self' ? 'soft' : 'hard',
+    evidence: evidenceOf(stream.contract(action)),
     receipts: [],
     updatedAt: tx.now,
     salt,

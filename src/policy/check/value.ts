@@ -1,5 +1,5 @@
 import { isAlias, isMap, isScalar, isSeq, type ParsedNode, type Scalar, type YAMLMap } from 'yaml'
-import { isInexact, isObject, type Json } from '../../base/json'
+import { isInexact, isLongerThan, isObject, type Json } from '../../base/json'
 import { LIMITS } from '../../base/limits'
 import type { Code } from './codes'
 import type { Path, Position, Report } from './report'
@@ -37,7 +37,7 @@ export class ValueReader {
     this.#syntax = syntax
     this.#start = root.range[0]
     this.value = this.#read(root, []).value
-    if (!report.failed && Buffer.byteLength(JSON.stringify(this.value)) > LIMITS.rowBytes) {
+    if (!report.failed && isLongerThan(JSON.stringify(this.value), LIMITS.rowBytes)) {
       const message = `As JSON, the file is over ${LIMITS.rowBytes} bytes.`
       this.value = this.#refuse('too-large', root, [], message, 'Use fewer or smaller aliases.').value
     }
