@@ -22,6 +22,12 @@ test("has the API's permissions: not another tenant's run, nor an admin's powers
   expect((await admin.get('/v1/tenant')).stopped).toBe(false)
 })
 
+test("a policy's page shows each stream's description", async () => {
+  const { admin, run } = await treasury(guard, { description: 'Pays our suppliers.' })
+  const { html } = await (await signedIn(guard.url, admin)).request(`/policies/${run.policy}`)
+  expect(html).toContain('Pays our suppliers.')
+})
+
 describe('a request', () => {
   const CAP = { id: 'cap', actions: ['pay'], sum: 'args.amount', max: 9000, per: 'stream' }
 

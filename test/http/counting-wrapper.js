@@ -1,4 +1,5 @@
 // Stands in front of the Worker and its objects, and counts their calls to D1 and R2. /counts reads and resets them.
+// /places gives where each object was asked to be, which the local runtime ignores or refuses.
 import { AsyncLocalStorage } from 'node:async_hooks'
 import worker, { StreamObject as RealObject } from './worker.js'
 
@@ -14,11 +15,26 @@ const counted = (binding, kind) =>
     },
   })
 
+const places = {}
+
+const placing = (streams, jurisdiction) => ({
+  jurisdiction: (name) => placing(streams, name),
+  getByName(name, options) {
+    places[name] = { jurisdiction, ...options }
+    return streams.getByName(name)
+  },
+})
+
 const observed = new WeakMap()
 
 function observe(env) {
   if (!observed.has(env))
-    observed.set(env, { ...env, DIRECTORY: counted(env.DIRECTORY, 'd1'), ARCHIVE: counted(env.ARCHIVE, 'r2') })
+    observed.set(env, {
+      ...env,
+      DIRECTORY: counted(env.DIRECTORY, 'd1'),
+      ARCHIVE: counted(env.ARCHIVE, 'r2'),
+      STREAMS: placing(env.STREAMS),
+    })
   return observed.get(env)
 }
 
@@ -34,6 +50,7 @@ export class StreamObject extends RealObject {
 
 export default {
   fetch(request, env, execution) {
+    if (request.url.endsWith('/places')) return Response.json(places)
     if (!request.url.endsWith('/counts')) return worker.fetch(request, observe(env), execution)
     const reply = Response.json(counts)
     counts = { d1: 0, r2: 0 }

@@ -50,6 +50,17 @@ test('a warm proposal, claim and result make no call to D1 or R2', async () => {
   expect((await takeCounts()).r2).toBeGreaterThan(0)
 })
 
+test.each([
+  [undefined, {}],
+  ['weur', { locationHint: 'weur' }],
+  ['eu', { jurisdiction: 'eu' }],
+  ['fedramp', { jurisdiction: 'fedramp' }],
+])('a stream with the location %s asks for its object there', async (location, place) => {
+  const { admin } = await treasury(guard, { location })
+  const { id } = await admin.get('/v1/tenant')
+  expect((await guard.client().get('/places'))[`${id}/treasury.0`]).toEqual(place)
+})
+
 describe('a partitioned stream', () => {
   const PLACED = { partition: { by: 'input.customer', shards: 3 }, location: 'weur' }
   const CUSTOMERS = ['c1', 'c2', 'c3', 'c4', 'c5', 'c6']
