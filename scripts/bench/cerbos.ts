@@ -9,7 +9,7 @@ import { ROOT } from '../wrangler'
 import type { Server } from './load'
 import { LIMIT, PAYEE, PAYMENT_SCHEMA, payment, rules, several } from './workload'
 
-export const CERBOS_VERSION = '0.51.0'
+export const CERBOS_VERSION = '0.55.0'
 
 /** The same schema and five rules. It keeps no state, so the caller sends the payees and there is no budget. */
 const POLICY = {
@@ -77,9 +77,10 @@ export async function startCerbos(state: string): Promise<Server> {
 function install(): string {
   const cwd = join(ROOT, 'node_modules/.cache/cerbos')
   mkdirSync(cwd, { recursive: true })
-  const command = `npm install --prefix . --prefer-offline --ignore-scripts --no-audit --no-fund cerbos@${CERBOS_VERSION}`
+  const name = `@cerbos/cerbos-${process.platform}-${process.arch}`
+  const command = `npm install --prefix . --prefer-offline --ignore-scripts --no-audit --no-fund ${name}@${CERBOS_VERSION}`
   execSync(command, { cwd, stdio: ['ignore', 'ignore', 2] })
-  return createRequire(join(cwd, 'package.json')).resolve(`@cerbos/cerbos-${process.platform}-${process.arch}`)
+  return createRequire(join(cwd, 'package.json')).resolve(name)
 }
 
 async function freePort(): Promise<number> {
