@@ -67,6 +67,10 @@ if (!quick) {
     'median latency, 1 client': alone.ratio('cerbos', 'median'),
     'throughput, 16 clients': crowd.ratio('cerbos', 'decisionsPerSecond'),
   })
+  const lone = await measure('1 client, batches of 32', { clients: 1, requests: 80, size: 32 })
+  show('Batches against Cerbos, with little for a second core to do', {
+    'decisions a second, 1 client': lone.ratio('cerbos', 'decisionsPerSecond'),
+  })
   show('Latency of the large case over the small', {
     'step 5,000 and step 50': await longRun(guard),
     '1,000 contracts and 10': await manyContracts(guard),
