@@ -1,19 +1,19 @@
-interface Entry<Value> {
-  readonly key: string
+interface Entry<Value, Key> {
+  readonly key: Key
   value: Value
   weight: number
-  older: Entry<Value>
-  newer: Entry<Value>
+  older: Entry<Value, Key>
+  newer: Entry<Value, Key>
 }
 
 /**
  * A map that drops its least recently used entries once their weights pass `capacity`. Their order is a ring of its
  * own, because deleting and adding one key of a large `Map` gets slower each time, until the map is rebuilt.
  */
-export class Cache<Value> {
-  readonly #entries = new Map<string, Entry<Value>>()
+export class Cache<Value, Key = string> {
+  readonly #entries = new Map<Key, Entry<Value, Key>>()
   /** Stands between the newest entry and the oldest. */
-  readonly #end = {} as Entry<Value>
+  readonly #end = {} as Entry<Value, Key>
   #weight = 0
 
   constructor(readonly capacity: number) {
@@ -21,13 +21,13 @@ export class Cache<Value> {
     this.#end.newer = this.#end
   }
 
-  get(key: string): Value | undefined {
+  get(key: Key): Value | undefined {
     const entry = this.#entries.get(key)
     return entry && this.#makeNewest(unlink(entry)).value
   }
 
   /** The newest entry is kept whatever its weight, so that what was just loaded can be used. */
-  set(key: string, value: Value, weight = 1): Value {
+  set(key: Key, value: Value, weight = 1): Value {
     const known = this.#entries.get(key)
     const entry = known ? unlink(known) : { key, value, weight: 0, older: this.#end, newer: this.#end }
     this.#weight += weight - entry.weight
@@ -38,14 +38,14 @@ export class Cache<Value> {
     return value
   }
 
-  delete(key: string): void {
+  delete(key: Key): void {
     const entry = this.#entries.get(key)
     if (!entry) return
     this.#weight -= unlink(entry).weight
     this.#entries.delete(key)
   }
 
-  #makeNewest(entry: Entry<Value>): Entry<Value> {
+  #makeNewest(entry: Entry<Value, Key>): Entry<Value, Key> {
     entry.older = this.#end.older
     entry.newer = this.#end
     entry.older.newer = entry
@@ -54,7 +54,7 @@ export class Cache<Value> {
   }
 }
 
-function unlink<Value>(entry: Entry<Value>): Entry<Value> {
+function unlink<Value, Key>(entry: Entry<Value, Key>): Entry<Value, Key> {
   entry.older.newer = entry.newer
   entry.newer.older = entry.older
   return entry

@@ -1,3 +1,5 @@
+import { Cache } from './cache'
+
 export const SECOND = 1000
 export const MINUTE = 60 * SECOND
 export const HOUR = 60 * MINUTE
@@ -16,4 +18,7 @@ export function parseDuration(text: string): number {
   return Number(count) * size
 }
 
-export const isoTime = (time: number): string => new Date(time).toISOString()
+/** A batch's decisions all name the same few instants, and writing one out takes as long as a rule. */
+const written = new Cache<string, number>(8)
+
+export const isoTime = (time: number): string => written.get(time) ?? written.set(time, new Date(time).toISOString())

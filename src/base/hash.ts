@@ -1,5 +1,4 @@
-import { randomBytes } from 'node:crypto'
-import { Hash } from 'fast-sha256'
+import { createHash, randomBytes } from 'node:crypto'
 import { Cache } from './cache'
 
 /**
@@ -42,20 +41,17 @@ function quoted(text: string): string {
   return JSON.stringify(text)
 }
 
-// Reused. In the Workers runtime, making and collecting a native hash and its buffers costs more than hashing a receipt.
-const [hasher, encoder, chunk, digest] = [new Hash(), new TextEncoder(), new Uint8Array(16_384), Buffer.alloc(32)]
+const [encoder, scratch] = [new TextEncoder(), new Uint8Array(16_384)]
 
-export function sha256(text: string): string {
-  hasher.reset()
-  for (let rest = text; rest !== ''; ) {
-    const { read, written } = encoder.encodeInto(rest, chunk)
-    hasher.update(chunk, written)
-    rest = rest.slice(read)
-  }
-  hasher.finish(digest)
-  return digest.toString('hex')
+/** A text's UTF-8, good until the next call. In the Workers runtime, making a buffer costs more than hashing it. */
+export function lentBytes(text: string): Uint8Array {
+  const { read, written } = encoder.encodeInto(text, scratch)
+  return read === text.length ? scratch.subarray(0, written) : encoder.encode(text)
 }
 
-export const hashOf = (value: unknown): string => `sha256:${sha256(canonical(value))}`
+export const sha256 = (text: string): string => createHash('sha256').update(lentBytes(text)).digest('hex')
+
+/** Joined, like step ids and account keys: V8's fast `JSON.stringify` gives up at a string made by `+` or a template. */
+export const hashOf = (value: unknown): string => ['sha256', sha256(canonical(value))].join(':')
 
 export const randomHex = (bytes: number): string => randomBytes(bytes).toString('hex')

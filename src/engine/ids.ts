@@ -23,4 +23,4 @@ export function parseRunId(id: string): RunAddress | undefined {
 
 /** Unique across runs, since upstreams take it as an idempotency key, and the same again in a replay. */
 export const stepId = (run: string, index: number): string =>
-  `step_${run.slice('run_'.length, run.indexOf('.'))}_${String(index).padStart(5, '0')}`
+  ['step', run.slice('run_'.length, run.indexOf('.')), String(index).padStart(5, '0')].join('_')

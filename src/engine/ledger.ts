@@ -35,7 +35,7 @@ export interface Owner {
 export function accountKey(kind: AccountKind, name: string, owner: Owner, run?: string): string {
   const { partition = '', principal = '', key } = owner
   const hashed = key === undefined ? '' : sha256(key).slice(0, 32)
-  return `${accountPrefix(kind, name, run)}${partition}/${hashed}/${principal}`
+  return [accountPrefix(kind, name, run) + partition, hashed, principal].join('/')
 }
 
 export const isShared = ({ account }: Pick<Hold, 'account'>): boolean => account.startsWith(SHARED)
@@ -76,9 +76,11 @@ export function spend(tx: Transaction, { account: key, amount, window }: Hold): 
   writeAccount(tx, key, { ...account, spent: withEntry(account.spent, tx.now, amount, window) })
 }
 
-export function charge(tx: Transaction, hold: Hold): void {
-  reserve(tx, hold)
-  spend(tx, hold)
+/** Reserves and spends at once. */
+export function charge(tx: Transaction, { account: key, amount, window }: Hold): void {
+  const account = readAccount(tx, key, window)
+  const spent = window === undefined ? account.spent : withEntry(account.spent, tx.now, amount, window)
+  writeAccount(tx, key, { ...account, total: add(account.total, amount), spent })
 }
 
 /** Returns an amount that is reserved or, given `spentAt`, one that was spent then and has not lapsed. */

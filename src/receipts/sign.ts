@@ -1,5 +1,5 @@
 import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign } from 'node:crypto'
-import { canonical } from '../base/hash'
+import { canonical, lentBytes } from '../base/hash'
 
 export interface PublicKey {
   readonly kty: 'OKP'
@@ -31,6 +31,6 @@ export class Signer {
   }
 
   sign<Hashed extends { hash: string }>(hashed: Hashed): Hashed & { sig: string } {
-    return { ...hashed, sig: sign(null, Buffer.from(hashed.hash), this.#key).toString('base64url') }
+    return { ...hashed, sig: sign(null, lentBytes(hashed.hash), this.#key).toString('base64url') }
   }
 }

@@ -30,8 +30,9 @@ const isAlwaysTaken = ({ command }: Call): boolean =>
   ['pause', 'halt', 'cancel', 'result'].includes(command.type) ||
   (command.type === 'approval' && ['reject', 'halt'].includes(command.decision))
 
-/** The runtime's quickest source of 32 hex digits. */
-const random = (): string => crypto.randomUUID().replaceAll('-', '')
+/** Reused, because making a buffer takes longer than filling it. */
+const entropy = Buffer.alloc(16)
+const random = (): string => crypto.getRandomValues(entropy).toString('hex')
 
 export interface Committed extends Decision {
   /** Settles when the guard has performed and recorded the steps that this decision started. */

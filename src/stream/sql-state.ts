@@ -61,7 +61,8 @@ export class SqlState implements State {
         const text = value === undefined ? null : checkRowSize(JSON.stringify(value))
         members += `${members && ','}${JSON.stringify(key)}:${text}`
         this.#unfolded.set(key, text)
-        this.#cache(key, value, text)
+        // A new row waits for its first reader, so that a burst of steps does not push out what every decision reads.
+        if (rows.get(this.#generation + key)) this.#cache(key, value, text)
       }
       this.#unfoldedSize += members.length
       // Without a payload beside them, the changes would keep in the journal what a reset must erase.

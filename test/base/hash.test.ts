@@ -30,7 +30,7 @@ test.each([Number.NaN, Infinity, '\ud800', { '\udc00': 1 }])('%j has none', (val
   expect(() => canonical([value])).toThrow()
 })
 
-test("a text of any length hashes as it does in Node's own SHA-256", () => {
+test('a text of any length hashes as its UTF-8 does, whatever was hashed before it', () => {
   const texts = fc.tuple(fc.nat(130), fc.string({ unit: 'binary' }), fc.constantFrom(1, 2, 5000))
   fc.assert(
     fc.property(texts, ([padding, part, times]) => {
@@ -39,4 +39,11 @@ test("a text of any length hashes as it does in Node's own SHA-256", () => {
     }),
     { seed: 1, numRuns: 500 },
   )
+})
+
+test('a text that just fits the reused buffer, or just does not, is hashed whole', () => {
+  for (let length = 16_378; length <= 16_386; length++) {
+    const text = `${'a'.repeat(length)}😀`
+    expect(sha256(text)).toBe(createHash('sha256').update(text).digest('hex'))
+  }
 })
