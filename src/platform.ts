@@ -2,6 +2,7 @@ import { LIMITS } from './base/limits'
 import { Problem } from './base/problem'
 import type { Network } from './connectors/request'
 import { migrate } from './directory/schema'
+import { publishSigningKey } from './directory/signing-keys'
 import { Signer } from './receipts/sign'
 
 export interface Env {
@@ -41,8 +42,7 @@ export async function platformOf(env: Env): Promise<Platform> {
   if (known) return known
   const platform = configure(env)
   await migrate(platform.db)
-  const { kid, x } = platform.signer.publicKey
-  await platform.db.prepare('INSERT OR IGNORE INTO signing_keys VALUES (?, ?, ?)').bind(kid, x, Date.now()).run()
+  await publishSigningKey(platform)
   prepared.set(env, platform)
   return platform
 }

@@ -1,8 +1,9 @@
 import type { LogStatus } from '../api/audit'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
-import { countUnsealed, publicKeys, refuseIfRewound } from '../directory/log'
+import { countUnsealed, refuseIfRewound } from '../directory/log'
 import { logsOf, TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from '../directory/records'
+import { publicKeys } from '../directory/signing-keys'
 import { logName } from '../engine/ids'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, EMPTY_HEAD, type Head, headOf, type Receipt } from '../receipts/format'
@@ -44,7 +45,7 @@ export async function checkArchive(platform: Platform): Promise<Alert[]> {
     )
     .bind(LOGS_PER_CHECK)
     .all<Row>()
-  const keys = new TrustedKeys(await publicKeys(db))
+  const keys = new TrustedKeys(await publicKeys(platform))
   const update = db.prepare('UPDATE checks SET checked_at = ?, progress = ? WHERE tenant = ? AND log = ?')
   const updates: D1PreparedStatement[] = []
   const alerts: Alert[] = []

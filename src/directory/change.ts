@@ -1,5 +1,5 @@
 import { waitUntil } from 'cloudflare:workers'
-import { isoTime, SECOND } from '../base/duration'
+import { isoTime } from '../base/duration'
 import { hashOf, randomHex } from '../base/hash'
 import type { JsonObject } from '../base/json'
 import { logError } from '../base/log'
@@ -11,7 +11,7 @@ import type { Platform } from '../platform'
 import { DIRECTORY_LOG, type Receipt, type ReceiptFields, type ReceiptType, withHash } from '../receipts/format'
 import { announce } from '../stream/client'
 import { decryptStored, encrypt } from './encryption'
-import { refuseIfRewound, sealDirectory } from './log'
+import { refuseIfSeenRewound, sealDirectory } from './log'
 import { readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
 import { isConflict } from './schema'
 
@@ -148,7 +148,7 @@ async function write(
     return
   }
 
-  await checkAgainstArchive(platform, before)
+  await refuseIfSeenRewound(platform, before)
   const payload = { v: 1, salt: randomHex(16), detail: change.detail ?? {} }
   const receipt = receiptFor(author, before, change, hashOf(payload), now)
   const after = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
@@ -171,16 +171,6 @@ async function write(
 
 export const storeTenant = (db: D1Database, { id, epoch, head, ...state }: TenantRecord): D1PreparedStatement =>
   db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, epoch, head, JSON.stringify(state))
-
-/** A revocation must not wait for R2, so a change goes ahead where R2 cannot say. */
-async function checkAgainstArchive(platform: Platform, tenant: TenantRecord): Promise<void> {
-  try {
-    await Promise.race([refuseIfRewound(platform, tenant), scheduler.wait(2 * SECOND)])
-  } catch (error) {
-    if (error instanceof Problem) throw error
-    logError('archive.unreachable', error, { tenant: tenant.id })
-  }
-}
 
 function receiptFor(
   { platform, principal, correlationId }: Author,

@@ -2,14 +2,15 @@ import type { PayloadView, ReceiptFilter } from '../api/audit'
 import type { Page } from '../api/common'
 import { copyPolicy } from '../archive/policies'
 import { Archive } from '../archive/segments'
+import { SECOND } from '../base/duration'
+import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Tenant } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
 import { passes } from '../receipts/filter'
 import { DIRECTORY_LOG, type Receipt } from '../receipts/format'
-import type { PublicKey } from '../receipts/sign'
-import { mapPage, readPage, readTenant } from './records'
+import { mapPage, readEpoch, readPage } from './records'
 
 export const directoryArchive = ({ bucket }: Platform, tenant: string): Archive =>
   new Archive(bucket, tenant, DIRECTORY_LOG)
@@ -38,8 +39,18 @@ export async function sealDirectory(platform: Platform, tenant: string, limit: n
 export async function refuseIfRewound(platform: Platform, { id, epoch }: Pick<Tenant, 'id' | 'epoch'>): Promise<void> {
   if (!(await directoryArchive(platform, id).has(epoch + 1))) return
   // Another change may have been committed and sealed since this epoch was read.
-  if (((await readTenant(platform.db, id))?.epoch ?? -1) > epoch) return
+  if ((await readEpoch(platform.db, id)) > epoch) return
   throw new Problem('log-diverged', "This tenant's directory is behind its archive. The operator must recover it.")
+}
+
+/** A revocation must not wait for R2, so this passes where R2 cannot say. */
+export async function refuseIfSeenRewound(platform: Platform, tenant: Pick<Tenant, 'id' | 'epoch'>): Promise<void> {
+  try {
+    await Promise.race([refuseIfRewound(platform, tenant), scheduler.wait(2 * SECOND)])
+  } catch (error) {
+    if (error instanceof Problem) throw error
+    logError('archive.unreachable', error, { tenant: tenant.id })
+  }
 }
 
 /** In no fixed order, so that tenants whose sealing always fails cannot keep the rest waiting. */
@@ -92,11 +103,3 @@ export const readDirectoryPayloads = async (
   paging: Paging,
 ): Promise<Page<PayloadView>> =>
   mapPage(await readRows(db, tenant, paging), ({ seq, payload }) => ({ seq, payload: JSON.parse(payload) }))
-
-/** Every key that has ever signed here, so that old receipts still verify after a rotation. */
-export async function publicKeys(db: D1Database): Promise<PublicKey[]> {
-  const { results } = await db
-    .prepare('SELECT kid, x FROM signing_keys ORDER BY first_used DESC')
-    .all<{ kid: string; x: string }>()
-  return results.map(({ kid, x }) => ({ kty: 'OKP', crv: 'Ed25519', x, kid }))
-}

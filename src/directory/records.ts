@@ -49,6 +49,9 @@ export async function readTenant(db: D1Database, id: string): Promise<TenantReco
   return row ? toTenant(row) : undefined
 }
 
+/** -1 for a tenant that D1 does not have. */
+export const readEpoch = async (db: D1Database, id: string): Promise<number> => (await readTenant(db, id))?.epoch ?? -1
+
 export const logsOf = ({ placements }: TenantState): Log[] =>
   placements.flatMap(({ stream, shards }) => Array.from({ length: shards }, (_, shard) => ({ stream, shard })))
 

@@ -2,17 +2,20 @@ import type { DirectoryRecovery } from '../api/recovery'
 import { readPolicyCopy } from '../archive/policies'
 import { readVerified } from '../archive/verified'
 import { hashOf, randomHex } from '../base/hash'
+import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Platform } from '../platform'
 import type { PolicyDocument } from '../policy/format'
 import type { Receipt } from '../receipts/format'
 import { TrustedKeys } from '../receipts/keys'
-import { type Author, commit, currentTenant, storeTenant } from './change'
+import { announce } from '../stream/client'
+import { type Author, append, currentTenant, storeTenant } from './change'
 import { mintKey } from './keys'
-import { directoryArchive, publicKeys } from './log'
+import { directoryArchive } from './log'
 import { place } from './policies'
 import { insertPrincipal } from './principals'
 import type { TenantRecord } from './records'
+import { publicKeys } from './signing-keys'
 
 // A restored D1 has forgotten changes that R2 has receipts for. Those say what was taken away and not what was given,
 // so recovery takes it all away again, gives nothing back but policies, and leaves the tenant stopped.
@@ -24,7 +27,7 @@ const RECEIPTS_PER_CALL = 100
 export async function recoverDirectory(author: Author): Promise<DirectoryRecovery> {
   const { platform } = author
   const { id } = author.tenant
-  const keys = new TrustedKeys(await publicKeys(platform.db))
+  const keys = new TrustedKeys(await publicKeys(platform))
   let tenant = await currentTenant(author)
   for (let read = 0; read < RECEIPTS_PER_CALL; read++) {
     const head = { size: tenant.epoch + 1, hash: tenant.head }
@@ -112,7 +115,7 @@ async function countAdopted(db: D1Database, tenant: string): Promise<number> {
 
 async function finish(author: Author): Promise<DirectoryRecovery> {
   const { db } = author.platform
-  const reply = await commit(author, async ({ id }, now) => {
+  const reply = await append(author, async ({ id }, now) => {
     const lost = await countAdopted(db, id)
     if (lost === 0)
       throw new Problem('wrong-status', "This tenant's directory is not behind R2, and needs no recovery.")
@@ -128,5 +131,9 @@ async function finish(author: Author): Promise<DirectoryRecovery> {
       reply: { lost, admin: { id: admin.id, key: view.key } },
     }
   })
+  // The reply holds the new admin's only key, so it outweighs an object that hears of the stop half a minute late.
+  await currentTenant(author)
+    .then((tenant) => announce(author.platform, tenant))
+    .catch((error: unknown) => logError('recovery.unannounced', error, { tenant: author.tenant.id }))
   return { status: 'recovered', ...reply }
 }

@@ -31,6 +31,18 @@ export function dueCalls(state: State, now: number, limit: number): Call[] {
 export const dueErrands = (state: State, now: number, limit: number): Errand[] =>
   take(tablesOf(state).errands, limit, ({ at }) => at <= now)
 
+/** Looked for apart from the rest, so that no queue of webhooks leaves an agent free in other streams. */
+export function dueSuspensions(state: State, now: number): Errand[] {
+  const { errands, suspending } = tablesOf(state)
+  const due: Errand[] = []
+  if (suspending.values().length === 0) return due
+  for (const [, errand] of errands.scan()) {
+    if (errand.at > now) break
+    if (errand.kind === 'suspend') due.push(errand)
+  }
+  return due
+}
+
 export const addsErrands = ({ writes }: Changes): boolean =>
   [...writes].some(([key, value]) => value !== undefined && key.startsWith(ERRANDS))
 

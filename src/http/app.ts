@@ -4,7 +4,7 @@ import { log, logError } from '../base/log'
 import { Problem } from '../base/problem'
 import { consoleApp } from '../console/app'
 import { HOME } from '../console/paths'
-import { publicKeys } from '../directory/log'
+import { publicKeys } from '../directory/signing-keys'
 import { platformOf } from '../platform'
 import { invoke, invokeAsRoot, type RawInput } from './invoke'
 import { openApiDocument } from './openapi'
@@ -20,7 +20,7 @@ app.get('/healthz', async (c) => {
   return c.json({ status: 'ok' })
 })
 
-app.get('/.well-known/jwks.json', async (c) => c.json({ keys: await publicKeys((await platformOf(c.env)).db) }))
+app.get('/.well-known/jwks.json', async (c) => c.json({ keys: await publicKeys(await platformOf(c.env)) }))
 
 let document: object | undefined
 app.get('/openapi.json', (c) => {

@@ -5,6 +5,7 @@ import { logError } from '../base/log'
 import { PROBLEM_STATUS, Problem } from '../base/problem'
 import { authenticate } from '../directory/authenticate'
 import type { Session } from '../directory/change'
+import { refuseIfSeenRewound } from '../directory/log'
 import { recordRefusal } from '../directory/refusals'
 import type { Call } from '../engine/commands'
 import { holdsAny } from '../engine/directory'
@@ -38,6 +39,8 @@ export async function invoke<Path extends string, Query, Body, Reply>(
   for (let cached = operation.warm === true; ; cached = false) {
     const { tenant, principal, caller, fresh } = await authenticate(platform, token, cached)
     const session = { platform, tenant, principal, caller, fresh, origin, correlationId }
+    // No object sees this call, so nothing else would notice a key that a restore has brought back.
+    if (!operation.warm) await refuseIfSeenRewound(platform, tenant)
     try {
       authorise(operation, session)
       input ??= await validate(operation, raw)

@@ -67,6 +67,6 @@ export async function announce(platform: Platform, tenant: TenantRecord): Promis
   logError('announce.failed', failure.reason, { tenant: tenant.id })
   throw new Problem(
     'unavailable',
-    'The change is stored, but not every stream has heard of it. Send the same request again.',
+    'The change is stored, but not every stream has heard of it. Send the same request again, with the same Idempotency-Key.',
   )
 }

@@ -2,7 +2,7 @@ import type { NewSecret } from '../api/directory'
 import { Cache } from '../base/cache'
 import { SECOND } from '../base/duration'
 import { refuseIfRewound } from '../directory/log'
-import { cachedPolicy, readGrants, readPolicy, readPrincipal, readTenant } from '../directory/records'
+import { cachedPolicy, readEpoch, readGrants, readPolicy, readPrincipal, readTenant } from '../directory/records'
 import { readSecret } from '../directory/secrets'
 import type { Directory, Tenant } from '../engine/directory'
 import type { Platform } from '../platform'
@@ -65,12 +65,17 @@ export class DirectoryCache {
       throw new Unloaded(() => this.#reread())
     const { platform, id } = this
 
-    function lookUp<Value>(name: string, read: () => Promise<Value>, shared = true): Value {
-      const key = `${id}/${tenant?.epoch}/${name}`
+    const lookUp = <Value>(name: string, read: () => Promise<Value>, shared = true): Value => {
+      const key = `${id}/${tenant.epoch}/${name}`
       const slot = loaded.get(key) ?? slots.get(key)
       if (slot) return slot.value as Value
       throw new Unloaded(async () => {
         const value = await read()
+        // A D1 that has just been restored would give a revoked right under this epoch.
+        if ((await readEpoch(platform.db, id)) < tenant.epoch) {
+          this.#readAt = 0
+          return
+        }
         loaded.set(key, { value })
         if (shared) slots.set(key, { value }, key.length + JSON.stringify(value ?? null).length)
       })

@@ -6,8 +6,17 @@ import type { Call } from '../engine/commands'
 import { type Decision, decide } from '../engine/decide'
 import type { Directory } from '../engine/directory'
 import { logName } from '../engine/ids'
+import type { Errand } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
-import { addsErrands, dueCalls, dueErrands, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
+import {
+  addsErrands,
+  dueCalls,
+  dueErrands,
+  dueSuspensions,
+  interruptedCalls,
+  nextDue,
+  supersededCalls,
+} from '../engine/upkeep'
 import type { Platform } from '../platform'
 import { DirectoryCache } from './directory-cache'
 import { Journal } from './journal'
@@ -35,7 +44,7 @@ const entropy = Buffer.alloc(16)
 const random = (): string => crypto.getRandomValues(entropy).toString('hex')
 
 export interface Committed extends Decision {
-  /** Settles when the guard has performed and recorded the steps that this decision started. */
+  /** Settles when the guard has performed and recorded the steps that this decision started, and its suspensions. */
   readonly performed: Promise<unknown>
 }
 
@@ -69,7 +78,7 @@ export class Host {
     this.statistics = new Statistics(storage.sql, address.log.stream)
     this.sealer = new Sealer(storage, meta, this.journal, this.#state, archive, this.statistics)
     this.reader = new Reader(storage.sql, this.journal, archive)
-    this.recoverer = new Recoverer(this, meta, archive, platform.db)
+    this.recoverer = new Recoverer(this, meta, archive, platform)
   }
 
   /** Must finish before anything else is decided. */
@@ -105,12 +114,11 @@ export class Host {
       // The alarm works out the next deadline, so no decision has to.
       this.#wakeBy(now + SEAL_DELAY)
     }
-    for (const { receipt } of entries)
-      if (receipt.type === 'payloads.erased' && receipt.ended_run) this.sealer.orderErasure(receipt.ended_run)
-    for (const { receipt } of entries) this.waiters.wake(receipt.run ?? receipt.ended_run ?? '')
-    const suspends = entries.some(({ receipt }) => receipt.decision === 'suspend')
-    const errands = addsErrands(changes) && this.#runErrands()
-    const performed = Promise.all([suspends && errands, ...executions.map((execution) => this.#perform(execution))])
+    const receipts = entries.map(({ receipt }) => receipt)
+    this.sealer.orderErasures(receipts)
+    for (const { run, ended_run } of receipts) this.waiters.wake(run ?? ended_run ?? '')
+    const suspended = addsErrands(changes) && this.#runErrands()
+    const performed = Promise.all([suspended, ...executions.map((execution) => this.#perform(execution))])
     return { ...decision, performed }
   }
 
@@ -169,17 +177,21 @@ export class Host {
     )
   }
 
+  /** Starts what is due, and settles with the suspensions: no caller waits for a webhook's receiver. */
   async #runErrands(): Promise<void> {
-    const due = dueErrands(this.#state, Date.now(), 16).filter(({ id }) => !this.#errandsUnderWay.has(id))
-    await Promise.all(
-      due.map(async (errand) => {
-        this.#errandsUnderWay.add(errand.id)
-        const done = await this.#outbound.run(errand)
-        await this.#upkeep(() => [{ caller: null, command: { type: 'finishErrand', errand, done } }]).catch(
-          (error: unknown) => this.report('errand.lost', error),
-        )
-        this.#errandsUnderWay.delete(errand.id)
-      }),
+    const now = Date.now()
+    const suspensions = dueSuspensions(this.#state, now).map((errand) => this.#runErrand(errand))
+    for (const errand of dueErrands(this.#state, now, 16)) void this.#runErrand(errand)
+    await Promise.all(suspensions)
+  }
+
+  async #runErrand(errand: Errand): Promise<void> {
+    if (this.#errandsUnderWay.has(errand.id)) return
+    this.#errandsUnderWay.add(errand.id)
+    const done = await this.#outbound.run(errand)
+    await this.#upkeep(() => [{ caller: null, command: { type: 'finishErrand', errand, done } }]).catch(
+      (error: unknown) => this.report('errand.lost', error),
     )
+    this.#errandsUnderWay.delete(errand.id)
   }
 }

@@ -3,12 +3,13 @@ import { type Archive, fromLines, type StoredPayload } from '../archive/segments
 import { readVerified } from '../archive/verified'
 import { hashOf } from '../base/hash'
 import { Problem } from '../base/problem'
-import { publicKeys } from '../directory/log'
+import { publicKeys } from '../directory/signing-keys'
 import type { Call } from '../engine/commands'
 import type { Reply } from '../engine/decide'
 import type { Caller } from '../engine/directory'
 import type { Lost } from '../engine/recovery'
 import type { Payload } from '../engine/transaction'
+import type { Platform } from '../platform'
 import type { Receipt } from '../receipts/format'
 import { TrustedKeys } from '../receipts/keys'
 import { unwrap } from './client'
@@ -28,7 +29,7 @@ export class Recoverer {
     private readonly host: Host,
     private readonly meta: Meta,
     private readonly archive: Archive,
-    private readonly db: D1Database,
+    private readonly platform: Platform,
   ) {}
 
   async answer(caller: Caller, request: Recovery): Promise<Reply<LogRecovery>> {
@@ -59,7 +60,7 @@ export class Recoverer {
   /** True once R2 has no more. */
   async #readOn(): Promise<boolean> {
     const { directory, journal, sealer } = this.host
-    const keys = new TrustedKeys(await publicKeys(this.db))
+    const keys = new TrustedKeys(await publicKeys(this.platform))
     for (let read = 0; read < SEGMENTS_PER_CALL; read++) {
       const receipts = await readVerified(this.archive, journal.sealed, keys)
       if (!receipts) return true
@@ -71,6 +72,7 @@ export class Recoverer {
         unwrap(this.host.commit(view, [{ caller: null, command: { type: 'absorb', lost } }]).replies[0])
         // With no await since the commit, these are stored with it or not at all.
         sealer.adopt(receipts, payloads)
+        sealer.orderErasures(unknown)
         this.meta.set('recovery', progress)
       })
     }

@@ -1,6 +1,6 @@
 import { type Archive, deadlinesIn, fromLines, type StoredPayload, toLines } from '../archive/segments'
 import { logError } from '../base/log'
-import { headOf, type Receipt } from '../receipts/format'
+import { headOf, type Receipt, type UnsignedReceipt } from '../receipts/format'
 import { type Journal, type JournalRow, sizeOf } from './journal'
 import type { Meta } from './schema'
 import type { SqlState } from './sql-state'
@@ -81,9 +81,12 @@ export class Sealer {
     })
   }
 
-  /** Call with the decision that receipts an erasure. From then on the alarm sees it through, whatever fails. */
-  orderErasure(run: string): void {
-    if (!this.isErasing(run)) this.meta.set('erasures', [...this.#erasures, { run, from: 0 }])
+  /** Call as receipts join the log. From then on the alarm sees their erasures through, whatever fails. */
+  orderErasures(receipts: readonly UnsignedReceipt[]): void {
+    for (const { type, ended_run: run } of receipts) {
+      if (type === 'payloads.erased' && run && !this.isErasing(run))
+        this.meta.set('erasures', [...this.#erasures, { run, from: 0 }])
+    }
   }
 
   isErasing(run: string): boolean {

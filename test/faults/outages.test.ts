@@ -1,5 +1,5 @@
-import { describe, expect, test } from 'vitest'
-import { eventually } from '../support/guard'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { eventually, startRecorder } from '../support/guard'
 import { rulesOf, useFaultyGuard } from './harness'
 
 const { tenant } = useFaultyGuard({ variables: { INTERLOCK_MAX_UNSEALED_BYTES: '30000' } })
@@ -142,4 +142,19 @@ test('a webhook is retried under one id, across a restart', async () => {
   await t.evict()
   await eventually(() => t.received('webhook').length > 1)
   expect(new Set(t.received('webhook').map(({ headers }) => headers['webhook-id'])).size).toBe(1)
+})
+
+test("a monitor's suspension does not queue behind webhooks that nobody answers", async () => {
+  const silent = await startRecorder(() => undefined)
+  onTestFinished(() => silent.stop())
+  const t = await tenant({
+    notify: { url: `${silent.url}/silent/webhook`, secret: 'hook' },
+    // biome-ignore lint/suspicious/noThenProperty: it is the policy's key.
+    monitors: [{ id: 'probing', denials: 1, window: '1h', per: 'principal', then: 'suspend' }],
+  })
+  await t.admin.put('/v1/secrets/hook', { ...t.hookSecret, origin: silent.url })
+  for (let ended = 0; ended < 20; ended++) await t.boss.post(`${await t.open()}/halt`)
+
+  await t.pay(await t.open(), 'a', -1)
+  expect((await t.admin.get('/v1/principals/clerk')).status).toBe('suspended')
 })

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest'
+import { newSecrets } from '../../src/cli/dev/secrets'
+import { eventually } from '../support/guard'
 import { paymentsPolicy, rulesOf, useFaultyGuard } from './harness'
 
 const { guard, tenant } = useFaultyGuard()
@@ -109,6 +111,24 @@ describe('an object rewound behind R2', () => {
     expect((await t.pay(next, 'known', 100, 'wire')).status).toBe('allowed')
   })
 
+  test('finishes an erasure that it had receipted and not yet carried out', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.pay(run, 'personal', 5)
+    await t.boss.post(`${run}/halt`)
+    const snapshot = await t.snapshot()
+    await t.set({ rules: [{ call: '^r2.(put|delete) payloads' }] })
+    expect((await t.admin.try('DELETE', `${run}/payloads`)).status).toBe(503)
+    await t.rewind(snapshot)
+    const stored = async () => JSON.stringify(await t.files(`payloads/${t.id}`))
+    expect(await stored()).toContain('personal')
+
+    await t.set({ hurried: true, rules: [] })
+    await t.admin.post(RECOVER)
+    expect((await t.admin.get(`${run}/payloads`)).items).toEqual([])
+    await eventually(async () => expect(await stored()).not.toContain('personal'))
+  })
+
   test('charges each step once, however its recovery is interrupted', async () => {
     const t = await tenant()
     await seal(t)
@@ -155,11 +175,11 @@ describe('a restored D1', () => {
   /** Gives a function that puts every table back as it is now. */
   async function backUp() {
     const db = await guard.database()
-    const tables = ['tenants', 'receipts', 'principals', 'keys', 'policies', 'grants', 'secrets', 'repeats']
+    const tables = 'tenants receipts principals keys policies grants secrets repeats signing_keys'.split(' ')
     await db.exec(tables.map((table) => `CREATE TABLE old_${table} AS SELECT * FROM ${table}`).join('\n'))
     const restore = (table) =>
       `DELETE FROM ${table}; INSERT INTO ${table} SELECT * FROM old_${table}; DROP TABLE old_${table}`
-    return () => db.exec(tables.map(restore).join('\n'))
+    return async () => (await guard.database()).exec(tables.map(restore).join('\n'))
   }
 
   test('brings back no revoked right and forks no log, and its lost policies return', async () => {
@@ -193,6 +213,71 @@ describe('a restored D1', () => {
     expect((await t.pay(run, 'a', 1)).status).toBe('verified')
     await t.clerk.post(`${run}/halt`)
     expect((await t.archived()).directory.slice(0, before.length)).toEqual(before)
+  })
+
+  test.each([
+    ['principal', (t) => t.admin.delete('/v1/principals/clerk')],
+    ['grant', (t, grant) => t.admin.delete(`/v1/grants/${grant.id}`)],
+  ])('brings back no revoked %s to an object that is awake', async (_, revoke) => {
+    const t = await tenant()
+    const grant = await t.boss.post('/v1/grants', GRANT)
+    const run = await t.open()
+    await t.archived()
+    const restore = await backUp()
+    await revoke(t, grant)
+    await t.admin.get(run)
+    await t.archived()
+    await restore()
+
+    const payment = { action: 'pay', args: { id: 'a', amount: 41 } }
+    expect(await codeOf(t.clerk, 'POST', `${run}/steps`, payment)).toBe('log-diverged')
+    expect(t.received('upstream')).toEqual([])
+  })
+
+  test('shows the directory to no revoked admin', async () => {
+    const t = await tenant()
+    const former = t.client((await t.admin.post('/v1/principals', { id: 'ex', kind: 'human', roles: ['admin'] })).key)
+    await t.archived()
+    const restore = await backUp()
+    await t.admin.delete('/v1/principals/ex')
+    await t.archived()
+    await restore()
+
+    for (const path of ['tenant', 'principals', 'policies', 'secrets', 'grants', 'receipts'])
+      expect(await codeOf(former, 'GET', `/v1/${path}`), path).toBe('log-diverged')
+  })
+
+  test('gives its new admin to the operator, whether an object or the reply is lost', async () => {
+    const restore = await backUp()
+    const t = await tenant()
+    await t.archived()
+    await restore()
+
+    await t.set({ rules: [{ call: '^object.announce' }] })
+    const recover = () => t.root.post('/v1/recoveries', { id: t.id }, { 'idempotency-key': 'first' })
+    const { admin } = await recover()
+    expect((await t.client(admin.key).get('/v1/tenant')).stopped).toBe(true)
+    expect((await recover()).admin).toEqual(admin)
+  })
+
+  test('trusts the current signing key again by itself, and a retired one once the operator puts it back', async () => {
+    const t = await tenant()
+    await t.archived()
+    const restore = await backUp()
+    const rotateAndRevoke = async (principal) => {
+      await guard.restart({ INTERLOCK_SIGNING_KEY: newSecrets().INTERLOCK_SIGNING_KEY })
+      await t.admin.delete(`/v1/principals/${principal}`)
+      await t.archived()
+    }
+    await rotateAndRevoke('bank')
+    await rotateAndRevoke('clerk')
+    const [current, retired, first] = (await t.admin.get('/.well-known/jwks.json')).keys
+    await restore()
+
+    expect((await t.admin.get('/.well-known/jwks.json')).keys).toEqual([current, first])
+    expect(await codeOf(t.root, 'POST', '/v1/recoveries', { id: t.id })).toBe('archive-damaged')
+    await (await guard.database()).exec(`INSERT INTO signing_keys VALUES ('${retired.kid}', '${retired.x}', 0)`)
+    expect(await t.root.post('/v1/recoveries', { id: t.id })).toMatchObject({ status: 'recovered', lost: 2 })
   })
 
   test('gives a tenant that it has lost altogether back to the operator, and to nobody else', async () => {

@@ -1,6 +1,6 @@
 import type { StepView } from '../../api/steps'
 import { hashOf } from '../../base/hash'
-import { publicKeys } from '../../directory/log'
+import { publicKeys } from '../../directory/signing-keys'
 import type { Payload } from '../../engine/transaction'
 import { listRunPayloads, listRunReceipts } from '../../http/operations/audit'
 import { listSteps } from '../../http/operations/steps'
@@ -32,7 +32,7 @@ export async function loadHistory(c: Visit, { run }: LoadedRun, page: number): P
   const named = new Set(shown.map(({ step }) => step))
   const chained = new Set(receipts.map(({ step }) => step))
   const [keys, payloads, steps] = await Promise.all([
-    publicKeys(c.var.visitor.platform.db),
+    publicKeys(c.var.visitor.platform),
     c.var.viewer.audits ? payloadsOf(c, run.id, shown) : new Map<number, Payload>(),
     // A rollback that was started after the run ended is in no receipt of its chain.
     stepsOf(c, run.id, ({ id }) => named.has(id) || (!more && !chained.has(id) && run.ended_at !== null)),
