@@ -92,7 +92,10 @@ export const stepView = z
     result: json.optional(),
     error: z.string().optional(),
     late: reportFields.optional().describe('A report that came after the step was `unknown`.'),
-    waited: z.literal(true).optional().describe('It waited for an approver or a verifier, so only a claim starts it.'),
+    waited: z
+      .literal(true)
+      .optional()
+      .describe('It has waited, as for an approver or a verifier, so only a claim starts it.'),
     approved_by: z.array(z.string()),
     quorum: z.int().optional().describe('While pending: how many people must approve.'),
     grant: z.string().nullable(),

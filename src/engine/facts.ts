@@ -7,7 +7,7 @@ import { type MapKey, toJson, toKey } from '../policy/cel/values'
 import type { Contract } from '../policy/contract'
 import type { Meter } from '../policy/work'
 import type { RunContext } from './context'
-import type { Step } from './state/model'
+import type { Fact, Step } from './state/model'
 
 /** What it costs to store or list one key of a fact, in units of work. */
 export const FACT_COST = 50
@@ -20,21 +20,32 @@ export function factRow(key: MapKey): string {
 
 /** Adds what a verified step teaches, and returns the facts whose expression failed and so taught nothing. */
 export function learn(context: RunContext, contract: Contract, step: Step, scope: Scope): string[] {
+  const { run } = context
   // All are evaluated before any is stored, so that their order does not matter.
   const lessons = contract.learn.map(([fact, expression]) => {
     try {
       const entries = entriesOf(expression.evaluate(scope), scope.meter)
       const bytes = JSON.stringify(entries).length
-      if (bytes > LIMITS.bodyBytes || context.run.bytes > LIMITS.runBytes) return { fact }
-      context.run.bytes += bytes
+      if (bytes > LIMITS.bodyBytes || run.bytes > LIMITS.runBytes) return { fact, overLimit: true }
+      run.bytes += bytes
       return { fact, entries }
     } catch {
-      return { fact }
+      // Where another fact is incomplete, this may have failed on reading it.
+      return { fact, overLimit: scope.meter.exhausted || run.incomplete !== undefined }
     }
   })
-  for (const { fact, entries = [] } of lessons) {
+  // A verifier or a supervisor can answer after a later step has taught the same key.
+  const { finishedSeq = 0 } = step
+  const isNewer = (known: Fact | undefined): boolean =>
+    known !== undefined && (context.step(known.step).finishedSeq ?? 0) > finishedSeq
+  for (const { fact, entries = [], overLimit } of lessons) {
+    // An agent can fill its run on purpose, and must not keep a list of blocked payees empty that way.
+    if (overLimit && !run.incomplete?.includes(fact)) run.incomplete = [...(run.incomplete ?? []), fact]
     const table = context.tables.facts.within(fact)
-    for (const [key, value] of entries) table.put(factRow(key), { key, value, step: step.id })
+    for (const [key, value] of entries) {
+      const row = factRow(key)
+      if (finishedSeq === run.head.size || !isNewer(table.get(row))) table.put(row, { key, value, step: step.id })
+    }
   }
   return lessons.filter(({ entries }) => !entries).map(({ fact }) => fact)
 }

@@ -2,6 +2,7 @@ import { DAY } from '../base/duration'
 import { Problem } from '../base/problem'
 import type { RunContext } from './context'
 import type { Repeat } from './state/model'
+import type { Table } from './state/store'
 import type { Transaction } from './transaction'
 
 /** How long an idempotency key lasts where no run's end erases it. */
@@ -10,24 +11,34 @@ export const REPEAT_LIFETIME = DAY
 export const keyReused = (): Problem =>
   new Problem('idempotency-mismatch', 'This Idempotency-Key was used with another body.')
 
+/** The key of one call of a batch. */
+export const keyAt = (key: string, index: number): string => `${key}.${index}`
+
+const tableOf = (tx: Transaction, context?: RunContext): Table<Repeat> =>
+  (context && !context.ended ? context.tables : tx.tables).repeats
+
 /** What an earlier call with this idempotency key did, if there was one. */
 export function recall(tx: Transaction, context?: RunContext): Repeat | undefined {
   const { idempotency } = tx.call
   if (!idempotency) return undefined
-  const repeat = (context && !context.ended ? context.tables : tx.tables).repeats.get(idempotency.key)
+  const repeat = tableOf(tx, context).get(idempotency.key)
   if (repeat && repeat.fingerprint !== idempotency.fingerprint) throw keyReused()
-  return repeat
+  return repeat?.unanswered ? undefined : repeat
 }
 
 export function remember(tx: Transaction, answer: Omit<Repeat, 'fingerprint'>, context?: RunContext): void {
   const { idempotency } = tx.call
   if (!idempotency) return
   const { key, fingerprint } = idempotency
-  if (context && !context.ended) context.tables.repeats.put(key, { fingerprint, ...answer })
-  else {
-    tx.tables.repeats.put(key, { fingerprint, ...answer })
-    tx.tables.setTimer({ at: tx.now + REPEAT_LIFETIME, kind: 'repeat', id: key })
+  const table = tableOf(tx, context)
+  function keep(id: string, kept: typeof answer): void {
+    table.put(id, { fingerprint, ...kept })
+    if (table === tx.tables.repeats) tx.tables.setTimer({ at: tx.now + REPEAT_LIFETIME, kind: 'repeat', id })
   }
+  keep(key, answer)
+  // Another body must be refused at its first call, before any of it takes effect.
+  const first = key.replace(/\.\d+$/, '.0')
+  if (!table.get(first)) keep(first, { unanswered: true })
 }
 
 /** Binds a key to its body in this object, for a run that opens in another. */

@@ -118,6 +118,8 @@ export class RunScope implements RuleScope, History {
   }
 
   #fact(name: string): CelValue {
+    if (this.context.run.incomplete?.includes(name))
+      throw new Error(`facts.${name} is incomplete, because what a step taught it was past a limit`)
     const table = this.context.tables.facts.within(name)
     const get = (key: MapKey): CelValue | undefined => {
       const row = factRow(key)

@@ -5,8 +5,8 @@ import { endRun } from './runs/end'
 import type { Run, Step, Timer } from './state/model'
 import { timerKey } from './state/tables'
 import { markUnknown } from './steps/finish'
-import { endUnexecuted, KEPT_AFTER_RUN, type Note, saveStep } from './steps/record'
-import { isUnfinished, isUnsettled } from './steps/status'
+import { endUnexecuted, keptUntil, type Note, saveStep } from './steps/record'
+import { isUnfinished } from './steps/status'
 import { refuseVerification } from './steps/verify'
 import type { Transaction } from './transaction'
 
@@ -48,14 +48,16 @@ function timeOut(context: RunContext, overdue: Step): void {
   const { now } = context.tx
   const step = overdue.rollback && overdue.rollback.until <= now ? { ...overdue, rollback: undefined } : overdue
   if (isUnfinished(step.status) && (step.expiresAt ?? Infinity) <= now) {
-    if (step.status === 'running') markUnknown(context, step, 'No result came in time.', TIMED_OUT)
-    else if (step.status === 'verifying')
+    if (step.status === 'running') {
+      if (context.tx.tables.calls.get(step.id)) context.tx.tables.calls.delete(step.id)
+      markUnknown(context, step, 'No result came in time.', TIMED_OUT)
+    } else if (step.status === 'verifying')
       refuseVerification(context, step, 'The verifier did not answer in time.', TIMED_OUT)
     else {
       const message = step.status === 'pending' ? 'Nobody approved it in time.' : 'Nobody claimed it in time.'
       endUnexecuted(context, step, 'expired', { rule: 'timeout', message }, TIMED_OUT)
     }
-  } else if (context.ended && !isUnsettled(step.status) && !step.rollback && step.updatedAt + KEPT_AFTER_RUN <= now) {
+  } else if (keptUntil(context, step) <= now) {
     context.tables.steps.delete(step.id)
     context.watches.delete(step.id)
   } else saveStep(context, step)

@@ -2,7 +2,7 @@ import type { RunSummary, RunView } from '../api/runs'
 import type { StepView } from '../api/steps'
 import { isoTime } from '../base/duration'
 import { redact } from '../policy/redact'
-import { readsPayloads } from './access'
+import { executorRefusal, readsPayloads } from './access'
 import type { RunContext } from './context'
 import type { Identity } from './directory'
 import type { Step } from './state/model'
@@ -26,13 +26,13 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
       message: reads ? message : 'Shown to those who may read this step.',
     })),
     evidence: step.evidence,
-    args: reads ? step.args : undefined,
+    args: reads && !hidesArgs(context, step, viewer) ? step.args : undefined,
     resource: reads ? (step.resource ?? null) : undefined,
     justification: reads ? (step.justification ?? null) : undefined,
     result,
     error,
     late,
-    waited: step.asked.length > 0 || step.verifier !== undefined || undefined,
+    waited: hasWaited(step) || undefined,
     approved_by: approvedBy(step),
     quorum: step.status === 'pending' ? contract?.approvers?.quorum : undefined,
     grant: step.grant?.id ?? null,
@@ -48,12 +48,25 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
   }
 }
 
+/** A step that its proposer started at once has one receipt for as long as it runs. */
+const hasWaited = ({ asked, verifier, status, evidence, receipts }: Step): boolean =>
+  asked.length > 0 || verifier !== undefined || (evidence === 'soft' && status === 'running' && receipts.length > 1)
+
+const isAgent = ({ proposer, undoes }: Step, { id, kind }: Identity): boolean =>
+  kind === 'agent' || (kind !== 'human' && id === (undoes?.proposer ?? proposer.id))
+
+/** A rollback's args are made from a result, redacted paths included, so only the agent that performs it sees them. */
+const hidesArgs = (context: RunContext, step: Step, viewer: Identity): boolean =>
+  step.undoes !== undefined &&
+  context.stream.redacts &&
+  isAgent(step, viewer) &&
+  executorRefusal(context, context.contractOf(step), step, viewer) !== undefined
+
 /** An agent sees a result only once it is verified, or in order to verify it, and never its redacted paths. */
 function outcomeFor({ stream }: RunContext, step: Step, viewer: Identity): Pick<StepView, 'result' | 'error' | 'late'> {
   const { result = null, error, late, status } = step
   const { verifier, document } = stream.contract(step.action) ?? {}
-  const isAgent = viewer.kind === 'agent' || (viewer.id === step.proposer.id && viewer.kind !== 'human')
-  if (!isAgent) return { result, error, late }
+  if (!isAgent(step, viewer)) return { result, error, late }
   const verifies =
     status === 'verifying' && viewer.id !== step.proposer.id && viewer.roles.includes(verifier?.role ?? '')
   const hidden = document?.redact ?? []

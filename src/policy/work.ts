@@ -4,6 +4,10 @@ import { LIMITS } from '../base/limits'
 export class Meter {
   #left: number = LIMITS.work
 
+  get exhausted(): boolean {
+    return this.#left < 0
+  }
+
   spend(units: number): void {
     this.#left -= units
     if (this.#left < 0) throw new Error(`it needs more than the work limit of ${LIMITS.work} units`)

@@ -94,6 +94,7 @@ const whereTheyApply = z
     strength: z.enum(['hard', 'soft']).describe('Whether the agent could have written what this receipt records.'),
     decision: z.string().describe("An approver's, verifier's, supervisor's or monitor's answer."),
     waited_ms: z.number().describe('How long the step had waited for this answer.'),
+    rollback_failed: z.boolean().describe('The result gave no valid args for its rollback, so none is on offer.'),
     unlearned: z.array(z.string()).describe('Facts whose `learn` expression failed.'),
     undoes: z.string().describe('The step that this step rolls back.'),
     replaces: z.string().describe('The step whose args an approver edited into this one.'),

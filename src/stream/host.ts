@@ -118,7 +118,9 @@ export class Host {
     this.sealer.orderErasures(receipts)
     for (const { run, ended_run } of receipts) this.waiters.wake(run ?? ended_run ?? '')
     const suspended = addsErrands(changes) && this.#runErrands()
-    const performed = Promise.all([suspended, ...executions.map((execution) => this.#perform(execution))])
+    const hasEnded = (id: string): boolean => receipts.some(({ type, run }) => type === 'run.ended' && run === id)
+    const performing = executions.map((execution) => this.#perform(execution, hasEnded(execution.run)))
+    const performed = Promise.all([suspended, ...performing])
     return { ...decision, performed }
   }
 
@@ -168,9 +170,12 @@ export class Host {
     await this.directory.use((directory) => this.commit(directory, calls(directory)))
   }
 
-  async #perform(execution: Execution): Promise<void> {
+  /** `halted` where a later call of the same batch ended the run. */
+  async #perform(execution: Execution, halted: boolean): Promise<void> {
     const { run, step } = execution
-    const outcome = await this.#outbound.perform(execution)
+    const outcome = await (halted
+      ? { error: 'The run ended first, so nothing was sent.' }
+      : this.#outbound.perform(execution))
     // If this fails the step times out as unknown, which is the truth as far as the log can tell.
     await this.#upkeep(() => [{ caller: null, command: { type: 'executed', run, step, ...outcome } }]).catch(
       (error: unknown) => this.report('outcome.lost', error),

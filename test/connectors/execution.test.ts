@@ -159,6 +159,34 @@ test('slow tools hold up no other run of their stream, and a repeat does not cal
   expect(requests).toHaveLength(4)
 })
 
+test('a call under way when its run is halted cannot be released until it has been answered', async () => {
+  const held = []
+  const { url, requests } = await upstream((_, response) => void held.push(response))
+  const { manager, run, open, propose } = await paying(url)
+  const proposing = propose()
+  await eventually(() => held.length === 1)
+  const step = `${run}/steps/${(await manager.get(`${run}/steps`)).items[0].id}`
+  await manager.post(`${run}/halt`)
+  const refused = await manager.try('POST', `${step}/resolve`, { outcome: 'failed', release: true })
+  expect([refused.status, refused.body.detail]).toEqual([409, expect.stringContaining('still waiting')])
+
+  held[0].end('{"paid":true}')
+  await proposing
+  expect((await manager.get(step)).late).toEqual({ result: { paid: true } })
+  expect((await manager.post(`${step}/resolve`, { outcome: 'verified' })).status).toBe('verified')
+  expect([(await propose(1, await open())).status, requests.length]).toEqual(['denied', 1])
+})
+
+test('a batch that halts its own run sends nothing', async () => {
+  const { url, requests } = await upstream()
+  // biome-ignore lint/suspicious/noThenProperty: the policy format names this key
+  const monitors = [{ id: 'probing', denials: 1, window: '1m', then: 'halt' }]
+  const { agent, manager, run } = await paying(url, { stream: { monitors } })
+  const { items } = await agent.post(`${run}/batch`, { calls: [{ action: 'pay', args: { n: 1 } }, { action: 'none' }] })
+  const { late } = await manager.get(`${run}/steps/${items[0].id}`)
+  expect([late.error, requests]).toEqual([expect.stringContaining('nothing was sent'), []])
+})
+
 test('a step is finished even if its proposer hangs up', async () => {
   const held = []
   const { url } = await upstream((_, response) => void held.push(response))

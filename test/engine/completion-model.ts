@@ -23,9 +23,14 @@ export class Model {
   }
 
   result(who: string, step, { result, error }) {
-    if (step.status !== 'running' || who !== this.#executor(step)) return
-    if (result === undefined && error === undefined) step.status = 'unknown'
-    else this.#finish(step, result)
+    if (who !== this.#executor(step) || step.reported) return
+    const known = result !== undefined || error !== undefined
+    if (step.status === 'running' && !known) this.#lose(step)
+    if (!known || !['running', 'unknown', 'failed'].includes(step.status)) return
+    step.reported = true
+    if (step.status !== 'failed') step.heard = ++this.#tick
+    if (step.status === 'running') this.#finish(step, result)
+    else if (step.status === 'failed' && result !== undefined) this.paused = true
   }
 
   verification(who: string, step, { decision }) {
@@ -58,7 +63,7 @@ export class Model {
   /** Longer than every timeout. */
   wait() {
     for (const step of this.steps) {
-      if (step.status === 'running') step.status = 'unknown'
+      if (step.status === 'running') this.#lose(step)
       if (step.status === 'allowed' || step.status === 'pending') step.status = 'expired'
       if (step.status === 'verifying') this.#violate(step)
     }
@@ -69,18 +74,25 @@ export class Model {
     const looked = this.steps.filter(({ action, status }) => action === 'look_up' && status === 'verified')
     const met = {
       unfinished: !this.steps.some(({ status }) => UNSETTLED.includes(status)),
-      tested: this.#evidence('test', ['edit', 'scribble'])?.result.exit === 0,
-      reviewed: this.#evidence('review', ['edit']) !== undefined,
+      tested: this.#proves('test', ['edit', 'scribble'], ({ exit }) => exit === 0),
+      reviewed: this.#proves('review', ['edit'], () => true),
       cited: looked.some(({ result }) => result.source === source),
     }
     return Object.keys(met).filter((rule) => !met[rule])
   }
 
-  #evidence(action: string, after: string[]) {
+  /** The step that was settled last must pass, and so must the one that was heard of last. */
+  #proves(action: string, after: string[], passes) {
     const finished = this.steps.filter((step) => step.finished)
-    const [last] = finished.filter((step) => step.action === action).sort((a, b) => b.finished - a.finished)
-    const fresh = last && finished.every((step) => !after.includes(step.action) || step.finished < last.claimed)
-    return fresh && last.status === 'verified' && last.hard ? last : undefined
+    return ['finished', 'heard'].every((order) => {
+      const [last] = finished.filter((step) => step.action === action).sort((a, b) => b[order] - a[order])
+      const fresh = last && finished.every((step) => !after.includes(step.action) || step.finished < last.claimed)
+      return fresh && last.status === 'verified' && last.hard && passes(last.result)
+    })
+  }
+
+  #lose(step) {
+    Object.assign(step, { status: 'unknown', heard: ++this.#tick })
   }
 
   #executor({ action }) {

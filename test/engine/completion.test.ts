@@ -151,6 +151,29 @@ test.each([
   expect(run.as('agent', 'complete')).toMatchObject({ accepted: false, missing: [{ rule: 'r' }] })
 })
 
+test('an old pass that is resolved late does not hide a newer failure', () => {
+  const { simulator, open } = streamWith({ ...STREAM, done: [STREAM.done[0]] })
+  const run = open()
+  const { id: step } = run.propose('test')
+  run.as('runner', 'claim', { step })
+  simulator.advance(HOUR)
+  run.as('runner', 'result', { step, result: GOOD })
+  run.perform(run.propose('test'), { exit: 1 })
+  expect(run.as('boss', 'resolve', { step, outcome: 'verified' }).status).toBe('verified')
+  expect(run.as('agent', 'complete')).toMatchObject({ accepted: false, missing: [{ rule: 'tested' }] })
+})
+
+test('a pass from before an edit was rolled back is stale', () => {
+  const edit = { ...OUTSIDE, effect: 'reversible', rollback: { action: 'look_up', args: '{}' } }
+  const run = streamWith({ contracts: { ...STREAM.contracts, edit }, done: [STREAM.done[0]] }).open()
+  const { id: step } = run.perform(run.propose('edit'))
+  run.perform(run.propose('test'), GOOD)
+  run.perform(run.as('boss', 'rollback', { step }), GOOD)
+  expect(run.as('agent', 'complete').accepted).toBe(false)
+  run.perform(run.propose('test'), GOOD)
+  expect(run.as('agent', 'complete').accepted).toBe(true)
+})
+
 test('a stream with no done completes unverified, and its receipt says so', () => {
   const { simulator, open } = streamWith({ contracts: {} })
   expect(open().as('agent', 'complete')).toMatchObject({ accepted: true, verified: false })

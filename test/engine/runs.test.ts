@@ -52,16 +52,6 @@ test('count() includes what may yet take effect, and not what never will', () =>
   expect([run.now({ id: step }).status, stateOf(run.propose('pay'))]).toEqual(['unknown', 'denied first'])
 })
 
-test('a learn that errors teaches nothing, and the receipt names it', () => {
-  const read = { ...look, learn: { good: '[result.a]', bad: '[result.missing]' } }
-  const use = { ...look, require: [{ id: 'known', that: "'x' in facts.good && size(facts.bad) == 0" }] }
-  const { simulator, open } = streamWith({ contracts: { read, use } })
-  const run = open()
-  expect(run.perform(run.propose('read'), { a: 'x' }).status).toBe('verified')
-  expect(simulator.entries.at(-1).receipt.unlearned).toEqual(['bad'])
-  expect([run.propose('use').verdict, open().propose('use').verdict]).toEqual(['allow', 'deny'])
-})
-
 test('input and output are held to their schemas', () => {
   const { send, open } = streamWith({ input: { required: ['id'] }, output: { required: ['sum'] }, contracts: {} })
   expect(send('app', { type: 'open', stream: 'work', origin: '' })).toBe('input-schema')

@@ -149,7 +149,7 @@ test("a monitor's suspension does not queue behind webhooks that nobody answers"
   onTestFinished(() => silent.stop())
   const t = await tenant({
     notify: { url: `${silent.url}/silent/webhook`, secret: 'hook' },
-    // biome-ignore lint/suspicious/noThenProperty: it is the policy's key.
+    // biome-ignore lint/suspicious/noThenProperty: the policy format names this key
     monitors: [{ id: 'probing', denials: 1, window: '1h', per: 'principal', then: 'suspend' }],
   })
   await t.admin.put('/v1/secrets/hook', { ...t.hookSecret, origin: silent.url })

@@ -168,6 +168,15 @@ describe('an Idempotency-Key', () => {
     expect(await clerk.post(at(run, 'complete'), {}, KEY)).toEqual({ ...completion, accepted: true })
   })
 
+  test('of a batch refuses all of another body, even where its first call met a problem', async () => {
+    const { clerk, run } = await treasury(guard)
+    const calls = [{ step: 'none', result: 1 }, { action: 'look' }]
+    const first = await clerk.post(at(run, 'batch'), { calls }, KEY)
+    expect(await outcome(clerk, 'POST', at(run, 'batch'), { calls: [calls[1]] }, KEY)).toBe('422 idempotency-mismatch')
+    expect(await clerk.post(at(run, 'batch'), { calls }, KEY)).toEqual(first)
+    expect((await clerk.get(at(run))).steps).toBe(1)
+  })
+
   test('is not spent again on a run in another stream', async () => {
     const { app } = await treasury(guard, {}, { payroll: streamWith() })
     await app.post('/v1/runs', { stream: 'treasury' }, KEY)

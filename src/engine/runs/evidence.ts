@@ -11,13 +11,24 @@ export type Finding = { readonly rule: string } & ({ readonly receipts: string[]
 
 export function checkRequirements(context: RunContext, output: Json): Finding[] {
   const meter = new Meter()
-  return context.stream.done.map((requirement) => check(context, requirement, output, meter))
+  return context.stream.done.map((requirement) => {
+    const latest = requirement.action === undefined ? undefined : context.actionLog(requirement.action).lastFinished
+    const finding = check(context, requirement, latest?.step, output, meter)
+    // Resolving an old pass must not hide a newer failure.
+    const later = latest?.later && 'receipts' in finding && check(context, requirement, latest.later, output, meter)
+    return later && 'message' in later ? later : finding
+  })
 }
 
-function check(context: RunContext, requirement: Requirement, output: Json, meter: Meter): Finding {
+function check(
+  context: RunContext,
+  requirement: Requirement,
+  id: string | undefined,
+  output: Json,
+  meter: Meter,
+): Finding {
   const { id: rule, action } = requirement
-  const latest = action === undefined ? undefined : context.actionLog(action).lastFinished
-  const step = latest && context.step(latest.step)
+  const step = id === undefined ? undefined : context.step(id)
   const scope = new RunScope(context, { step, output }, meter)
   const missing = (cause: string): Finding => {
     const advice = requirement.rule.message?.render(scope.redacted ?? scope)
@@ -34,7 +45,9 @@ function check(context: RunContext, requirement: Requirement, output: Json, mete
   if (failure) return { rule, message: failure.message }
 
   // The policy check refuses soft sources too; this also covers a step that was rolled back.
-  const sources = [...new Set(step ? [step.id, ...scope.sources] : scope.sources)].sort().map((id) => context.step(id))
+  const sources = [...new Set(step ? [step.id, ...scope.sources] : scope.sources)]
+    .sort()
+    .map((source) => context.step(source))
   const cause = sources.map(weakness).find((found) => found !== undefined)
   return cause ? missing(cause) : { rule, receipts: sources.flatMap(({ receipts }) => receipts) }
 }

@@ -40,6 +40,8 @@ export interface Run {
   /** The step with a `to` that is in flight. */
   transition: string | null
   actions: readonly ActionLog[]
+  /** Facts that a limit kept from learning something. What they lack is unknown, so no rule may read them. */
+  incomplete?: readonly string[]
   steps: number
   events: number
   messages: number
@@ -59,6 +61,8 @@ export interface ActionLog {
 export interface Finish {
   readonly step: string
   readonly seq: number
+  /** Where `step` was resolved late: the step that finished after it was last heard of. */
+  readonly later?: string | undefined
 }
 
 export interface RunStart {
@@ -106,12 +110,25 @@ export interface Step {
   /** Positions in the run's chain. Clocks tie; these do not. */
   readonly claimedSeq?: number
   readonly finishedSeq?: number
+  /** Where it became unknown, or its late report came. Once it is resolved, it counts as having finished there. */
+  readonly heardSeq?: number
 
-  readonly rollback?: { readonly action: string; readonly args: JsonObject; readonly until: number } | undefined
+  readonly rollback?: Rollback | undefined
+  /** Its contract has a rollback, and its result gave no valid args for it. */
+  readonly rollbackFailed?: true
   readonly undoes?: { readonly step: string; readonly proposer: string }
   readonly undoneBy?: string | undefined
   readonly replaces?: string
   readonly replacedBy?: string
+}
+
+/** A rollback on offer. */
+export interface Rollback {
+  readonly action: string
+  readonly args: JsonObject
+  readonly until: number
+  /** The key that its action takes. */
+  readonly once?: Hold | undefined
 }
 
 /** An amount that a step has put on an account of the ledger. */
@@ -161,6 +178,8 @@ export interface Repeat {
   readonly step?: string
   readonly run?: string
   readonly reply?: unknown
+  /** In place of them: this is a batch's first call, which met a problem where a later one did not. */
+  readonly unanswered?: true
 }
 
 export interface Lesson {

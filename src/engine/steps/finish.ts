@@ -1,6 +1,5 @@
-import { isObject, type Json } from '../../base/json'
+import type { Json } from '../../base/json'
 import { shorten } from '../../policy/cel/expression'
-import { toJson } from '../../policy/cel/values'
 import type { After, Contract } from '../../policy/contract'
 import { checkRule, type Failure, type Reason } from '../../policy/rule'
 import { Meter } from '../../policy/work'
@@ -14,14 +13,30 @@ import { RunScope } from '../scope'
 import type { Step } from '../state/model'
 import { spent } from './holds'
 import { awaitingVerifier, type Note, recordStep } from './record'
+import { withRollback } from './rollback'
 
 // How an executed step ends: verified, failed, violated or unknown.
 
 /** Marks the moment a step's effect was over, which is what freshness is measured from. */
 export function finished(context: RunContext, step: Step): Step {
   const seq = context.run.head.size
-  if (!context.ended) context.updateActionLog(step.action, () => ({ lastFinished: { step: step.id, seq } }))
-  return { ...step, finishedSeq: seq, reasons: [], expiresAt: undefined }
+  const finishedSeq = step.heardSeq ?? seq
+  if (!context.ended) {
+    context.updateActionLog(step.action, ({ lastFinished }) => {
+      const latest = finishedSeq < seq ? (lastFinished?.later ?? lastFinished?.step) : undefined
+      const later = latest && (context.step(latest).finishedSeq ?? 0) > finishedSeq ? latest : undefined
+      return { lastFinished: { step: step.id, seq, later } }
+    })
+    if (step.undoes) outdate(context, context.step(step.undoes.step).action, seq)
+  }
+  return { ...step, finishedSeq, reasons: [], expiresAt: undefined }
+}
+
+/** Undoing an edit changes what was tested as much as making it did. */
+function outdate(context: RunContext, action: string, seq: number): void {
+  context.updateActionLog(action, ({ lastFinished }) =>
+    lastFinished ? { lastFinished: { ...lastFinished, seq } } : {},
+  )
 }
 
 export function withResult(step: Step, result: Json): Step {
@@ -91,29 +106,14 @@ export function violate(context: RunContext, step: Step, reasons: readonly Reaso
 
 /** It may or may not have happened, so what it holds stays spent and the guard never tries it again. */
 export function markUnknown(context: RunContext, step: Step, message: string, note: Note): Step {
-  if (context.tx.tables.calls.get(step.id)) context.tx.tables.calls.delete(step.id)
   const reasons = [
     { rule: 'timeout', message: shorten(`${message} Do not repeat it: a supervisor must find out what happened.`) },
   ]
   const unknown = recordStep(
     context,
-    { ...spent(context, step), status: 'unknown', reasons, expiresAt: undefined },
+    { ...spent(context, step), status: 'unknown', reasons, expiresAt: undefined, heardSeq: context.run.head.size },
     note,
   )
   notify(context, 'step.unknown', unknown)
   return unknown
-}
-
-/** Worked out now, because the facts and the result are erased with the run. Args that fail leave no offer. */
-function withRollback(context: RunContext, { rollback }: Contract, step: Step): Step {
-  if (!rollback || step.undoes) return step
-  const scope = new RunScope(context, { step })
-  try {
-    const args = toJson(rollback.args.evaluate(scope), scope.meter)
-    if (!isObject(args) || context.stream.contract(rollback.action)?.args?.(args, 'args', scope.meter)) return step
-    requireFit(step.args, step.result, args)
-    return { ...step, rollback: { action: rollback.action, args, until: context.tx.now + rollback.within } }
-  } catch {
-    return step
-  }
 }

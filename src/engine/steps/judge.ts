@@ -104,8 +104,7 @@ export function judge(
   }
   attempt('once', () => {
     if (!contract.once) return
-    const owner = { partition: run.partition, key: keyFrom(contract.once, scope) }
-    const hold = { account: accountKey('once', step.action, owner), amount: '1' }
+    const hold = onceHold(context, step.action, contract.once, scope)
     demands.push(hold)
     if (holds(step, hold) || fits(tx, hold, '1')) return
     failures.push(denial('once', `${step.action} has been done, or is under way, for this key. Do not repeat it.`))
@@ -123,9 +122,14 @@ export function judge(
 const keyFrom = (expression: Expression, scope: RunScope): string =>
   businessKey(toJson(expression.evaluate(scope), scope.meter))
 
+export const onceHold = ({ run }: RunContext, action: string, once: Expression, scope: RunScope): Hold => ({
+  account: accountKey('once', action, { partition: run.partition, key: keyFrom(once, scope) }),
+  amount: '1',
+})
+
 const MAX_RESOURCE_LENGTH = 4096
 
-function withResource(context: RunContext, expression: Expression | undefined, step: Step): Step {
+export function withResource(context: RunContext, expression: Expression | undefined, step: Step): Step {
   if (!expression) return step
   const resource = expression.evaluate(new RunScope(context, { step }))
   if (typeof resource !== 'string' || resource.length > MAX_RESOURCE_LENGTH) {

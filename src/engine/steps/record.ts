@@ -15,7 +15,7 @@ import { released } from './holds'
 import { approvedBy, isExecuted, isUnfinished, isUnsettled, verdictOf } from './status'
 
 /** How long a step outlives its run where a supervisor might still want to release or read it. */
-export const KEPT_AFTER_RUN = 30 * DAY
+const KEPT_AFTER_RUN = 30 * DAY
 
 export interface Draft {
   readonly action: string
@@ -86,6 +86,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       event: contract?.document.event,
       strength: step.finishedSeq === undefined ? undefined : step.evidence,
       undoes: step.undoes?.step,
+      rollback_failed: before?.rollbackFailed ? undefined : step.rollbackFailed,
       replaces: step.replaces,
       ...fields,
     },
@@ -151,7 +152,7 @@ export function saveStep(context: RunContext, step: Step): void {
 
 const ERASED = 'The message was erased with the run.'
 
-/** After its run, a step keeps its args only while someone must still perform or resolve it. */
+/** After its run, a step keeps its args and a late report only while someone must still perform or resolve it. */
 function remainsOf(step: Step): Step {
   const remains: Step = {
     ...step,
@@ -161,10 +162,9 @@ function remainsOf(step: Step): Step {
     justification: undefined,
     result: undefined,
     error: undefined,
-    late: undefined,
     resource: undefined,
   }
-  return isUnsettled(step.status) ? remains : { ...remains, args: undefined, salt: '' }
+  return isUnsettled(step.status) ? remains : { ...remains, args: undefined, late: undefined, salt: '' }
 }
 
 export const isReleasable = (step: Step): boolean =>
@@ -173,13 +173,19 @@ export const isReleasable = (step: Step): boolean =>
     step.status === 'violated' ||
     (step.status === 'verified' && step.undoneBy !== undefined))
 
+/** When a step of an ended run is forgotten, or infinity. A rollback outlasts the step that it undoes. */
+export function keptUntil(context: RunContext, step: Step): number {
+  if (!context.ended || isUnsettled(step.status) || step.rollback) return Infinity
+  const original = step.undoes && context.tables.steps.get(step.undoes.step)
+  return Math.max(step.updatedAt, original?.updatedAt ?? 0, original?.rollback?.until ?? 0) + KEPT_AFTER_RUN
+}
+
 function watchOf(context: RunContext, step: Step): Watch | undefined {
-  const unsettled = isUnsettled(step.status)
-  const watched = unsettled || step.rollback || context.ended || (isReleasable(step) && step.holds?.some(isShared))
-  if (!watched) return undefined
-  const keptUntil = context.ended && !unsettled && !step.rollback ? step.updatedAt + KEPT_AFTER_RUN : undefined
+  // A rollback that went wrong holds the step that it was meant to undo, if nothing else.
+  const releasable = isReleasable(step) && (step.undoes || step.holds?.some(isShared))
+  if (!(isUnsettled(step.status) || step.rollback || context.ended || releasable)) return undefined
   const due = Math.min(
-    (isUnfinished(step.status) ? step.expiresAt : keptUntil) ?? Infinity,
+    isUnfinished(step.status) ? (step.expiresAt ?? Infinity) : keptUntil(context, step),
     step.rollback?.until ?? Infinity,
   )
   return {

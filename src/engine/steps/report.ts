@@ -4,6 +4,7 @@ import { shorten } from '../../policy/cel/expression'
 import { saltedHash } from '../../receipts/format'
 import { enforce, executorRefusal, requireStatus } from '../access'
 import type { RunContext } from '../context'
+import { escalate } from '../runs/escalate'
 import { countBytes, requireFit } from '../runs/room'
 import type { Step } from '../state/model'
 import { concludeResult, finished, markUnknown, resultFailures, withResult } from './finish'
@@ -17,7 +18,7 @@ export function report(context: RunContext, { step: id, ...outcome }: Report & {
   const { caller } = context.tx
   const step = context.step(id)
   enforce(executorRefusal(context, context.contractOf(step), step, caller))
-  requireStatus(step, 'running', 'unknown')
+  requireUnreported(step)
   if (step.claimant !== caller.id) throw new Problem('forbidden', 'Only whoever claimed a step reports on it.')
   return takeReport(context, step, outcome)
 }
@@ -25,18 +26,24 @@ export function report(context: RunContext, { step: id, ...outcome }: Report & {
 /** What came of a call that the guard made itself. */
 export function executed(context: RunContext, { step: id, ...outcome }: Report & { step: string }): Step {
   const step = context.step(id)
-  requireStatus(step, 'running', 'unknown')
+  requireUnreported(step)
   context.tx.tables.calls.delete(id)
   return takeReport(context, step, outcome)
 }
 
+/** A supervisor can resolve a step as failed while its executor is still at work, and that report must not be lost. */
+function requireUnreported(step: Step): void {
+  const resolvedUnheard = step.status === 'failed' && step.resultHash === undefined
+  if (!resolvedUnheard) requireStatus(step, 'running', 'unknown')
+}
+
 function takeReport(context: RunContext, step: Step, { result = null, error, unknown }: Report): Step {
   if (unknown !== undefined) {
-    if (step.status === 'unknown') return step
+    if (step.status !== 'running') return step
     const cause = context.stream.screen('result', unknown) ?? shorten(unknown)
     return markUnknown(context, { ...step, error: cause }, 'Its executor could not tell what came of it.', RESULT)
   }
-  if (step.status === 'unknown') return takeLateReport(context, step, error === undefined ? { result } : { error })
+  if (step.status !== 'running') return takeLateReport(context, step, error === undefined ? { result } : { error })
   if (error !== undefined) return markFailed(context, step, error)
   countBytes(context, result)
   const contract = context.contractOf(step)
@@ -58,11 +65,20 @@ function markFailed(context: RunContext, step: Step, error: string): Step {
   return recordStep(context, screened ? failed : { ...failed, error: shorten(error) }, RESULT)
 }
 
-/** Receipted and shown to the supervisor, but the step stays unknown: nobody resolves their own step. */
+/** Receipted and shown to the supervisor, but the step keeps its status: nobody resolves their own step. */
 function takeLateReport(context: RunContext, step: Step, late: Report): Step {
   if (step.resultHash) throw new Problem('wrong-status', 'The step is unknown, and already has a late report.')
   requireFit(step.args, late)
   countBytes(context, late)
-  const resultHash = saltedHash(step.salt, late.error ?? late.result ?? null)
-  return recordStep(context, { ...step, late, resultHash }, { type: 'step.late_result' })
+  // A settled step's salt is erased with its run.
+  const resultHash = saltedHash(step.salt || context.tx.world.random(), late.error ?? late.result ?? null)
+  const heard = { ...step, late, resultHash, heardSeq: context.run.head.size }
+  const recorded = recordStep(context, heard, { type: 'step.late_result' })
+  if (step.status === 'failed' && late.error === undefined)
+    escalate(
+      context,
+      { rule: 'timeout', message: `${step.action} was resolved as failed, and then succeeded.` },
+      recorded,
+    )
+  return recorded
 }

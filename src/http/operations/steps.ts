@@ -8,6 +8,7 @@ import { admit } from '../../engine/admit'
 import type { Call } from '../../engine/commands'
 import type { Reply } from '../../engine/decide'
 import { identify } from '../../engine/directory'
+import { keyAt } from '../../engine/repeats'
 import { callOf, send, unwrap } from '../../stream/client'
 import { operation } from '../operation'
 import { problemBodyOf } from '../problems'
@@ -31,7 +32,7 @@ function submit(session: Session, run: string, items: readonly Item[]): Promise<
             ...callOf(session, { type: 'propose', run, ...item }),
             admission: stream && admit(stream, proposer, item),
           }),
-      idempotency: idempotency && { ...idempotency, key: `${idempotency.key}.${index}` },
+      idempotency: idempotency && { ...idempotency, key: keyAt(idempotency.key, index) },
     }))
   }
 

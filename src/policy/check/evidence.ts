@@ -98,36 +98,3 @@ function checkRequirements(stream: StreamView): void {
     })
   }
 }
-
-/** A message reaches the agent, so a fact in it must not carry what `redact` hides. */
-export function checkRedaction(stream: StreamView, sites: readonly Site[]): void {
-  const { analysis } = stream
-  const secrets = new Map<string, string>()
-  for (const { action, document } of stream.all) {
-    for (const [fact, source] of Object.entries(document.learn ?? {})) {
-      const reads = analysis.cel(source)?.reads.filter(({ root }) => root === 'result') ?? []
-      if (!document.redact || !analysis.afford(reads.length * document.redact.length)) continue
-      const hidden = document.redact.find((path) => reads.some(({ fields }) => overlaps(fields, path.split('.'))))
-      if (hidden) secrets.set(fact, `${quoted(hidden)}, which ${quoted(action)} redacts`)
-    }
-  }
-  for (const { source, path, use } of sites) {
-    for (const { root, fields } of (use === 'message' && analysis.cel(source)?.reads) || []) {
-      const secret = root === 'facts' && (fields[0] ? secrets.get(fields[0]) : secrets.values().next().value)
-      if (!secret) continue
-      const message = `The message shows a fact that may hold ${secret}.`
-      stream.report.add('redacted-in-message', path, {
-        message,
-        fix: 'Leave the fact out, or learn only fields that agents may see.',
-      })
-    }
-  }
-}
-
-/** One path lies within the other. `redact` enters lists unasked, so items are left out of both. */
-function overlaps(fields: readonly Field[], redacted: readonly string[]): boolean {
-  const names = fields.filter((field) => field !== null)
-  const within = (path: readonly string[]): boolean =>
-    path.every((key, index) => key === '*' || index >= names.length || names[index] === key)
-  return within(redacted) || within(redacted.filter((key) => !/^(?:\*|\d+)$/.test(key)))
-}

@@ -99,3 +99,22 @@
     redact: [patient.ssn]
     learn: { people: 'result.«patient|patient.visits»' }
     require: [{ id: a, that: args.a, message: 'Known: {{ facts.people }}' }]
+- name: a resource that shows a redacted field
+  code: redacted-in-message
+  at: resource
+  contract: |
+    redact: [iban]
+    resource: "last('get').result.«iban|name»"
+- name: a budget whose refusal shows a redacted field
+  code: redacted-in-message
+  at: sum
+  stream: |
+    budgets: [{ id: payroll, sum: "last('get').result.«salary|days»", max: 100, per: stream }]
+    contracts: { get: { effect: read, redact: [salary] } }
+- name: a rollback that hands the agent a redacted field
+  code: redacted-in-message
+  at: rollback.args
+  stream: |
+    contracts:
+      book: { effect: reversible, redact: [token], rollback: { action: cancel, args: "{'token': result.token}" } }
+      cancel: { effect: irreversible, ask: true«|, executor: { role: bank }» }

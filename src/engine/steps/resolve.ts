@@ -1,12 +1,13 @@
 import type { Resolution } from '../../api/steps'
+import { SECOND } from '../../base/duration'
+import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
-import { enforce, requireActive, requireStatus, requireUnsuspended, supervisorRefusal } from '../access'
+import { enforce, requireStatus, requireUnsuspended, supervisorRefusal } from '../access'
 import type { RunContext } from '../context'
 import type { Step } from '../state/model'
-import { allow } from './advance'
 import { concludeResult, finished, resultFailures, withResult } from './finish'
-import { released, withHolds } from './holds'
-import { isReleasable, type Note, newStep, recordStep, saveStep } from './record'
+import { released } from './holds'
+import { isReleasable, type Note, recordStep } from './record'
 
 /** Says what became of an unknown step, or gives back what a step that had no lasting effect still holds. */
 export function resolve(
@@ -20,13 +21,14 @@ export function resolve(
   const note: Note = { type: 'step.resolved', fields: { decision: release ? 'release' : outcome } }
 
   if (release && isReleasable(step)) {
-    // A rollback that is no longer stored was settled before its run ended.
+    // Only a rollback that was verified is erased with its run.
     const undo = step.undoneBy === undefined ? undefined : context.tables.steps.get(step.undoneBy)
     if (undo && step.status === 'verified' && undo.status !== 'verified')
       throw new Problem('wrong-status', `Its rollback is ${undo.status}, so the step still stands.`)
     return recordStep(context, released(context, step), note)
   }
   requireStatus(step, 'unknown')
+  requireCallOver(context, step)
   if (outcome === undefined) throw new Problem('invalid', 'An unknown step needs an outcome: verified or failed.')
   if (outcome === 'failed') {
     return recordStep(
@@ -40,7 +42,7 @@ export function resolve(
   const given = result === undefined ? step.late?.result : result
   const resolved = withResult(step, given ?? null)
   // With the run gone, nothing can be built on the result, so the supervisor's word is enough.
-  const failures = context.ended && given === undefined ? [] : resultFailures(context, contract, resolved)
+  const failures = context.ended && result === undefined ? [] : resultFailures(context, contract, resolved)
   if (failures.length > 0) {
     const rules = failures.map(({ rule }) => rule)
     throw new Problem('invalid', `To count as verified the step needs a result that passes ${rules.join(', ')}.`, {
@@ -53,31 +55,10 @@ export function resolve(
   })
 }
 
-/** Starts the contract's rollback as a step of its own, which its executor performs like any other. */
-export function rollBack(context: RunContext, { step: id }: { step: string }): Step {
-  const { tx } = context
-  enforce(supervisorRefusal(context, tx.caller, 'roll back a step'))
-  requireActive(tx)
-  const original = context.step(id)
-  const { rollback, undoneBy } = original
-  if (undoneBy) throw new Problem('wrong-status', `The step is already being rolled back, or has been, by ${undoneBy}.`)
-  if (!rollback) throw new Problem('no-rollback', whyNoRollback(context, original))
-
-  const step: Step = {
-    ...newStep(context, rollback, tx.caller, tx.call.caller?.key ?? null),
-    undoes: { step: id, proposer: original.proposer.id },
-  }
-  saveStep(context, { ...original, undoneBy: step.id })
-  return allow(context, context.contractOf(step), withHolds(context, step, []), {
-    type: 'step.rollback',
-    payload: { args: rollback.args },
-  })
-}
-
-function whyNoRollback(context: RunContext, step: Step): string {
-  const { rollback } = context.contractOf(step).document
-  if (!rollback) return `${step.action} has no rollback.`
-  if ('plan' in rollback) return `${step.action} is undone by hand: ${rollback.plan}`
-  if (step.resultHash === undefined) return `The step is ${step.status}, with no result to roll back.`
-  return 'Its time for rollback has passed, or its result did not give valid args for one.'
+/** A run's end makes a step unknown at once, while the guard's own call for it may yet succeed. */
+function requireCallOver({ tx }: RunContext, step: Step): void {
+  if (!tx.tables.calls.get(step.id)) return
+  if (tx.now < step.updatedAt + LIMITS.upstreamSeconds * SECOND)
+    throw new Problem('wrong-status', "The guard is still waiting for this step's upstream. Resolve it after that.")
+  tx.tables.calls.delete(step.id)
 }

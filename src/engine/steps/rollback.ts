@@ -1,0 +1,83 @@
+import { isObject, type JsonObject } from '../../base/json'
+import { Problem } from '../../base/problem'
+import { toJson } from '../../policy/cel/values'
+import type { Contract } from '../../policy/contract'
+import { enforce, requireActive, supervisorRefusal } from '../access'
+import type { RunContext } from '../context'
+import { fits } from '../ledger'
+import { requireFit } from '../runs/room'
+import { RunScope } from '../scope'
+import type { Hold, Rollback, Step } from '../state/model'
+import { allow } from './advance'
+import { withHolds } from './holds'
+import { onceHold, withResource } from './judge'
+import { newStep, saveStep } from './record'
+
+/** Worked out with the result, because that and the facts are erased with the run. */
+export function withRollback(context: RunContext, { rollback }: Contract, step: Step): Step {
+  const undoing = rollback && !step.undoes && context.stream.contract(rollback.action)
+  if (!undoing) return step
+  const { action } = undoing
+  const scope = new RunScope(context, { step })
+  try {
+    const args = toJson(rollback.args.evaluate(scope), scope.meter)
+    if (!isObject(args) || undoing.args?.(args, 'args', scope.meter)) return { ...step, rollbackFailed: true }
+    requireFit(step.args, step.result, args)
+    const once = onceKeyOf(context, undoing, step, args)
+    return { ...step, rollback: { action, args, until: context.tx.now + rollback.within, once } }
+  } catch {
+    return { ...step, rollbackFailed: true }
+  }
+}
+
+/** The key that the step's proposer would take by proposing the rollback's action itself. */
+function onceKeyOf(
+  context: RunContext,
+  { action, once, resource }: Contract,
+  step: Step,
+  args: JsonObject,
+): Hold | undefined {
+  if (!once) return undefined
+  const proposed = withResource(context, resource, { ...step, action, args, resource: undefined })
+  return onceHold(context, action, once, new RunScope(context, { step: proposed }))
+}
+
+/** Starts the contract's rollback as a step of its own, which its executor performs like any other. */
+export function rollBack(context: RunContext, { step: id }: { step: string }): Step {
+  const { tx } = context
+  enforce(supervisorRefusal(context, tx.caller, 'roll back a step'))
+  requireActive(tx)
+  const original = context.step(id)
+  const { rollback, undoneBy } = original
+  if (undoneBy) throw new Problem('wrong-status', `The step is already being rolled back, or has been, by ${undoneBy}.`)
+  if (!rollback) throw new Problem('no-rollback', whyNoRollback(context, original))
+  requireUnopposed(context, rollback)
+
+  const step: Step = {
+    ...newStep(context, rollback, tx.caller, tx.call.caller?.key ?? null),
+    undoes: { step: id, proposer: original.proposer.id },
+  }
+  saveStep(context, { ...original, undoneBy: step.id })
+  return allow(context, context.contractOf(step), withHolds(context, step, rollback.once ? [rollback.once] : []), {
+    type: 'step.rollback',
+    payload: { args: rollback.args },
+  })
+}
+
+/** A supervisor's order stands in for rules, and not for what keeps two steps from doing one thing. */
+function requireUnopposed({ tx, run, stream }: RunContext, { action, once }: Rollback): void {
+  if (once && !fits(tx, once, '1'))
+    throw new Problem('no-rollback', `${action} has been done, or is under way, for this key.`)
+  if (run.transition && stream.contract(action)?.document.to)
+    throw new Problem('wrong-status', 'Another step that changes the phase is in flight. Wait for its result.')
+}
+
+function whyNoRollback(context: RunContext, step: Step): string {
+  const { rollback } = context.contractOf(step).document
+  if (!rollback) return `${step.action} has no rollback.`
+  if ('plan' in rollback) return `${step.action} is undone by hand: ${rollback.plan}`
+  if (step.rollbackFailed) return `Its result did not give valid args for ${rollback.action}.`
+  if (step.resultHash === undefined || step.status === 'failed' || step.status === 'unknown')
+    return `The step is ${step.status}, with no result to roll back.`
+  return 'Its time for rollback has passed.'
+}
