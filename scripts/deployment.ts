@@ -102,7 +102,9 @@ function lockReceipts(deployment: Deployment): void {
     ])
     if (!added.ok) throw unlocked(added.stderr)
   }
-  deployment.say(`${LOCK.prefix} is locked by the rule ${lock?.name ?? LOCK.name}.`)
+  deployment.say(
+    `${LOCK.prefix} is locked by the rule ${lock?.name ?? LOCK.name}: ${lock?.condition ?? 'indefinitely'}.`,
+  )
 }
 
 /** Wrangler lists rules only as paragraphs of `label: value` lines. */

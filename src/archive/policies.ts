@@ -15,7 +15,9 @@ const keyOf = (tenant: string, hash: string): string => `policies/${tenant}/${ha
 
 export async function copyPolicy(db: D1Database, bucket: R2Bucket, tenant: string, hash: string): Promise<void> {
   const row = await db.prepare('SELECT * FROM policies WHERE tenant = ? AND hash = ?').bind(tenant, hash).first()
-  await create(bucket, keyOf(tenant, hash), JSON.stringify({ v: 1, ...row }))
+  const key = keyOf(tenant, hash)
+  if (!(await create(bucket, key, JSON.stringify({ v: 1, ...row }))) && !(await bucket.head(key)))
+    throw new Error(`R2 did not take a copy of the policy ${hash}`)
 }
 
 export async function readPolicyCopy(bucket: R2Bucket, tenant: string, hash: string): Promise<PolicyCopy | undefined> {

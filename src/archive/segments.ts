@@ -33,6 +33,18 @@ export const payloadLine = ({ seq, run, value, until }: StoredPayload): string =
 export const deadlinesIn = (lines: string): number[] =>
   Array.from(lines.matchAll(/"until":(\d+)\}\n/g), ([, until]) => Number(until))
 
+/** Payloads are not locked. A damaged one counts as erased, so that it holds up no recovery and no other erasure. */
+function payloadsIn(text: string): StoredPayload[] {
+  return text.split('\n').flatMap((line) => {
+    try {
+      const payload: StoredPayload = JSON.parse(line)
+      return Number.isFinite(payload.until) ? [payload] : []
+    } catch {
+      return []
+    }
+  })
+}
+
 /** R2's code for an overwrite under a bucket lock, which it throws where an unlocked bucket returns null. */
 const LOCKED = '10069'
 /** R2's code for a second write to one key within a second. */
@@ -96,7 +108,16 @@ export class Archive {
   }
 
   async payloads(first: number): Promise<StoredPayload[]> {
-    return fromLines(await this.#text(this.#key('payloads', first), false))
+    return payloadsIn(await this.#text(this.#key('payloads', first), false))
+  }
+
+  /** Erases a segment's other payloads, and gives those that are left. */
+  async keepPayloads(first: number, keep: (payload: StoredPayload) => boolean): Promise<StoredPayload[]> {
+    const stored = await this.#text(this.#key('payloads', first), false)
+    const kept = payloadsIn(stored).filter(keep)
+    const lines = toLines(kept)
+    if (lines !== stored) await this.storePayloads(first, lines)
+    return kept
   }
 
   async storePayloads(first: number, lines: string): Promise<void> {

@@ -8,7 +8,7 @@ import { getAbilities } from './queries/abilities'
 import { inbox } from './queries/inbox'
 import { getContext, getRun, getStep, listContracts, listSteps, reviewStep } from './queries/run'
 import { activity, grantUses, listLessons, listRuns } from './queries/stream'
-import { absorb, recover } from './recovery'
+import { absorb, haltRecovered, recover } from './recovery'
 import { pin, recall, remember } from './repeats'
 import { halt, pause, resume } from './runs/brakes'
 import { complete } from './runs/complete'
@@ -107,6 +107,7 @@ export const HANDLERS = {
   withdrawLesson: replying(withdrawLesson),
   erase: replying(noteErasure),
   recover,
+  haltRecovered,
 
   getRun: reads(getRun),
   getStep: reads(getStep),

@@ -24,3 +24,5 @@ export function parseRunId(id: string): RunAddress | undefined {
 /** Unique across runs, since upstreams take it as an idempotency key, and the same again in a replay. */
 export const stepId = (run: string, index: number): string =>
   ['step', run.slice('run_'.length, run.indexOf('.')), String(index).padStart(5, '0')].join('_')
+
+export const stepIndex = (id: string): number => Number(id.slice(id.lastIndexOf('_') + 1))

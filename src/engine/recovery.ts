@@ -1,11 +1,13 @@
 import type { Recovery } from '../api/recovery'
 import type { RunStatus } from '../api/runs'
+import type { StepStatus } from '../api/steps'
 import { HOUR } from '../base/duration'
 import type { Receipt } from '../receipts/format'
 import { RunContext } from './context'
 import type { PrincipalKind } from './directory'
+import { stepIndex } from './ids'
 import { charge, isShared } from './ledger'
-import { liveRuns } from './queries/stream'
+import { ENDED_AT_ONCE, runsToEnd } from './queries/stream'
 import { endRun, resetRun } from './runs/end'
 import { forgetLesson } from './runs/memory'
 import { UNUSED } from './runs/open'
@@ -23,28 +25,39 @@ export interface Lost {
   readonly receipt: Receipt
   /** What its step began to hold, if its payload still says. */
   readonly holds?: readonly Hold[] | undefined
+  /** Those that its opening named, likewise. */
+  readonly participants?: readonly string[] | undefined
 }
 
 /** Writes no receipt, because the end of the log may still lie ahead. */
 export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): null {
-  for (const { receipt, holds } of lost) {
+  for (const { receipt, holds, participants = [] } of lost) {
     const id = receipt.run ?? receipt.ended_run
     if (!id) continue
-    if (receipt.type === 'run.opened') tx.tables.runs.put(id, outlineOf(id, receipt))
+    if (receipt.type === 'run.opened') tx.tables.runs.put(id, outlineOf(id, receipt, participants))
     if (tx.tables.runs.get(id)) catchUp(RunContext.load(tx, id), receipt, holds)
   }
   return null
 }
 
 /** Enough of a forgotten run to close its chain and to show it. */
-function outlineOf(id: string, { policy = '', principal, memory, time }: Receipt): Run {
+function outlineOf(
+  id: string,
+  { policy = '', principal, memory, time }: Receipt,
+  participants: readonly string[],
+): Run {
   const openedAt = Date.parse(time)
-  const known = { id, policy, opener: principal, members: [principal], memory: memory ?? null, openedAt }
+  const members = [...new Set([principal, ...participants])]
+  const known = { id, policy, opener: principal, members, memory: memory ?? null, openedAt }
   return { ...UNUSED, ...known, epoch: 0, partition: 'all', origin: '', expiresAt: openedAt, phase: null }
 }
 
 function catchUp(context: RunContext, receipt: Receipt, holds: Lost['holds']): void {
   const { run } = context
+  // A later rollback must not take a lost step's id, which upstreams know as an idempotency key.
+  if (receipt.step) run.steps = Math.max(run.steps, stepIndex(receipt.step) + 1)
+  if (receipt.type === 'step.proposed' && !receipt.replaces)
+    run.proposers = [...new Set([...run.proposers, receipt.principal])]
   if (receipt.undoes) forgetStep(context, receipt.undoes)
   if (receipt.step && receipt.type.startsWith('step.')) moveStep(context, receipt.step, receipt, holds)
   if (receipt.type === 'lesson.withdrawn' || receipt.type === 'lesson.rejected') forgetLesson(context)
@@ -57,16 +70,25 @@ function catchUp(context: RunContext, receipt: Receipt, holds: Lost['holds']): v
   context.save()
 }
 
-/** A step that is still unsettled is kept in outline, so that the recovery's halt cancels it or leaves it unknown. */
+/** A supervisor released the step, or an outside executor reported an error and no rule had a say. */
+const returnsHolds = ({ type, status, strength, rules = [], decision }: Receipt): boolean =>
+  decision === 'release' || (type === 'step.result' && status === 'failed' && strength === 'hard' && rules.length === 0)
+
+const mayBeReleased = (status: Receipt['status']): status is StepStatus =>
+  status === 'verifying' || status === 'failed' || status === 'violated'
+
+/** A step that someone may still have to settle or release is kept in outline. */
 function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: Lost['holds']): void {
   const { tx } = context
   const { status, action = '', principal, principal_kind, hash, run_seq } = receipt
   const known = context.tables.steps.get(id)
+  if (known && returnsHolds(receipt)) context.tables.steps.put(id, released(context, known))
   forgetStep(context, id)
+  if (returnsHolds(receipt)) return
   const holds = lostHolds ?? known?.holds?.filter(isShared) ?? []
   if (status === 'running') for (const hold of holds) charge(tx, hold)
 
-  const executed = status === 'running' || status === 'unknown'
+  const executed = status === 'running' || status === 'unknown' || (known && isExecuted(known) && mayBeReleased(status))
   if (!executed && (context.ended || !(receipt.verdict === 'ask' || status === 'allowed'))) return
   const proposer = {
     id: principal,
@@ -76,7 +98,7 @@ function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: 
     environment: null,
   }
   const blank = { id, action, proposer, proposerKey: null, reasons: [], asked: [], approvals: [], receipts: [] }
-  const hashes = { salt: tx.world.random(), argsHash: receipt.args_hash ?? '' }
+  const hashes = { salt: tx.world.random(), argsHash: receipt.args_hash ?? '', resultHash: receipt.result_hash }
   const evidence = evidenceOf(context.stream.contract(action))
   const step: Step = { ...blank, ...hashes, evidence, ...known, status: 'allowed', updatedAt: tx.now, holds: undefined }
   const claimant = status === 'running' ? principal : (known?.claimant ?? '')
@@ -95,14 +117,19 @@ function forgetStep(context: RunContext, id: string): void {
   context.tx.tables.calls.delete(id)
 }
 
-/** Once everything is absorbed: receipts the recovery, and halts the live runs, whose facts and counts are incomplete. */
+/** Once everything is absorbed. */
 export function recover(tx: Transaction, { accept_unaccounted }: Recovery): { receipt: string } {
   const fields = { decision: accept_unaccounted ? 'accept_unaccounted' : undefined }
-  const receipt = tx.record('log.recovered', fields, {}, tx.stream()?.retain ?? 0)
-  for (const { id } of [...liveRuns(tx)]) {
+  return { receipt: tx.record('log.recovered', fields, {}, tx.stream()?.retain ?? 0) }
+}
+
+/** Halts some of the live runs, whose facts and counts are incomplete. True if there may be more. */
+export function haltRecovered(tx: Transaction): boolean {
+  const runs = runsToEnd(tx, () => true)
+  for (const { id } of runs) {
     const context = RunContext.load(tx, id)
     endRun(context, 'halted', { rule: 'recovered', message: "The stream's storage was recovered from its log." })
     context.save()
   }
-  return { receipt }
+  return runs.length === ENDED_AT_ONCE
 }

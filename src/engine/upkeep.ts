@@ -3,7 +3,7 @@ import { Problem } from '../base/problem'
 import type { Call } from './commands'
 import type { RunContext } from './context'
 import type { Tenant } from './directory'
-import { liveRuns } from './queries/stream'
+import { runsToEnd } from './queries/stream'
 import type { Errand } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
 import { ERRANDS, errandKey, StreamTables } from './state/tables'
@@ -53,11 +53,12 @@ export function nextDue(state: State): number {
   return Math.min(...tables.flatMap((table) => take(table, 1, () => true)).map(({ at }) => at))
 }
 
-/** Ends the runs that an activation has retired. */
+/** Ends some of the runs that an activation has retired. */
 export const supersededCalls = (state: State, tenant: Tenant): Call[] =>
-  [...liveRuns({ tables: tablesOf(state) })]
-    .filter((run) => isSuperseded(run, tenant))
-    .map(({ id }) => ({ caller: null, command: { type: 'sweep', run: id } }))
+  runsToEnd({ tables: tablesOf(state) }, (run) => isSuperseded(run, tenant)).map(({ id }) => ({
+    caller: null,
+    command: { type: 'sweep', run: id },
+  }))
 
 /** After a restart, nothing is known of the calls that the guard had begun. */
 export const interruptedCalls = (state: State): Call[] =>

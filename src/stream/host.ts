@@ -6,6 +6,7 @@ import type { Call } from '../engine/commands'
 import { type Decision, decide } from '../engine/decide'
 import type { Directory } from '../engine/directory'
 import { logName } from '../engine/ids'
+import { ENDED_AT_ONCE } from '../engine/queries/stream'
 import type { Errand } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
 import {
@@ -39,9 +40,16 @@ const isAlwaysTaken = ({ command }: Call): boolean =>
   ['pause', 'halt', 'cancel', 'result'].includes(command.type) ||
   (command.type === 'approval' && ['reject', 'halt'].includes(command.decision))
 
+/** A `pin` is on behalf of another stream, and rests on nothing that was lost. */
+const isTakenWhileDiverged = ({ command }: Call): boolean =>
+  ['absorb', 'recover', 'haltRecovered', 'pin'].includes(command.type)
+
 /** Reused, because making a buffer takes longer than filling it. */
 const entropy = Buffer.alloc(16)
 const random = (): string => crypto.getRandomValues(entropy).toString('hex')
+
+/** Whether every run that the activation at this epoch retired has been ended. */
+export const hasApplied = (meta: Meta, halt: number): boolean => meta.get('halt') === halt
 
 export interface Committed extends Decision {
   /** Settles when the guard has performed and recorded the steps that this decision started, and its suspensions. */
@@ -62,13 +70,12 @@ export class Host {
   readonly #errandsUnderWay = new Set<string>()
   #alarmAt = Infinity
   #failedAlarms = 0
-  #haltApplied: number | null = null
 
   constructor(
     private readonly storage: DurableObjectStorage,
     private readonly platform: Platform,
     private readonly address: Address,
-    meta: Meta,
+    private readonly meta: Meta,
   ) {
     const archive = new Archive(platform.bucket, address.tenant, logName(address.log))
     this.directory = new DirectoryCache(platform, address.tenant)
@@ -94,8 +101,10 @@ export class Host {
    * synchronous code at a time, and the runtime holds every reply until the write is durable.
    */
   commit(directory: Directory, calls: readonly Call[]): Committed {
-    if (this.sealer.diverged && !calls.every(({ command }) => command.type === 'absorb' || command.type === 'recover'))
-      throw new Problem('log-diverged', "This stream's storage is behind its archive. An admin must recover it.")
+    if (this.sealer.diverged && !calls.every(isTakenWhileDiverged)) {
+      const log = logName(this.address.log)
+      throw new Problem('log-diverged', `The log ${log} is behind its archive. An admin must recover it.`, { log })
+    }
     const { signer, maxUnsealedBytes } = this.platform
     const now = Date.now()
     const world = { log: this.address.log, now, directory, kid: signer.kid, random }
@@ -124,11 +133,17 @@ export class Host {
     return { ...decision, performed }
   }
 
-  /** Ends the runs that an activation has retired, once for each such activation. */
-  async applyHalt(halt: number | null): Promise<void> {
-    if (halt === this.#haltApplied || this.sealer.diverged) return
-    await this.#upkeep(({ tenant }) => supersededCalls(this.#state, tenant))
-    this.#haltApplied = halt
+  /** Ends some of the runs that an activation has retired. The alarm ends the rest, and so does any call on one. */
+  async applyHalt(): Promise<void> {
+    if (this.sealer.diverged) return
+    await this.directory.use((directory) => {
+      const halt = directory.tenant.halt?.epoch
+      if (halt === undefined || hasApplied(this.meta, halt)) return
+      const calls = supersededCalls(this.#state, directory.tenant)
+      this.commit(directory, calls)
+      if (calls.length < ENDED_AT_ONCE) this.meta.set('halt', halt)
+      else this.#wakeBy(Date.now())
+    })
   }
 
   /** Never throws: the runtime gives an alarm up after six retries, and R2 can be down for longer than that. */
@@ -136,7 +151,7 @@ export class Host {
     this.#alarmAt = Infinity
     if (this.sealer.diverged) return
     const now = Date.now()
-    const timers = this.#upkeep(() => dueCalls(this.#state, now, 100))
+    const timers = this.#upkeep(() => dueCalls(this.#state, now, ENDED_AT_ONCE)).then(() => this.applyHalt())
     const sealing = timers.catch(() => {}).then(() => this.sealer.seal())
     const outcomes = await Promise.allSettled([timers, sealing, this.sealer.purge(now)])
     void this.#runErrands()

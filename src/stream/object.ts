@@ -12,9 +12,9 @@ import type { Paging } from '../engine/queries/paging'
 import { type Env, platformOf } from '../platform'
 import type { Receipt } from '../receipts/format'
 import { Gathering } from './gathering'
-import { Host } from './host'
+import { Host, hasApplied } from './host'
 import type { Address, Envelope, StreamApi } from './protocol'
-import { isCreated, migrate } from './schema'
+import { isCreated, Meta, migrate } from './schema'
 import { SEGMENT_SIZE } from './sealer'
 import { serve } from './serve'
 
@@ -29,11 +29,12 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
   }
 
   async announce(epoch: number, halt: number | null): Promise<void> {
-    // An object that is asleep reads the epoch when it wakes, so only a halt is worth waking it for.
-    if (!this.#host && (halt === null || !isCreated(this.ctx.storage))) return
-    const host = await this.#open()
-    host.directory.hear(epoch)
-    await host.applyHalt(halt)
+    const { storage } = this.ctx
+    const halts = halt !== null && isCreated(storage) && !hasApplied(new Meta(storage.sql), halt)
+    // An object that is asleep, or fails to wake, reads the epoch when it does. Only a halt is worth waking it for.
+    const host = await (halts ? this.#open() : this.#host?.catch(() => undefined))
+    host?.directory.hear(epoch)
+    if (halts) await host?.applyHalt()
   }
 
   async runReceipts(address: Address, run: string, paging: Paging): Promise<Page<Receipt>> {

@@ -19,7 +19,10 @@ import type { Meta } from './schema'
 /** Two calls to R2 each. */
 const SEGMENTS_PER_CALL = 100
 
-type Progress = Pick<LogRecovery, 'lost' | 'charged' | 'unaccounted'>
+/** Transactions that halt runs. */
+const HALTS_PER_CALL = 10
+
+type Progress = Pick<LogRecovery, 'lost' | 'charged' | 'unaccounted'> & { readonly receipt?: string }
 
 const NONE: Progress = { lost: 0, charged: 0, unaccounted: 0 }
 
@@ -47,9 +50,10 @@ export class Recoverer {
       if (!sealer.diverged) throw new Problem('wrong-status', 'This log agrees with R2, and needs no recovery.')
       if (!(await this.#readOn())) return { status: 'reading', ...this.#progress, receipt: null }
       const progress = this.#progress
-      if (progress.unaccounted !== (request.accept_unaccounted ?? 0))
+      if (!progress.receipt && progress.unaccounted !== (request.accept_unaccounted ?? 0))
         return { status: 'unaccounted', ...progress, receipt: null }
-      return { status: 'recovered', ...progress, receipt: await this.#finish(caller, request) }
+      const receipt = progress.receipt ?? (await this.#receipt(caller, request))
+      return { status: (await this.#haltRuns(caller)) ? 'recovered' : 'reading', ...progress, receipt }
     })
   }
 
@@ -92,14 +96,26 @@ export class Recoverer {
     )
   }
 
-  #finish(caller: Caller, request: Recovery): Promise<string> {
+  #receipt(caller: Caller, request: Recovery): Promise<string> {
     const call: Call = { caller, command: { type: 'recover', ...request } }
     return this.host.directory.use((view) => {
       const { receipt } = unwrap<{ receipt: string }>(this.host.commit(view, [call]).replies[0])
-      this.meta.set('recovery', NONE)
-      this.host.sealer.converge()
+      this.meta.set('recovery', { ...this.#progress, receipt })
       return receipt
     })
+  }
+
+  /** True once none is left, and then the log is whole again. */
+  async #haltRuns(caller: Caller): Promise<boolean> {
+    const { directory, sealer } = this.host
+    const call: Call = { caller, command: { type: 'haltRecovered' } }
+    for (let halts = 0; halts < HALTS_PER_CALL; halts++) {
+      if (await directory.use((view) => unwrap<boolean>(this.host.commit(view, [call]).replies[0]))) continue
+      this.meta.set('recovery', NONE)
+      sealer.converge()
+      return true
+    }
+    return false
   }
 }
 
@@ -112,11 +128,13 @@ function account(
   const bySeq = new Map<number, Payload>(payloads.map(({ seq, value }) => [seq, value]))
   const progress = { ...before, lost: before.lost + receipts.length }
   const lost = receipts.map((receipt): Lost => {
-    if (receipt.status !== 'running') return { receipt }
-    const payload = bySeq.get(receipt.seq)
-    const genuine = payload && hashOf(payload) === receipt.payload_hash
-    progress[genuine ? 'charged' : 'unaccounted']++
-    return { receipt, holds: genuine ? (payload.holds ?? []) : undefined }
+    const stored = bySeq.get(receipt.seq)
+    const payload = stored && hashOf(stored) === receipt.payload_hash ? stored : undefined
+    const command = payload?.call?.command
+    if (receipt.status !== 'running')
+      return { receipt, participants: command?.type === 'open' ? command.participants : undefined }
+    progress[payload ? 'charged' : 'unaccounted']++
+    return { receipt, holds: payload && (payload.holds ?? []) }
   })
   return { lost, progress }
 }

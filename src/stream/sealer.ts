@@ -1,4 +1,4 @@
-import { type Archive, deadlinesIn, fromLines, type StoredPayload, toLines } from '../archive/segments'
+import { type Archive, deadlinesIn, fromLines, type StoredPayload } from '../archive/segments'
 import { logError } from '../base/log'
 import { headOf, type Receipt, type UnsignedReceipt } from '../receipts/format'
 import { type Journal, type JournalRow, sizeOf } from './journal'
@@ -70,7 +70,7 @@ export class Sealer {
         .exec<{ until: number; segment: number }>('SELECT * FROM retention WHERE until <= ? LIMIT ?', now, REWRITES)
         .toArray()
       for (const { until, segment } of due) {
-        const kept = await this.#rewrite(segment, (payload) => payload.until > now)
+        const kept = await this.archive.keepPayloads(segment, (payload) => payload.until > now)
         sql.exec('DELETE FROM retention WHERE until = ? AND segment = ?', until, segment)
         this.#retain(
           segment,
@@ -84,8 +84,10 @@ export class Sealer {
   /** Call as receipts join the log. From then on the alarm sees their erasures through, whatever fails. */
   orderErasures(receipts: readonly UnsignedReceipt[]): void {
     for (const { type, ended_run: run } of receipts) {
-      if (type === 'payloads.erased' && run && !this.isErasing(run))
-        this.meta.set('erasures', [...this.#erasures, { run, from: 0 }])
+      if (type !== 'payloads.erased' || !run) continue
+      // The first may be under way, and have passed what was written since.
+      const isWaiting = this.#erasures.slice(1).some((erasure) => erasure.run === run)
+      if (!isWaiting) this.meta.set('erasures', [...this.#erasures, { run, from: 0 }])
     }
   }
 
@@ -116,7 +118,7 @@ export class Sealer {
           from,
         )
         .toArray()
-      if (next) await this.#rewrite(next.segment, (payload) => payload.run !== run)
+      if (next) await this.archive.keepPayloads(next.segment, (payload) => payload.run !== run)
       this.meta.set('erasures', this.#erasures.toSpliced(0, 1, ...(next ? [{ run, from: next.segment + 1 }] : [])))
     }
   }
@@ -180,13 +182,6 @@ export class Sealer {
     const earliest = deadlines.reduce((time, until) => Math.min(time, until), Infinity)
     const visit = deadlines.reduce((time, until) => (until <= earliest + 5000 ? Math.max(time, until) : time), earliest)
     if (visit < Infinity) this.storage.sql.exec('INSERT OR IGNORE INTO retention VALUES (?, ?)', visit, segment)
-  }
-
-  async #rewrite(segment: number, keep: (payload: StoredPayload) => boolean): Promise<StoredPayload[]> {
-    const payloads = await this.archive.payloads(segment)
-    const kept = payloads.filter(keep)
-    if (kept.length < payloads.length) await this.archive.storePayloads(segment, toLines(kept))
-    return kept
   }
 
   #range(): Range | undefined {

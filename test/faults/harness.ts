@@ -106,6 +106,13 @@ export function useFaultyGuard(options: GuardOptions = {}) {
       boss,
       bank,
       archived: () => faults.archived(admin),
+      /** Activates the policy as `change` leaves its streams, and halts the open runs. */
+      async activate(change) {
+        const policy = paymentsPolicy(faults.upstream, stream)
+        change(policy.streams)
+        const { hash } = await admin.post('/v1/policies', policy)
+        await admin.post(`/v1/policies/${hash}/activate`, { halt_open_runs: true })
+      },
       open: async () => `/v1/runs/${(await clerk.post('/v1/runs', { stream: 'pay' })).id}`,
       pay: (run, id, amount, action = 'pay') => clerk.post(`${run}/steps`, { action, args: { id, amount } }),
     }

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { eventually, startRecorder } from '../support/guard'
 import { rulesOf, useFaultyGuard } from './harness'
 
-const { tenant } = useFaultyGuard({ variables: { INTERLOCK_MAX_UNSEALED_BYTES: '30000' } })
+const { guard, tenant } = useFaultyGuard({ variables: { INTERLOCK_MAX_UNSEALED_BYTES: '30000' } })
 
 const types = (receipts) => receipts.map(({ type }) => type)
 const sealedOf = async ({ admin }) => (await admin.get('/v1/logs')).items.find(({ log }) => log === 'pay.0').sealed
@@ -41,6 +41,15 @@ describe('R2', () => {
     await t.set({ rules: [{ call: '^r2' }] })
     await t.admin.delete('/v1/principals/clerk')
     expect((await t.clerk.try('GET', run)).status).toBe(401)
+  })
+
+  test('down does not hold up a revocation for an object that has applied a halt and gone to sleep', async () => {
+    const t = await tenant()
+    await t.open()
+    await t.activate(({ pay }) => Object.assign(pay, { ttl: '2h' }))
+    await t.set({ rules: [{ call: '^r2' }] })
+    await t.evict()
+    expect((await t.admin.try('DELETE', '/v1/principals/clerk')).status).toBe(204)
   })
 
   test.each([
@@ -97,6 +106,41 @@ describe('R2', () => {
     await t.evict()
     await t.set({ rules: [] })
     await eventually(async () => expect(await stored()).not.toContain('personal'))
+  })
+
+  test('an erasure that is asked for again takes what was written since the first', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.boss.post(`${await t.open()}/halt`)
+    const step = `${run}/steps/${(await t.pay(run, 'a', 10, 'wire')).id}`
+    await t.bank.post(`${step}/claim`)
+    await t.boss.post(`${run}/halt`)
+    const last = Object.keys(await t.files(`payloads/${t.id}`)).at(-1)
+    await t.set({ rules: [{ call: `^r2.(put|delete) ${last}` }] })
+    expect((await t.admin.try('DELETE', `${run}/payloads`)).status).toBe(503)
+    await t.boss.post(`${step}/resolve`, { outcome: 'verified', result: { holder: 'personal' } })
+
+    await t.set({ rules: [] })
+    await t.admin.delete(`${run}/payloads`)
+    await t.archived()
+    expect(JSON.stringify(await t.files(`payloads/${t.id}`))).not.toContain('personal')
+  })
+
+  test('a damaged payload holds up no erasure, and goes with it', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.boss.post(`${run}/halt`)
+    for (const [key, text] of Object.entries<string>(await t.files(`payloads/${t.id}`)))
+      await (await guard.bucket()).put(key, `null\n${text.slice(0, -20)}`)
+    await t.admin.delete(`${run}/payloads`)
+    expect(await t.files(`payloads/${t.id}`)).toEqual({})
+  })
+
+  test('holds nothing of an opening that was refused, since no erasure could name it', async () => {
+    const t = await tenant({ input: { required: ['id'] } })
+    expect((await t.clerk.try('POST', '/v1/runs', { stream: 'pay', input: { name: 'personal' } })).status).toBe(422)
+    expect(types((await t.archived())['pay.0'])).toEqual(['run.refused'])
+    expect(await t.files(`payloads/${t.id}`)).toEqual({})
   })
 
   test("an erasure outwaits R2's limit of one write a second to a key", async () => {

@@ -111,6 +111,111 @@ describe('an object rewound behind R2', () => {
     expect((await t.pay(next, 'known', 100, 'wire')).status).toBe('allowed')
   })
 
+  test('gives a later rollback an id that no lost step had', async () => {
+    const t = await tenant()
+    await t.activate(({ pay: { contracts } }) => {
+      contracts.unbook = { ...contracts.pay, once: undefined, require: undefined }
+      contracts.book = {
+        effect: 'reversible',
+        executor: contracts.pay.executor,
+        rollback: { action: 'unbook', args: 'args' },
+      }
+    })
+    const run = await t.open()
+    const booked = await t.pay(run, 'room', 1, 'book')
+    const snapshot = await t.snapshot()
+    const lost = await t.pay(run, 'a', 10)
+    await seal(t)
+    await t.rewind(snapshot)
+    await t.admin.post(RECOVER)
+    expect([booked.id, lost.id]).not.toContain((await t.boss.post(`${run}/steps/${booked.id}/rollback`)).id)
+  })
+
+  test.each([
+    ['proposed in it', { retain: '0s' }, true, 1],
+    ['was a participant', {}, false, 0],
+  ])('lets no supervisor who %s resolve a step of a lost run', async (_, stream, proposes, accept_unaccounted) => {
+    const t = await tenant(stream)
+    const { key } = await t.admin.post('/v1/principals', { id: 'both', kind: 'human', roles: ['clerk', 'boss'] })
+    const both = t.client(key)
+    await seal(t)
+    const snapshot = await t.snapshot()
+    const run = `/v1/runs/${(await t.clerk.post('/v1/runs', { stream: 'pay', participants: ['both'] })).id}`
+    const { id } = await (proposes ? both : t.clerk).post(`${run}/steps`, {
+      action: 'wire',
+      args: { id: 'a', amount: 9 },
+    })
+    await t.bank.post(`${run}/steps/${id}/claim`)
+    await t.boss.post(`${run}/halt`)
+    await t.rewind(snapshot)
+    await t.admin.post(RECOVER, { accept_unaccounted })
+    expect(await codeOf(both, 'POST', `${run}/steps/${id}/resolve`, { outcome: 'failed' })).toBe('separation')
+  })
+
+  test('returns what had been returned, and leaves a violated step for a supervisor to release', async () => {
+    const t = await tenant({ ensure: [{ id: 'settled', that: 'result.settled' }] })
+    const run = await t.open()
+    async function claimed(id, amount) {
+      const step = `${run}/steps/${(await t.pay(run, id, amount, 'wire')).id}`
+      await t.bank.post(`${step}/claim`)
+      return step
+    }
+    const known = await claimed('known', 1)
+    const snapshot = await t.snapshot()
+    const [declined, released, violated] = [await claimed('a', 2), await claimed('b', 4), await claimed('c', 8)]
+    for (const step of [known, declined]) await t.bank.post(`${step}/result`, { error: 'Declined.' })
+    for (const step of [released, violated]) await t.bank.post(`${step}/result`, { result: { settled: false } })
+    await t.boss.post(`${released}/resolve`, { release: true })
+    await seal(t)
+    await t.rewind(snapshot)
+    await t.admin.post(RECOVER)
+
+    const used = async () => (await t.admin.get('/v1/status')).logs[0].budgets[0].used
+    expect(await used()).toBe('8')
+    await t.boss.post(`${violated}/resolve`, { release: true })
+    expect(await used()).toBe('0')
+    const next = await t.open()
+    for (const id of ['known', 'a', 'b', 'c']) expect((await t.pay(next, id, 1, 'wire')).status).toBe('allowed')
+  })
+
+  test('halts more runs than one call may, and refuses until the last has ended', async () => {
+    const t = await tenant({ notify: undefined })
+    await seal(t)
+    const snapshot = await t.snapshot()
+    for (let round = 0; round < 21; round++) await Promise.all(Array.from({ length: 50 }, t.open))
+    await seal(t)
+    await t.rewind(snapshot)
+
+    const { status, receipt } = await t.admin.post(RECOVER)
+    await t.evict()
+    expect([status, await openCode(t)]).toEqual(['reading', 'log-diverged'])
+    expect(await t.admin.post(RECOVER)).toMatchObject({ status: 'recovered', receipt })
+    expect((await t.admin.get('/v1/status')).logs[0].open).toBe(0)
+    expect((await t.archived())['pay.0'].filter(({ type }) => type === 'log.recovered')).toHaveLength(1)
+  })
+
+  test("leaves the tenant's other streams at work", async () => {
+    const t = await tenant()
+    await t.activate((streams) => {
+      streams.other = {
+        actors: ['clerk'],
+        approvers: { role: 'boss' },
+        contracts: { look: { effect: 'read', ask: true } },
+      }
+    })
+    await seal(t)
+    const snapshot = await t.snapshot()
+    await seal(t)
+    await t.rewind(snapshot)
+
+    for (let key = 0; key < 20; key++) {
+      const { id } = await t.clerk.post('/v1/runs', { stream: 'other' }, { 'idempotency-key': `key-${key}` })
+      await t.clerk.post(`/v1/runs/${id}/steps`, { action: 'look' })
+    }
+    expect((await t.boss.get('/v1/inbox')).items).toHaveLength(20)
+    expect((await t.boss.try('GET', '/v1/inbox?stream=pay')).body).toMatchObject({ code: 'log-diverged', log: 'pay.0' })
+  })
+
   test('finishes an erasure that it had receipted and not yet carried out', async () => {
     const t = await tenant()
     const run = await t.open()
@@ -293,4 +398,14 @@ describe('a restored D1', () => {
     expect((await admin.get('/v1/status')).logs[0].budgets).toMatchObject([{ used: '1' }])
     expect(await codeOf(t.root, 'POST', '/v1/recoveries', { id: 'nobody' })).toBe('wrong-status')
   })
+})
+
+test('an activation halts more runs than one transaction may, though its object restarts meanwhile', async () => {
+  const t = await tenant({ notify: undefined })
+  const runs = []
+  for (let round = 0; round < 7; round++) runs.push(...(await Promise.all(Array.from({ length: 50 }, t.open))))
+  await t.activate(({ pay }) => Object.assign(pay, { ttl: '2h' }))
+  await t.evict()
+  expect((await t.clerk.get(runs.at(-1))).status).toBe('halted')
+  await eventually(async () => (await t.admin.get('/v1/status')).logs[0].open === 0)
 })

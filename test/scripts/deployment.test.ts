@@ -78,6 +78,13 @@ test.each([
   expect(now().locks).toHaveLength(count)
 })
 
+test("an operator's own lock is named with its end", () => {
+  const trial = { name: 'trial', enabled: 'Yes', prefix: 'receipts/', condition: 'after 1 day' }
+  const { deploy, said } = account({ locks: [trial] })
+  deploy()
+  expect(said.at(-1)).toBe('receipts/ is locked by the rule trial: after 1 day.')
+})
+
 test.each([
   { faults: { 'r2 bucket lock list': { output: 'Something new' } } },
   { faults: { 'r2 bucket lock add': { error: 'Forbidden' } } },

@@ -32,11 +32,20 @@ export function listLessons(tx: Transaction, { after, limit }: Paging): Page<Les
 }
 
 /** Every run that has not ended has a timer, so this reads no tombstones. */
-export function* liveRuns({ tables }: Pick<Transaction, 'tables'>): Iterable<Run> {
+function* liveRuns({ tables }: Pick<Transaction, 'tables'>): Iterable<Run> {
   for (const [, { id }] of tables.timers.within('run').scan()) {
     const run = tables.runs.get(id)
     if (run?.endedAt === null) yield run
   }
+}
+
+/** Nothing bounds how many runs are open, and one transaction must stay within a request's time and memory. */
+export const ENDED_AT_ONCE = 100
+
+export function runsToEnd(tx: Pick<Transaction, 'tables'>, wanted: (run: Run) => boolean): Run[] {
+  const runs: Run[] = []
+  for (const run of liveRuns(tx)) if (wanted(run) && runs.push(run) === ENDED_AT_ONCE) break
+  return runs
 }
 
 export interface Activity {

@@ -90,8 +90,8 @@ function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: str
     : screened
       ? new Problem('screen', screened)
       : undefined
-  if (problem)
-    tx.record('run.refused', { policy: stream.policy.hash, verdict: 'deny', rules: [problem.code] }, {}, stream.retain)
+  // With no payload, since there is no run by which it could be read or erased.
+  if (problem) tx.record('run.refused', { policy: stream.policy.hash, verdict: 'deny', rules: [problem.code] }, {}, 0)
   return problem
 }
 

@@ -132,6 +132,10 @@ export const pauseRun = brake('pause', 'Hold new proposals in a queue', 'a super
 export const resumeRun = brake('resume', 'Decide the queue and go on', 'a supervisor')
 export const haltRun = brake('halt', 'End the run now', 'a supervisor, its opener')
 
+/** One log, and not the whole directory. */
+const isDiverged = (error: unknown): boolean =>
+  error instanceof Problem && error.code === 'log-diverged' && error.extra?.log !== undefined
+
 export const listInbox = operation({
   method: 'GET',
   path: '/v1/inbox',
@@ -140,8 +144,14 @@ export const listInbox = operation({
   warm: true,
   query: pageQuery.extend({ stream: z.string().optional(), kind: api.taskKind.optional() }),
   reply: pageOf(api.inboxItem),
-  handle: (session, { query }) =>
-    pagedAcross(logsIn(session, query.stream), query, (log, paging) =>
-      ask(session, log, { type: 'inbox', kind: query.kind, ...paging }),
-    ),
+  handle(session, { query }) {
+    const logs = logsIn(session, query.stream)
+    return pagedAcross(logs, query, (log, paging) =>
+      ask(session, log, { type: 'inbox', kind: query.kind, ...paging }).catch((error: unknown) => {
+        // Nothing can be done in a log that awaits recovery, and the work of the others must go on.
+        if (logs.length > 1 && isDiverged(error)) return { items: [], cursor: null }
+        throw error
+      }),
+    )
+  },
 })

@@ -44,8 +44,8 @@ export function recordedCalls(proof: ProofFile, policies = new Map<string, Polic
   let steps = 0
   for (const [index, receipt] of proof.receipts.entries()) {
     const { call, consulted, step_salt } = payloads[index] as Payload
-    // A recovery halts runs from outside, in a call that is receipted on the log alone.
-    if (recovered && !call && receipt.prev !== receipt.run_prev) break
+    // A recovery halts runs from outside, many in one call, and what it lost cannot be replayed.
+    if (recovered && (call ? call.command.type === 'haltRecovered' : receipt.prev !== receipt.run_prev)) break
     if (call) calls.push({ ...call, run, policy, steps, receipts: [receipt], consulted: {} })
     const current = calls.at(-1)
     if (!current) throw new Error(`The proof of ${run} does not start at the run's opening.`)
