@@ -15,6 +15,7 @@ export interface Env {
   readonly INTERLOCK_PREVIOUS_ENCRYPTION_KEY?: string
   readonly INTERLOCK_ALERT_URL?: string
   readonly INTERLOCK_ALLOW_LOOPBACK?: string
+  readonly INTERLOCK_IGNORE_JURISDICTIONS?: string
   readonly INTERLOCK_MAX_UNSEALED_BYTES?: string
 }
 
@@ -30,6 +31,8 @@ export interface Platform {
   readonly previousEncryptionKey: Buffer | undefined
   readonly alertUrl: string | undefined
   readonly network: Network
+  /** For the local runtime, which has none and throws when asked for one. */
+  readonly ignoresJurisdictions: boolean
   readonly maxUnsealedBytes: number
 }
 
@@ -77,6 +80,7 @@ function configure(env: Env): Platform {
     previousEncryptionKey: previous ? Buffer.from(previous, 'base64url') : undefined,
     alertUrl: env.INTERLOCK_ALERT_URL,
     network: { allowLoopback: env.INTERLOCK_ALLOW_LOOPBACK === 'true' },
+    ignoresJurisdictions: env.INTERLOCK_IGNORE_JURISDICTIONS === 'true',
     maxUnsealedBytes: Number(env.INTERLOCK_MAX_UNSEALED_BYTES) || LIMITS.unsealedBytes,
   }
 }

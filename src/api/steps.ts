@@ -124,7 +124,12 @@ export const batch = z.strictObject({
 
 export const batchReply = z.object({ items: z.array(z.union([stepView, problemBody])) })
 
-export const budgetUse = z.object({ id: z.string(), max: z.string(), used: z.string() })
+export const budgetUse = z.object({
+  id: z.string(),
+  max: z.string(),
+  used: z.string(),
+  partial: z.literal(true).optional().describe('It has too many keys to read them all, so one may have used more.'),
+})
 
 export const stepReview = z.object({
   step: stepView,

@@ -67,3 +67,7 @@ export function isInexact(literal: string): boolean {
   const size = Math.abs(Number(literal))
   return size > Number.MAX_SAFE_INTEGER && (size === Infinity || !/^[+-]?[\d.]{1,15}e/i.test(literal))
 }
+
+/** A character as JSON's `\u` escapes, to show one that would otherwise be unseen. */
+export const escapeCharacter = (character: string): string =>
+  character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)

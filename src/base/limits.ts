@@ -13,6 +13,9 @@ export const LIMITS = {
   expressionLength: 4 * KiB,
   patternLength: KiB,
   messageLength: 2000,
+  resourceLength: 4 * KiB,
+  /** The schema library's formats are backtracking expressions, safe only on short text. */
+  formattedLength: 2 * KiB,
   stepsPerRun: 10_000,
   eventsPerRun: 10_000,
   runBytes: 32 * MiB,
@@ -24,6 +27,8 @@ export const LIMITS = {
   lessonsInReview: 100,
   /** Each directory change calls every one of a tenant's objects. */
   logsPerTenant: 256,
+  /** Of one budget or grant, for a status. Decisions read only their own. */
+  accountsShown: 1000,
   pageItems: 200,
   pageBytes: 4 * MiB,
   proofBytes: 8 * MiB,

@@ -1,12 +1,20 @@
-import { lstatSync, mkdirSync, renameSync, writeFileSync } from 'node:fs'
+import { lstatSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+
+/** The file to replace, and where to write it first. A link is followed, and a folder, pipe or device is refused. */
+export function placeFor(path: string): { file: string; draft: string } {
+  const found = statSync(path, { throwIfNoEntry: false })
+  if (found && !found.isFile()) throw new Error(`${path} is not an ordinary file, so it was not written.`)
+  const file = found ? realpathSync(path) : path
+  mkdirSync(dirname(file), { recursive: true })
+  return { file, draft: `${file}.${process.pid}.tmp` }
+}
 
 /** Writes a file so that a reader, or a crash, finds the old content or the new and never a part. */
 export function writeWhole(path: string, content: string | Uint8Array, mode = 0o644): void {
-  const draft = `${path}.${process.pid}.tmp`
-  mkdirSync(dirname(path), { recursive: true })
+  const { file, draft } = placeFor(path)
   writeFileSync(draft, content, { mode })
-  renameSync(draft, path)
+  renameSync(draft, file)
 }
 
 /** Creates all of these files, or if any exists none of them. */

@@ -3,7 +3,7 @@ import { isLongerThan, type Json, type JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
-import type { HttpExecutor, McpExecutor } from '../policy/format'
+import { type HttpExecutor, type McpExecutor, RESERVED_HEADER } from '../policy/format'
 import { callHttp } from './http'
 import type { Outcome } from './outcome'
 import type { Network } from './request'
@@ -21,9 +21,6 @@ interface Call {
   /** Milliseconds, of which at most `LIMITS.upstreamSeconds` are used. */
   readonly timeout: number
 }
-
-/** Headers that frame or identify the request, and so cannot carry a secret. */
-const RESERVED_HEADER = /^(?:host|connection|upgrade|transfer-encoding|content-.*|user-agent|idempotency-key)$/i
 
 /** Performs a step upstream. It never throws and never tries twice. */
 export async function execute(call: Call, network: Network): Promise<Outcome> {

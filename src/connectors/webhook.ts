@@ -15,21 +15,21 @@ interface Webhook {
   readonly now: number
 }
 
-/** Makes one attempt at delivery, in the Standard Webhooks format. True if the receiver answered 2xx. */
-export async function sendWebhook({ url, id, body, secret, now }: Webhook, network: Network): Promise<boolean> {
-  try {
-    if (!mayGoTo(secret, url)) return false
-    const timestamp = String(Math.floor(now / SECOND))
-    const headers = {
-      'content-type': 'application/json',
-      'webhook-id': id,
-      'webhook-timestamp': timestamp,
-      'webhook-signature': await signWebhook({ id, timestamp, body }, secret.value),
-    }
-    // Only the status matters, so the reply's body is never read.
-    const bounds = { ...network, timeout: 5 * SECOND, maxBytes: 0 }
-    return await withExchange(bounds, async ({ fetch }) => (await fetch(url, { method: 'POST', headers, body })).ok)
-  } catch {
-    return false
+/** Makes one attempt at delivery, in the Standard Webhooks format. Throws unless the receiver answers 2xx. */
+export async function sendWebhook({ url, id, body, secret, now }: Webhook, network: Network): Promise<void> {
+  if (!mayGoTo(secret, url)) throw new Error("The secret is bound to another origin than the receiver's.")
+  const timestamp = String(Math.floor(now / SECOND))
+  const signature = await signWebhook({ id, timestamp, body }, secret.value).catch(() => {
+    throw new Error('The secret starts with whsec_, and no key in base64 follows.')
+  })
+  const headers = {
+    'content-type': 'application/json',
+    'webhook-id': id,
+    'webhook-timestamp': timestamp,
+    'webhook-signature': signature,
   }
+  // Only the status matters, so the reply's body is never read.
+  const bounds = { ...network, timeout: 5 * SECOND, maxBytes: 0 }
+  const { ok, status } = await withExchange(bounds, ({ fetch }) => fetch(url, { method: 'POST', headers, body }))
+  if (!ok) throw new Error(`The receiver answered ${status}.`)
 }

@@ -215,3 +215,6 @@ export type Executor = z.infer<typeof executor>
 export type HttpExecutor = z.infer<typeof httpExecutor>
 export type McpExecutor = z.infer<typeof mcpExecutor>
 export type Location = (typeof LOCATIONS)[number]
+
+/** Headers that frame or identify the request, and so cannot carry a secret. */
+export const RESERVED_HEADER = /^(?:host|connection|upgrade|transfer-encoding|content-.*|user-agent|idempotency-key)$/i

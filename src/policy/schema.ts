@@ -1,5 +1,6 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
 import { isObject, type Json } from '../base/json'
+import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { compilePattern, matches } from './pattern'
 import { type JsonSchema, SUBSCHEMAS } from './schema-format'
@@ -8,8 +9,6 @@ import type { Meter } from './work'
 /** Says what is wrong with a value, or nothing if it fits. `name` is what the message calls the value. */
 export type SchemaCheck = (value: Json, name: string, meter: Meter) => string | undefined
 
-/** The library's formats are backtracking expressions, safe only on short text. */
-const MAX_FORMATTED_LENGTH = 2048
 const MAX_REPORTED = 5
 
 /**
@@ -47,7 +46,7 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     if (named !== undefined) {
       addFormat(`format ${named}`, (text) => {
         meter.spend(text.length)
-        return text.length <= MAX_FORMATTED_LENGTH && format[named]?.(text) === true
+        return text.length <= LIMITS.formattedLength && format[named]?.(text) === true
       })
     }
     if (copy.minLength !== undefined || copy.maxLength !== undefined) {
@@ -134,8 +133,13 @@ function describe(errors: readonly OutputUnit[], name: string): string {
     .filter(({ keyword, instanceLocation }) => keyword !== 'false' || !explained.has(instanceLocation))
     .map(({ keyword, instanceLocation, error }) => {
       const path = name + decodeURI(instanceLocation.slice(1)).replaceAll('/', '.')
-      return `${path}: ${keyword === 'false' ? 'Not allowed.' : error.replace(/format "(pattern|format) /, '$1 "')}`
+      return `${path}: ${keyword === 'false' ? 'Not allowed.' : withOwnFormats(error)}`
     })
   const more = lines.length > MAX_REPORTED ? ` And ${lines.length - MAX_REPORTED} more.` : ''
   return lines.slice(0, MAX_REPORTED).join(' ') + more || `${name} does not fit its schema.`
 }
+
+const withOwnFormats = (error: string): string =>
+  error
+    .replace('format "pattern ', 'pattern "')
+    .replace(/format "format ([\w-]+)"/, `format "$1", in up to ${LIMITS.formattedLength} characters`)

@@ -12,12 +12,12 @@ import type { Answer, Envelope, StreamApi } from './protocol'
 export class Stale extends Error {}
 
 /** A new stub each time, because one that has thrown stays broken. */
-export function objectOf({ streams }: Platform, tenant: TenantRecord, log: Log): StreamApi {
+export function objectOf({ streams, ignoresJurisdictions }: Platform, tenant: TenantRecord, log: Log): StreamApi {
   const location = tenant.placements.find(({ stream }) => stream === log.stream)?.location ?? undefined
   const name = `${tenant.id}/${logName(log)}`
   const stub =
     location === 'eu' || location === 'fedramp'
-      ? streams.jurisdiction(location).getByName(name)
+      ? (ignoresJurisdictions ? streams : streams.jurisdiction(location)).getByName(name)
       : streams.getByName(name, location && { locationHint: location })
   return stub as unknown as StreamApi
 }

@@ -36,8 +36,8 @@ export class Outbound {
       if (errand.kind === 'suspend') return await this.#suspend(errand)
       const secret = await this.directory.secret(errand.secret)
       if (!secret) throw new Error(`there is no secret ${errand.secret}`)
-      if (await sendWebhook({ ...errand, secret, now: Date.now() }, this.platform.network)) return true
-      throw new Error('the webhook was not accepted')
+      await sendWebhook({ ...errand, secret, now: Date.now() }, this.platform.network)
+      return true
     } catch (error) {
       logError('errand.failed', error, {
         tenant: this.tenant,

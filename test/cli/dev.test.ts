@@ -82,6 +82,15 @@ test("the README's program prints what its comments say, and type-checks against
   expect(status, stdout).toBe(0)
 })
 
+test('a policy for a jurisdiction runs locally, where there is none', async () => {
+  const { url, keys } = await dev(tempFolder())
+  const admin = apiClient(url, keys.admin)
+  const europe = { location: 'eu', actors: ['clerk'], contracts: { look: { effect: 'read' } } }
+  const { hash } = await admin.post('/v1/policies', { version: 1, roles: ['clerk'], streams: { europe } })
+  await admin.post(`/v1/policies/${hash}/activate`)
+  expect((await apiClient(url, keys.clerk).post('/v1/runs', { stream: 'europe' })).status).toBe('open')
+})
+
 test("the environment's root token is used, and neither printed nor stored", async () => {
   const state = tempFolder()
   const guard = await dev(state, { rootToken: 'my-own-token' })

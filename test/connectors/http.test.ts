@@ -121,16 +121,12 @@ test('boundedFetch throws on a refused URL', async () => {
 })
 
 describe('a webhook', () => {
-  const send = (url, origin = url) =>
-    connector(
-      'sendWebhook',
-      { url, id: 'm1', body: '{}', secret: { value: VALUE, origin }, now: 1_700_000_000_999 },
-      LOCAL,
-    )
+  const send = (url, origin = url, value = VALUE) =>
+    connector('sendWebhook', { url, id: 'm1', body: '{}', secret: { value, origin }, now: 1_700_000_000_999 }, LOCAL)
 
   test('is signed', async () => {
     const receiver = await upstream()
-    expect(await send(receiver.url)).toBe(true)
+    expect(await send(receiver.url)).toBeNull()
     expect(receiver.requests[0].headers).toMatchObject({
       'webhook-id': 'm1',
       'webhook-timestamp': '1700000000',
@@ -140,13 +136,16 @@ describe('a webhook', () => {
 
   test.each([302, 404, 500])('is undelivered on %i', async (status) => {
     const receiver = await upstream(() => new Response('', { status, headers: { location: '/again' } }))
-    expect(await send(receiver.url)).toBe(false)
+    expect(await send(receiver.url)).toEqual({ thrown: `The receiver answered ${status}.` })
     expect(receiver.requests).toHaveLength(1)
   })
 
-  test("goes only to its secret's origin", async () => {
+  test.each([
+    ['another origin', 'https://hooks.example.com', VALUE],
+    ['no key in base64', undefined, 'whsec_%%'],
+  ])('is not sent, and says why, where its secret has %s', async (cause, origin, value) => {
     const receiver = await upstream()
-    expect(await send(receiver.url, 'https://hooks.example.com')).toBe(false)
+    expect(await send(receiver.url, origin, value)).toEqual({ thrown: expect.stringContaining(cause) })
     expect(receiver.requests).toEqual([])
   })
 })

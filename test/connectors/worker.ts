@@ -7,6 +7,6 @@ const connectors = { execute, boundedFetch, sendWebhook }
 export default {
   async fetch(request) {
     const { name, args } = await request.json()
-    return Response.json(await connectors[name](...args).catch((error) => ({ thrown: error.message })))
+    return Response.json((await connectors[name](...args).catch((error) => ({ thrown: error.message }))) ?? null)
   },
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { HOUR, MINUTE } from '../../src/base/duration'
+import { LIMITS } from '../../src/base/limits'
 import { stateOf, streamWith } from './stream'
 
 const pay = { effect: 'read', executor: { role: 'runner' }, timeout: '30d' }
@@ -97,4 +98,15 @@ test('an account that has lapsed is dropped, and none holds its business key', (
   expect(JSON.stringify(accounts())).not.toContain('customer-7')
   simulator.advance(HOUR)
   expect(accounts()).toEqual([])
+})
+
+test('a status says when a budget has more keys than it read', () => {
+  const budgets = [{ id: 'each', key: 'args.id', max: 5, per: 'stream' }]
+  const { send, open } = streamWith({ budgets, contracts: { look: { effect: 'read' } } })
+  const run = open()
+  const partial = () => send('admin', { type: 'activity' }).budgets[0].partial
+  for (let id = 1; id < LIMITS.accountsShown; id++) run.propose('look', { id })
+  expect(partial()).toBeUndefined()
+  for (const id of ['one more', 'and another']) run.propose('look', { id })
+  expect(partial()).toBe(true)
 })

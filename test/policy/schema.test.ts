@@ -18,6 +18,7 @@ test.each([
   [{ required: ['constructor'] }, { constructor: 1 }, {}, 'constructor'],
   [{ additionalProperties: false }, {}, JSON.parse('{"__proto__": 1}'), 'args.__proto__: Not allowed.'],
   [{ multipleOf: 0.01 }, 19.99, 19.991, 'multiple'],
+  [{ format: 'uri' }, 'https://example.com/', `https://example.com/${'a'.repeat(2048)}`, 'up to 2048 characters'],
   [{ format: 'date' }, '2028-02-29', '2026-02-29', 'format "date"'],
   [{ maxLength: 1 }, '😀', 'ab', 'too long'],
   [{ items: true, unevaluatedItems: false, uniqueItems: true }, [1, '1'], [{ a: 1 }, { a: 1 }], 'Duplicate'],

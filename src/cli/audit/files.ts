@@ -1,6 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs'
-import { mkdir, rename, rm } from 'node:fs/promises'
-import { dirname } from 'node:path'
+import { rename, rm } from 'node:fs/promises'
 import { pipeline } from 'node:stream/promises'
 import { messageOf } from '../../base/problem'
 import { TrustedKeys } from '../../receipts/keys'
@@ -8,6 +7,7 @@ import { readKeys } from '../../receipts/read'
 import type { Options, Report } from '../command'
 import { readText } from '../read-file'
 import { printLines } from '../terminal'
+import { placeFor } from '../write-file'
 
 export const KEYS_OPTION = {
   keys: {
@@ -86,11 +86,10 @@ export async function deliver(
   async function* ended(): AsyncGenerator<string> {
     for await (const line of lines) yield `${line}\n`
   }
-  const draft = `${out}.${process.pid}.tmp`
-  await mkdir(dirname(out), { recursive: true })
+  const { file, draft } = placeFor(out)
   try {
     await pipeline(ended, createWriteStream(draft, { mode: 0o600 }))
-    await rename(draft, out)
+    await rename(draft, file)
   } finally {
     await rm(draft, { force: true })
   }

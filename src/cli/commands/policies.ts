@@ -14,7 +14,7 @@ const list = remoteCommand({
 })
 
 const show = remoteCommand({
-  summary: 'Print a policy as it was submitted',
+  summary: "Print a policy's source, with invisible characters escaped. --json has it exactly",
   args: ['HASH'],
   async run(guard, [hash]) {
     const policy = await guard.call('GET /v1/policies/{hash}', { params: { hash } })

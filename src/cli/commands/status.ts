@@ -24,7 +24,7 @@ export const status = remoteCommand({
 const logRow = (log: StatusView['logs'][number]): string[] => [
   log.diverged ? `${log.log}, DIVERGED` : log.log,
   ...[log.open, log.paused, log.pending, log.queued, log.size - log.sealed].map(String),
-  log.budgets.map(({ id, used, max }) => `${id} ${used} of ${max}`).join(', '),
+  log.budgets.map(({ id, used, max, partial }) => `${id} ${partial ? 'at least ' : ''}${used} of ${max}`).join(', '),
 ]
 
 export const whoami = remoteCommand({

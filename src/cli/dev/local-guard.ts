@@ -44,7 +44,12 @@ export async function startLocalGuard(
     return newSecrets()
   })
   const token = rootToken ?? secrets.INTERLOCK_ROOT_TOKEN
-  const variables = { ...secrets, INTERLOCK_ROOT_TOKEN: token, INTERLOCK_ALLOW_LOOPBACK: 'true' }
+  const variables = {
+    ...secrets,
+    INTERLOCK_ROOT_TOKEN: token,
+    INTERLOCK_ALLOW_LOOPBACK: 'true',
+    INTERLOCK_IGNORE_JURISDICTIONS: 'true',
+  }
   const runtime = await startRuntime(build, { port, state, variables, quiet })
   const address = await runtime.ready
   writeState<Owner>(state, 'owner', { pid: process.pid, port: Number(address.port) })

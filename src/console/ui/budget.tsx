@@ -6,7 +6,7 @@ import { grouped } from './words'
 const NEARLY_SPENT = 0.8
 
 /** With `amount`, what would be left after one more step. */
-export function Budget({ id, max, used, amount }: BudgetUse & { amount?: string }) {
+export function Budget({ id, max, used, partial, amount }: BudgetUse & { amount?: string }) {
   const total = add(used, amount ?? '0')
   const over = exceeds(total, max)
   const tone = over ? 'bad' : Number(total) >= NEARLY_SPENT * Number(max) ? 'warn' : 'info'
@@ -22,6 +22,7 @@ export function Budget({ id, max, used, amount }: BudgetUse & { amount?: string 
           <b>{over ? `${grouped(subtract(total, max))} over` : `${grouped(subtract(max, total))} left`}</b>
           <span class="muted">
             {over ? ' the limit' : ''} of {grouped(max)}
+            {partial && ', among the keys that were read'}
             {amount && ` after this ${grouped(amount)}`}
           </span>
         </span>

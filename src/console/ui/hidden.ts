@@ -1,3 +1,5 @@
+import { escapeCharacter } from '../../base/json'
+
 /** What draws nothing, passes for a space, or changes the direction of text. Space, tab and newline are honest. */
 const HIDDEN = String.raw`(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC]`
 
@@ -45,8 +47,6 @@ const lookalikePiece = (word: string): Piece | undefined =>
 
 export const isPlain = (text: string): boolean => piecesOf(text).every(({ kind }) => kind === 'plain')
 
-const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
-
 /** JSON with every hidden character escaped, for a form field, where nothing can be marked. */
 export const visibleJson = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(ANY_HIDDEN, (character) => character.split('').map(escaped).join(''))
+  JSON.stringify(value, null, 2).replace(ANY_HIDDEN, escapeCharacter)

@@ -3,6 +3,7 @@ import type { LessonView, RunStatus, RunSummary } from '../../api/runs'
 import type { BudgetUse } from '../../api/steps'
 import { decimal, exceeds } from '../../base/decimal'
 import { parseDuration } from '../../base/duration'
+import { LIMITS } from '../../base/limits'
 import { isMember, isOverseer } from '../access'
 import { RunContext } from '../context'
 import { accountPrefix, readAccount } from '../ledger'
@@ -70,7 +71,8 @@ export function activity(tx: Transaction): Activity {
       accountPrefix('budget', id),
       window === undefined ? undefined : parseDuration(window),
     )
-    return { id, max: decimal(max), used: totals.reduce((most, total) => (exceeds(total, most) ? total : most), '0') }
+    const used = totals.reduce((most, total) => (exceeds(total, most) ? total : most), '0')
+    return { id, max: decimal(max), used, partial: totals.length === LIMITS.accountsShown || undefined }
   })
   return { ...totals, budgets }
 }
@@ -81,12 +83,10 @@ export const grantUses = (tx: Transaction, { grants }: { grants: readonly string
     accountTotals(tx, accountPrefix('grant', id), undefined).reduce((sum, total) => sum + Number(total), 0),
   )
 
-const MAX_ACCOUNTS_READ = 1000
-
 function accountTotals(tx: Transaction, prefix: string, window: number | undefined): string[] {
   const totals: string[] = []
   for (const [key] of tx.draft.scan(prefix)) {
-    if (totals.push(readAccount(tx, key, window).total) === MAX_ACCOUNTS_READ) break
+    if (totals.push(readAccount(tx, key, window).total) === LIMITS.accountsShown) break
   }
   return totals
 }

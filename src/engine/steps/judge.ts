@@ -1,4 +1,5 @@
 import { type Decimal, decimal, subtract } from '../../base/decimal'
+import { LIMITS } from '../../base/limits'
 import { messageOf } from '../../base/problem'
 import { type Expression, shorten } from '../../policy/cel/expression'
 import { toJson, toNumber } from '../../policy/cel/values'
@@ -127,13 +128,11 @@ export const onceHold = ({ run }: RunContext, action: string, once: Expression, 
   amount: '1',
 })
 
-const MAX_RESOURCE_LENGTH = 4096
-
 export function withResource(context: RunContext, expression: Expression | undefined, step: Step): Step {
   if (!expression) return step
   const resource = expression.evaluate(new RunScope(context, { step }))
-  if (typeof resource !== 'string' || resource.length > MAX_RESOURCE_LENGTH) {
-    throw new Error(`it must be a string of up to ${MAX_RESOURCE_LENGTH} characters`)
+  if (typeof resource !== 'string' || resource.length > LIMITS.resourceLength) {
+    throw new Error(`it must be a string of up to ${LIMITS.resourceLength} characters`)
   }
   return resource === step.resource ? step : { ...step, resource, resourceHash: saltedHash(step.salt, resource) }
 }

@@ -67,6 +67,7 @@ export const WARNINGS = [
   'no-args-schema',
   'optional-field',
   'no-resource',
+  'unusable-header',
   'role-overlap',
   'unused-role',
   'done-without-evidence',

@@ -1,4 +1,5 @@
 import { urlProblem } from '../../base/url-guard'
+import { RESERVED_HEADER } from '../format'
 import type { Code } from './codes'
 import type { Path, Report } from './report'
 import { quoted } from './suggest'
@@ -37,6 +38,17 @@ export function checkContract(stream: StreamView, contract: ContractView): void 
   if (effect !== 'read' && (document.args ?? true) === true) {
     const message = `${name} changes something, and accepts any args.`
     add('no-args-schema', [], message, 'Add an `args` schema with `additionalProperties: false`.')
+  }
+  if (action.startsWith('interlock_')) {
+    const message = `The MCP gateway's own tools start with \`interlock_\`, and one may hide ${name}.`
+    add('reserved-id', [], message, 'Give the action another name.')
+  }
+  const { header, secret } = typeof executor === 'object' && 'http' in executor ? executor.http : {}
+  if (header !== undefined && (secret === undefined || RESERVED_HEADER.test(header))) {
+    const message = secret
+      ? `The header ${quoted(header)} cannot carry a secret.`
+      : 'There is no `secret` to send in it.'
+    add('unusable-header', ['executor', 'http', 'header'], message, 'Give a `secret`, and a header such as X-Api-Key.')
   }
 
   const human = stream.humanPathOf(contract)

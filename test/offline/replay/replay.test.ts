@@ -233,9 +233,10 @@ test('a call that was over the rate is left out', () => {
 test('a run that a recovery halted reproduces up to there', () => {
   const { guard, open, propose, proofs } = stage()
   propose(open(), 1, 10)
-  guard.call('controller', { type: 'recover' })
-  expect(proofs()[0].receipts.at(-1).rules).toEqual(['recovered'])
-  expect(replayRuns(proofs(), { candidate: original })).toMatchObject([{ fault: undefined, changes: [] }])
+  propose(open(), 2, 10)
+  for (const type of ['recover', 'haltRecovered']) guard.call('controller', { type })
+  expect(proofs().map(({ receipts }) => receipts.at(-1).rules)).toEqual([['recovered'], ['recovered']])
+  expect(replayRuns(proofs(), { candidate: original })).toMatchObject(Array(2).fill({ fault: undefined, changes: [] }))
 })
 
 test('a record that does not follow from its payloads is named', () => {

@@ -118,3 +118,12 @@
     contracts:
       book: { effect: reversible, redact: [token], rollback: { action: cancel, args: "{'token': result.token}" } }
       cancel: { effect: irreversible, ask: true«|, executor: { role: bank }» }
+- name: a header with no secret
+  code: unusable-header
+  contract: "executor: { http: { url: 'https://api.example.com', header: X-Api-Key«|, secret: bank» } }"
+- name: a secret in a header that frames the request
+  code: unusable-header
+  contract: "executor: { http: { url: 'https://api.example.com', secret: bank, header: «Content-Type|X-Api-Key» } }"
+- name: an action named like a tool of the gateway
+  code: reserved-id
+  stream: "contracts: { «interlock_wait|wait»: { effect: read } }"
