@@ -32,13 +32,15 @@ export function parseJson(text: string): Json {
   } catch (error) {
     throw new Problem('malformed', `The text is not JSON: ${messageOf(error)}`)
   }
-  if (inspect(value, 1)) refuseInexactNumbers(text)
-  return value
+  if (!inspect(value, 1)) return value
+  refuseInexactNumbers(text)
+  // -0 would be stored and sent on as 0, and a rule can tell them apart by dividing.
+  return JSON.parse(text, (_, member) => (member === 0 ? 0 : member))
 }
 
-/** Checks depth and strings. True if some number is large enough to have been rounded. */
+/** Checks depth and strings. True if some number is large enough to have been rounded, or is -0. */
 function inspect(value: Json, depth: number): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER || Object.is(value, -0)
   if (typeof value === 'string' && !value.isWellFormed()) {
     throw new Problem('malformed', 'A JSON string holds half of a surrogate pair.')
   }

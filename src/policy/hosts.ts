@@ -3,7 +3,8 @@ const HOST = String.raw`[\p{L}\p{N}\p{M}\p{Cf}_%.。．｡\u24B6-\u24E9-]+`
 const NAME_WITH_SYMBOLS = String.raw`${HOST}(?:\p{So}+${HOST})*`
 const LEADING_HOST = new RegExp(String.raw`^(?:\[[\da-f:.]+\]|${HOST})`, 'iu')
 const AUTHORITY = /(?:(?:https?|wss?|ftp):[/\\]*|(?:[a-z]:|^|[\s("'=])\/\/)([^\s/\\?#<>"]*)/gi
-const PATH = /(?::\d+)?[/?#][^\s<>"'`|,;()[\]{}]*/y
+// Dashes, quotes and full-width marks end a path as their ASCII counterparts do.
+const PATH = /(?::\d+)?[/?#][^\s<>"'`|,;()[\]{}«»\u2010-\u2027\u3001-\u301F\uFF01-\uFF0F\uFF1A-\uFF20]*/y
 const DOMAIN_OR_ADDRESS = /\.[a-z][a-z\d-]+(?:$|[%_])|^(?:\d+\.){3}\d+$/
 
 /**
@@ -12,7 +13,15 @@ const DOMAIN_OR_ADDRESS = /\.[a-z][a-z\d-]+(?:$|[%_])|^(?:\d+\.){3}\d+$/
  */
 export function hostsIn(text: string): string[] {
   const disguised = /[&\\\p{So}]/u.test(text) ? hostsAs(rendered(text), NAME_WITH_SYMBOLS) : []
-  return [...new Set([...hostsAs(text, HOST), ...disguised])]
+  return [...new Set([...hostsAs(text, HOST), ...disguised, ...hostOfWhole(text)])]
+}
+
+/** A tool may take the whole text for a URL. A parser then drops tabs and line ends, and allows a space before an @. */
+function hostOfWhole(text: string): string[] {
+  const [, authority = ''] =
+    /^[\p{Cc} ]*(?:https?|wss?|ftp):[/\\]*([^/\\?#]*)/iu.exec(text.replace(/[\t\n\r]/g, '')) ?? []
+  const written = authority.slice(authority.lastIndexOf('@') + 1).trimEnd()
+  return /^\S+$/.test(written) && /\s/.test(text) ? [normalise(LEADING_HOST.exec(written)?.[0] ?? written)] : []
 }
 
 const hostsAs = (text: string, namePattern: string): string[] =>

@@ -17,7 +17,8 @@ function without(value: Json, path: readonly string[]): Json {
     return Object.fromEntries(kept)
   }
   return value.map((item, index) => {
-    if (head !== '*' && head !== String(index)) return /^\d+$/.test(head ?? '') ? item : without(item, path)
+    if (head !== '*' && head !== String(index))
+      return /^\d+$/.test(head ?? '') && !isObject(item) ? item : without(item, path)
     return rest.length > 0 ? without(item, rest) : null
   })
 }

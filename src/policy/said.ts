@@ -13,8 +13,11 @@ const NUMBER_BEFORE = new RegExp(String.raw`(?:\p{Nd}${BETWEEN_DIGITS}|[.−–-
 const NUMBER_AFTER = new RegExp(String.raw`^(?:${BETWEEN_DIGITS}\p{Nd}|[十百千万萬億亿천만억])`, 'u')
 
 // A slash ends a word or a host name, but /home/ann is only a part of /home/ann/tmp.
+const SLASH = /[/\\]/
 const PATH_BEFORE = new RegExp(String.raw`${WORD}[/\\]$`, 'u')
-const PATH_AFTER = new RegExp(String.raw`^[/\\]\.*${WORD}`, 'u')
+const PATH_AFTER = new RegExp(String.raw`^[/\\]\.*(?:${WORD}|[*[{$])`, 'u')
+// Nor is /tmp said by ./tmp, ~/tmp or $(pwd)/tmp.
+const ROOT_BEFORE = /[.~})]$/
 
 /** These scripts put no space around a word from another, as in 发给bob@x.co吧. */
 const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}]/gu
@@ -66,7 +69,9 @@ function holdsToken(message: string, token: string, meter: Meter): boolean {
 function standsAlone(before: string, token: string, after: string): boolean {
   const [first, last] = [token.slice(0, 1), token.slice(-1)]
   if (JOINED_BEFORE.test(seenFrom(first, before)) || JOINED_AFTER.test(seenFrom(last, after))) return false
-  if (/[/\\]/.test(token) && (PATH_BEFORE.test(before) || PATH_AFTER.test(after))) return false
+  if (SLASH.test(token) && (PATH_BEFORE.test(before) || PATH_AFTER.test(after))) return false
+  if ((SLASH.test(first) && ROOT_BEFORE.test(before)) || (SLASH.test(last) && PATH_AFTER.test(last + after)))
+    return false
   if (/\p{Nd}/u.test(first) && NUMBER_BEFORE.test(before)) return false
   return !(/\p{Nd}/u.test(last) && NUMBER_AFTER.test(after))
 }

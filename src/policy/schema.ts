@@ -1,5 +1,5 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
-import { isObject, type Json } from '../base/json'
+import { isLongerThan, isObject, type Json } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { compilePattern, matches } from './pattern'
@@ -11,12 +11,19 @@ export type SchemaCheck = (value: Json, name: string, meter: Meter) => string | 
 
 const MAX_REPORTED = 5
 
+// The library's errors can fill an isolate's memory. So only a small value has all of its own listed, and wherever
+// the library keeps errors without stopping, each that it could make is paid for.
+const FULLY_EXPLAINED = 8 * 1024
+const PILING = ['contains', 'propertyNames', 'unevaluatedItems', 'unevaluatedProperties']
+const ERROR_COST = 8
+
 /**
  * The library validates; this keeps it bounded. It would run `pattern` on the built-in `RegExp`, so each pattern
  * becomes a format that calls RE2. Throws if a pattern or a `$ref` is unusable.
  */
 export function compileSchema(schema: JsonSchema): SchemaCheck {
   let meter: Meter
+  let [piles, keepsErrors] = [false, false]
   const formats: Record<string, (text: string) => boolean> = {}
   const nodes: Schema[] = []
 
@@ -59,7 +66,10 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     // The library reads this keyword each time it applies a schema, which makes it the place to count.
     const listed = [copy.enum, copy.const, copy.required, copy.dependentRequired, Object.keys(copy.properties ?? {})]
     const cost = 4 + JSON.stringify(listed).length / 64
-    return Object.defineProperty(copy, '$recursiveAnchor', { get: () => void meter.spend(cost) })
+    const mostErrors = 1 + [copy.required ?? [], ...Object.values(copy.dependentRequired ?? {})].flat().length
+    if (PILING.some((keyword) => keyword in copy)) piles = true
+    const spend = (): void => meter.spend(keepsErrors ? cost + mostErrors * ERROR_COST : cost)
+    return Object.defineProperty(copy, '$recursiveAnchor', { get: spend })
   }
 
   const root = guarded(schema)
@@ -73,8 +83,13 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     Object.assign(format, formats)
     try {
       if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)
-      const { valid, errors } = validate(watched(value, meter), root, '2020-12', lookup, false)
-      return valid ? undefined : describe(errors, name)
+      const instance = watched(value, meter)
+      keepsErrors = piles
+      const { valid, errors } = validate(instance, root, '2020-12', lookup, true)
+      if (valid) return undefined
+      if (isLongerThan(JSON.stringify(value), FULLY_EXPLAINED)) return describe(errors, name)
+      keepsErrors = true
+      return describe(validate(instance, root, '2020-12', lookup, false).errors, name)
     } catch (error) {
       return `${name} could not be checked: ${messageOf(error)}`
     } finally {
@@ -125,7 +140,15 @@ const WRAPPERS = new Set([
   'unevaluatedProperties',
 ])
 
-function describe(errors: readonly OutputUnit[], name: string): string {
+/** Reading an error's path makes a copy of it, and a path can be as long as the value. */
+const MAX_PATHS_READ = 1_000_000
+
+function describe(all: readonly OutputUnit[], name: string): string {
+  let read = 0
+  const errors = all.filter(({ instanceLocation }) => {
+    read += instanceLocation.length
+    return read <= MAX_PATHS_READ
+  })
   const causes = errors.filter(({ keyword }) => !WRAPPERS.has(keyword))
   // The library also calls a declared property that failed "additional".
   const explained = new Set(errors.filter(({ keyword }) => keyword !== 'false').map((error) => error.instanceLocation))

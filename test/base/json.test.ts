@@ -44,3 +44,7 @@ test('text loses its byte order mark, and bad bytes are refused', () => {
   expect(decodeText(Buffer.from('\uFEFFé'))).toBe('é')
   expect(() => decodeText(Buffer.from('é', 'latin1'))).toThrow(/UTF-8/)
 })
+
+test('-0 is read as the 0 that is stored and sent on', () => {
+  expect(parseJson('[-0, {"a": -0.0}, -1e-999]')).toEqual([0, { a: 0 }, 0])
+})

@@ -3,6 +3,8 @@ import assert from 'node:assert/strict'
 import { parseJson } from '../../src/base/json'
 import { LIMITS } from '../../src/base/limits'
 import { checkPolicy } from '../../src/policy/check'
+import { compileSchema } from '../../src/policy/schema'
+import { Meter } from '../../src/policy/work'
 import { streamWith } from '../engine/stream'
 
 const filled = (piece: string) => piece.repeat((LIMITS.bodyBytes - 200) / Buffer.byteLength(piece))
@@ -33,3 +35,21 @@ function verdictOn(that: string, value: string) {
 }
 
 for (const [that, values] of RULES) for (const value of values) assert.equal(verdictOn(that, value), 'deny', that)
+
+const ROW = { type: 'object', required: [...'abcdefghij'] }
+const ROWS = `{"x":[${filled('{},')}{}]}`
+const LONG_KEY = `{"${'k'.repeat(15_000)}":[${'0,'.repeat(100_000)}0]}`
+const MISFITS = [
+  [{ additionalProperties: { items: { type: 'string' } } }, LONG_KEY],
+  [{ additionalProperties: { contains: { type: 'string' } } }, LONG_KEY],
+  [{ properties: { x: { items: ROW } } }, ROWS],
+  [{ properties: { x: { contains: ROW } } }, ROWS],
+  [{ properties: { x: { unevaluatedItems: ROW } } }, ROWS],
+  [{ properties: { x: { items: { anyOf: [ROW, ROW, ROW] } } } }, ROWS],
+  [
+    { properties: { x: { items: { required: Array.from({ length: 2000 }, (_, n) => `k${n}`) } } } },
+    `{"x":[${'{},'.repeat(2500)}{}]}`,
+  ],
+] as const
+
+for (const [schema, value] of MISFITS) assert.ok(compileSchema(schema)(parseJson(value), 'args', new Meter()))

@@ -19,6 +19,11 @@ test.each([
   ['https://example.com&commat;example&period;net', ['example.com', 'example.net']],
   ['example\\.net', ['example.net']],
   ['👉example.com🎉 & &#99999999; https://example.com/?a=1&b=c.d', ['example.com']],
+  ['See https://example.com/docs—www.example.net has more', ['example.com', 'www.example.net']],
+  ['见 https://example.com/a，www.example.net', ['example.com', 'www.example.net']],
+  ['https://example.com\t.\te\tvil\t.\tn\te\tt/', ['example.com', 'example.com.evil.net']],
+  ['https://example.com @3221225985/', ['example.com', '192.0.2.1']],
+  ['https://example.com\nis the link, or https://example.com/a\nThanks', ['example.com']],
   ['Pi is 3.14, e.g. in v1.2.3. Up 2.5%... Really.', []],
 ])('%j links to %j', (text, hosts) => {
   expect(hostsIn(text)).toEqual(hosts)

@@ -10,6 +10,7 @@ test.each([
   ['items.0', { items: [1, 2] }, { items: [null, 2] }],
   ['patient.ssn', { patient: '{"ssn": 1}' }, { patient: null }],
   ['ssn', '{"ssn": 9007199254740993}', null],
+  ['rows.2024', { rows: [{ 2024: 1, 2025: 2 }] }, { rows: [{ 2025: 2 }] }],
   ['absent.path', { id: 1 }, { id: 1 }],
 ])('%s, from %j', (path, value, expected) => {
   expect(redact(value, [path])).toEqual(expected)

@@ -49,7 +49,7 @@ test.each([
   ['a long string', doubling({ minLength: 1 }), 'a'.repeat(2 ** 20)],
   ['a wide object', doubling({}), wide(50_000)],
   ['a long list', doubling({ items: true }), many(100_000, Number)],
-  ['a large constant', { items: { const: 'a'.repeat(100_000) } }, many(100_000, Number)],
+  ['a large constant', { items: { not: { const: 'a'.repeat(100_000) } } }, many(100_000, Number)],
   ['unique items', { uniqueItems: true }, many(100_000, Number)],
 ])('the work limit stops a costly check of %s', (_, schema, value) => {
   expect(check(schema, value)).toMatch(/work limit/)

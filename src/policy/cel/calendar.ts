@@ -1,5 +1,7 @@
-import { type CelFunc, CelScalar, celMethod, objectType } from '@bufbuild/cel'
-import { type Timestamp, TimestampSchema, timestampMs } from '@bufbuild/protobuf/wkt'
+import { type CelFunc, CelScalar, celEnv, celFunc, celMethod, isCelError, objectType } from '@bufbuild/cel'
+import { create, fromJson } from '@bufbuild/protobuf'
+import type { ReflectMessage } from '@bufbuild/protobuf/reflect'
+import { DurationSchema, type Timestamp, TimestampSchema, timestampMs } from '@bufbuild/protobuf/wkt'
 import { Cache } from '../../base/cache'
 import { DAY, SECOND } from '../../base/duration'
 import type { Meter } from '../work'
@@ -46,3 +48,25 @@ export const calendarFunctions = (meter: () => Meter): CelFunc[] =>
       return BigInt(field(new Date(time + offsetOf(zone, time))))
     }),
   ])
+
+/** The years 1 to 9999. */
+const [FIRST_SECOND, LAST_SECOND] = [-62_135_596_800n, 253_402_300_799n]
+const standardDuration = celEnv().funcs.find('duration')
+
+/** The library reads a number as milliseconds, 30 February as a day in March, and '' as no time at all. */
+export const timeConversions: CelFunc[] = [
+  celFunc('timestamp', [INT], TIMESTAMP, (seconds) => {
+    if (seconds < FIRST_SECOND || seconds > LAST_SECOND) throw new Error('the number of seconds is out of range')
+    return create(TimestampSchema, { seconds })
+  }),
+  celFunc('timestamp', [STRING], TIMESTAMP, (text) => {
+    const [time, day] = [fromJson(TimestampSchema, text), text.slice(0, 10)]
+    if (!new Date(day).toISOString().startsWith(day)) throw new Error('there is no such day')
+    return time
+  }),
+  celFunc('duration', [STRING], objectType(DurationSchema), (text) => {
+    const duration = /\d/.test(text) ? standardDuration?.call(0, undefined, [text]) : undefined
+    if (duration === undefined || isCelError(duration)) throw new Error('the text is not a duration')
+    return duration as ReflectMessage
+  }),
+]

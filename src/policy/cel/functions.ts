@@ -13,8 +13,9 @@ import { strings } from '@bufbuild/cel/ext'
 import { hostsIn } from '../hosts'
 import { matches } from '../pattern'
 import type { Meter } from '../work'
-import { calendarFunctions } from './calendar'
+import { calendarFunctions, timeConversions } from './calendar'
 import { listFunctions } from './lists'
+import { textFunctions } from './text'
 import { toNumber } from './values'
 
 /** What the run has seen so far. */
@@ -91,6 +92,8 @@ export function policyFunctions(current: () => Context): CelFunc[] {
 
   return [
     ...strings,
+    ...textFunctions,
+    ...timeConversions,
     ...mixedArithmetic,
     ...strictConversions,
     ...calendarFunctions(() => current().meter),

@@ -1,6 +1,6 @@
 import { parseDuration } from '../../base/duration'
 import type { Stream } from '../compile'
-import { type Contract, optional } from '../contract'
+import { type Before, type Contract, optional } from '../contract'
 import {
   type BudgetDocument,
   type ContractDocument,
@@ -38,13 +38,26 @@ export interface ById {
 export type Keys<Document, Side> = { readonly [Key in keyof Document]-?: Compare<Side> | ById }
 
 const changed = (): Shift => 'changed'
-const BEFORE = ['ask', 'grant', 'deny']
+
+/** One person's grant can stand where a quorum had to approve. */
+const elseShift = (before: Before = 'deny', after: Before = 'deny'): Shift =>
+  before === 'ask' && after === 'grant' ? 'changed' : ranked(['ask', 'grant', 'deny'], before, after)
+
+/** Each of a run's agents gets the whole of a limit that was the run's. */
+const perShift = (before = 'run', after = 'run'): Shift =>
+  before === 'run' && after === 'principal' ? 'changed' : ranked(['run', 'principal', 'stream'], before, after)
+
+/** What was spent is kept by `per` and `key`, so changing either on a budget that spans runs starts it empty. */
+function accountShift(a: BudgetDocument, b: BudgetDocument): Shift {
+  const shift = combined(perShift(a.per, b.per), reversed(restriction(a.key, b.key)))
+  return shift === 'tightened' && a.per !== 'run' ? 'changed' : shift
+}
+
 const lengthOf = (duration: string | undefined): number => optional(duration, parseDuration) ?? Infinity
 
 const requireRules: ById = {
   entry: (a: RequireDocument, b: RequireDocument) =>
-    combined(compareConditions(a.that, b.that), ranked(BEFORE, a.else ?? 'deny', b.else ?? 'deny')) ??
-    unordered(a.message, b.message),
+    combined(compareConditions(a.that, b.that), elseShift(a.else, b.else)) ?? unordered(a.message, b.message),
 }
 
 const ensureRules: ById = {
@@ -60,10 +73,9 @@ const budgets: ById = {
     combined(
       higherIsLooser(a.max, b.max),
       higherIsTighter(lengthOf(a.window), lengthOf(b.window)),
-      ranked(['run', 'principal', 'stream'], a.per, b.per),
-      ranked(BEFORE, a.else ?? 'deny', b.else ?? 'deny'),
+      accountShift(a, b),
+      elseShift(a.else, b.else),
       a.actions && b.actions ? moreIsTighter(a.actions, b.actions) : reversed(restriction(a.actions, b.actions)),
-      reversed(restriction(a.key, b.key)),
       unordered(a.sum, b.sum),
     ),
 }
@@ -84,7 +96,7 @@ const monitors: ById = {
     combined(
       higherIsLooser(a.denials, b.denials),
       higherIsTighter(lengthOf(a.window), lengthOf(b.window)),
-      ranked(['run', 'principal'], a.per ?? 'run', b.per ?? 'run'),
+      perShift(a.per, b.per),
       ranked(['pause', 'halt', 'suspend'], a.then, b.then),
     ),
 }
@@ -132,11 +144,7 @@ export const STREAM_KEYS: Keys<Omit<StreamDocument, 'contracts'>, Stream> = {
   done: requirements,
   memory: compareMemory,
   rate: ({ rate: a }, { rate: b }) =>
-    combined(
-      higherIsLooser(a.max, b.max),
-      higherIsTighter(a.window, b.window),
-      ranked(['run', 'principal'], a.per, b.per),
-    ),
+    combined(higherIsLooser(a.max, b.max), higherIsTighter(a.window, b.window), perShift(a.per, b.per)),
   screen: (a, b) => restriction(a.document.screen, b.document.screen, compareScreens),
   monitors,
   containment: (a, b) => restriction(a.document.containment, b.document.containment),

@@ -37,8 +37,14 @@ function shiftOf(before: JsonSchema = true, after: JsonSchema = true): Shift {
   )
 }
 
+/** A keyword's value, or what stands in for it where it is absent. */
+function valueIn(schema: SchemaObject, keyword: string): unknown {
+  const absent = { minContains: 1, additionalProperties: schema.unevaluatedProperties, items: schema.unevaluatedItems }
+  return keyword in schema ? schema[keyword] : absent[keyword as keyof typeof absent]
+}
+
 function keywordShift(keyword: string, old: SchemaObject, next: SchemaObject): Shift {
-  const [before, after] = [old[keyword], next[keyword]]
+  const [before, after] = [valueIn(old, keyword), valueIn(next, keyword)]
   if (/^(?:min|exclusiveMin)/.test(keyword)) return restriction(before as number, after as number, higherIsTighter)
   if (/^(?:max|exclusiveMax)/.test(keyword)) return restriction(before as number, after as number, higherIsLooser)
   switch (keyword) {

@@ -37,6 +37,31 @@ test('what loosens in part is loosened, whichever way it goes', () => {
   expect(diffPolicies(other, one).counts).toEqual({ loosened: 1, tightened: 0, changed: 0 })
 })
 
+const budget = (keys) => ({ stream: { budgets: [{ id: 'b', max: 1, per: 'stream', ...keys }] } })
+const rule = (otherwise) => ({ contract: { require: [{ id: 'r', that: 'false', else: otherwise }] } })
+const args = (schema) => ({ contract: { args: schema } })
+
+test.each([
+  ["a run's budget becomes each principal's", budget({ per: 'run' }), budget({ per: 'principal' })],
+  ['a budget starts empty under another per', budget({ per: 'principal' }), budget({})],
+  ['a budget starts empty without its key', budget({ key: 'args.id' }), budget({})],
+  ["a grant stands in for a quorum's approval", rule('ask'), rule('grant')],
+  ['no match is needed', args({ contains: { const: 1 } }), args({ contains: { const: 1 }, minContains: 0 })],
+  [
+    'members become evaluated',
+    args({ unevaluatedProperties: false }),
+    args({ unevaluatedProperties: false, additionalProperties: { type: 'string' } }),
+  ],
+  [
+    'items become evaluated',
+    args({ unevaluatedItems: false }),
+    args({ unevaluatedItems: false, items: { type: 'string' } }),
+  ],
+])('a change is not called tightened where %s', (_, before, after) => {
+  const { counts } = diffPolicies(policy(before), policy(after))
+  expect([counts.tightened, counts.loosened + counts.changed]).toEqual([0, 1])
+})
+
 test('a change names its stream, contract and rule, with both values', () => {
   const [before, after] = ['args.n < 1', 'args.n < 2'].map((that) => ({ id: 'small', that }))
   expect(
