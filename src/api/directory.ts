@@ -5,7 +5,7 @@ import { json, jsonObject, note, principalId, time } from './common'
 const tenantId = z
   .string()
   .regex(/^[A-Za-z\d][\w-]{0,63}$/, 'Expected an id: a letter or digit, then up to 63 letters, digits, _ or -')
-const secretKey = z.string().describe('Shown once. Only its hash is stored.')
+const secretKey = z.string().describe('Shown only in this reply, and in a repeat of it within a day.')
 
 export const newTenant = z.strictObject({ id: tenantId })
 export const createdTenant = z.object({ id: z.string(), admin: z.object({ id: z.string(), key: secretKey }) })
@@ -71,6 +71,7 @@ export const keyView = z
     status: z.enum(['active', 'expired', 'revoked']),
     created_at: time,
     expires_at: time.nullable(),
+    rotated_at: time.optional().describe('When it was replaced. Its successor is the key that was made then.'),
   })
   .meta({ id: 'Key' })
 

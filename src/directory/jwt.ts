@@ -21,15 +21,16 @@ export async function verifyToken(platform: Platform, token: string): Promise<Ve
   const { results } = await platform.db
     .prepare(
       `SELECT issuers.id, settings, ${TENANT_COLUMNS} FROM issuers JOIN tenants ON tenants.id = issuers.tenant
-       WHERE issuer = ? AND audience IN (SELECT value FROM json_each(?)) LIMIT 2`,
+       WHERE issuer = ? AND audience IN (SELECT value FROM json_each(?)) ORDER BY issuers.rowid LIMIT 2`,
     )
     .bind(String(iss), JSON.stringify([aud].flat()))
     .all<IssuerRow & TenantRow>()
   const [row, other] = results
   if (!row) throw refused('no tenant trusts its issuer and audience')
-  if (other) throw refused('its audiences match more than one trusted issuer')
-
   const { issuer, audience, algorithms, jwks, jwks_url = '', subjects, environment = null } = toIssuer(row)
+  // By trusting a token's other audience, a tenant must be able neither to block it nor to take it over.
+  if (other && audience !== [aud].flat()[0]) throw refused('its audiences match more than one trusted issuer')
+
   const keys = createLocalJWKSet(jwks ?? (await keysAt(jwks_url, kid, platform.network)))
   const { payload } = await jwtVerify(token, keys, {
     issuer,

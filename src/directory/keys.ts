@@ -25,13 +25,14 @@ interface KeyTerms {
   readonly expiresAt: number | null
 }
 
-const view = ({ id, principal, environment, created_at, expires_at, revoked_at }: KeyRow): KeyView => ({
+const view = ({ id, principal, environment, created_at, expires_at, revoked_at, rotated_at }: KeyRow): KeyView => ({
   id,
   principal,
   environment,
   status: revoked_at ? 'revoked' : (expires_at ?? Infinity) <= Date.now() ? 'expired' : 'active',
   created_at: isoTime(created_at),
   expires_at: expires_at === null ? null : isoTime(expires_at),
+  rotated_at: rotated_at ? isoTime(rotated_at) : undefined,
 })
 
 export const keyTerms = ({ environment, ttl }: KeyOptions, now: number): KeyTerms => ({

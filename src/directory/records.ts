@@ -60,21 +60,26 @@ export interface PrincipalRow extends Pick<Principal, 'id' | 'kind' | 'status'> 
   readonly attributes: string
   readonly created_at: number
   readonly revoked_keys: string
+  readonly unlisted_at: number | null
 }
 
-/** Revoked keys matter here only for steps that are still waiting, so the latest are enough. */
-export const PRINCIPAL_COLUMNS = `principals.id, kind, roles, attributes, status, principals.created_at,
-  (SELECT json_group_array(id) FROM (SELECT revoked.id FROM keys AS revoked
-    WHERE revoked.tenant = principals.tenant AND revoked.principal = principals.id AND revoked.revoked_at IS NOT NULL
-    ORDER BY revoked.revoked_at DESC LIMIT 32)) AS revoked_keys`
+const REVOKED_KEYS = `FROM keys AS revoked
+  WHERE revoked.tenant = principals.tenant AND revoked.principal = principals.id AND revoked.revoked_at IS NOT NULL
+  ORDER BY revoked.revoked_at DESC, revoked.id`
 
-export const toPrincipal = ({ id, kind, status, roles, attributes, revoked_keys }: PrincipalRow): Principal => ({
-  id,
-  kind,
-  status,
-  roles: JSON.parse(roles),
-  attributes: JSON.parse(attributes),
-  revokedKeys: JSON.parse(revoked_keys),
+/** A principal goes into every payload, so only its latest revoked keys are listed. */
+export const PRINCIPAL_COLUMNS = `principals.id, kind, roles, attributes, status, principals.created_at,
+  (SELECT json_group_array(id) FROM (SELECT revoked.id ${REVOKED_KEYS} LIMIT 32)) AS revoked_keys,
+  (SELECT revoked.revoked_at ${REVOKED_KEYS} LIMIT 1 OFFSET 32) AS unlisted_at`
+
+export const toPrincipal = (row: PrincipalRow): Principal => ({
+  id: row.id,
+  kind: row.kind,
+  status: row.status,
+  roles: JSON.parse(row.roles),
+  attributes: JSON.parse(row.attributes),
+  revokedKeys: JSON.parse(row.revoked_keys),
+  ...(row.unlisted_at !== null && { unlistedRevocationAt: row.unlisted_at }),
 })
 
 export const principalRow = (db: D1Database, tenant: string, id: string): Promise<PrincipalRow | null> =>

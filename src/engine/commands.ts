@@ -1,6 +1,7 @@
 import type { RunView } from '../api/runs'
 import type { StepView } from '../api/steps'
 import { Problem } from '../base/problem'
+import { enforce, readerRefusal } from './access'
 import type { Admission } from './admit'
 import { RunContext } from './context'
 import type { Caller } from './directory'
@@ -66,7 +67,11 @@ const STEP: Answer<Step, StepView> = {
   restore: (context, { step = '' }) => context.step(step),
 }
 
-const RUN: Answer<void, RunView> = { show: viewRun, keep: ({ run }) => ({ run: run.id }), restore: () => {} }
+const RUN: Answer<void, RunView> = {
+  show: viewRun,
+  keep: ({ run }) => ({ run: run.id }),
+  restore: (context) => enforce(readerRefusal(context, context.tx.caller)),
+}
 
 const replying = <Input, Output>(act: InRun<Input, Output>): Handler<OnRun<Input>, Output> =>
   changes<Input, Output, Output>(act, {

@@ -10,6 +10,8 @@ export interface Principal {
   readonly attributes: JsonObject
   readonly status: 'active' | 'suspended' | 'revoked'
   readonly revokedKeys: readonly string[]
+  /** The time of the latest revocation that `revokedKeys` has no room for. */
+  readonly unlistedRevocationAt?: number
 }
 
 /** Who authenticated, and with what. Everything else about them is looked up when the call is decided. */

@@ -98,11 +98,18 @@ function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: 
     environment: null,
   }
   const blank = { id, action, proposer, proposerKey: null, reasons: [], asked: [], approvals: [], receipts: [] }
-  const hashes = { salt: tx.world.random(), argsHash: receipt.args_hash ?? '', resultHash: receipt.result_hash }
+  const hashes = { salt: tx.world.random(), argsHash: receipt.args_hash ?? '' }
   const evidence = evidenceOf(context.stream.contract(action))
   const step: Step = { ...blank, ...hashes, evidence, ...known, status: 'allowed', updatedAt: tx.now, holds: undefined }
   const claimant = status === 'running' ? principal : (known?.claimant ?? '')
-  const progress = executed && { status, holds, spentAt: known?.spentAt ?? tx.now, claimedSeq: run_seq ?? 0, claimant }
+  const progress = executed && {
+    status,
+    resultHash: receipt.result_hash,
+    holds,
+    spentAt: known?.spentAt ?? tx.now,
+    claimedSeq: run_seq ?? 0,
+    claimant,
+  }
   saveStep(context, { ...step, ...progress, receipts: [...step.receipts, hash], expiresAt: tx.now + HOUR })
 }
 

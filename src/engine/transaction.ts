@@ -30,6 +30,9 @@ import type { Hold } from './state/model'
 import { Draft, type State } from './state/store'
 import { StreamTables } from './state/tables'
 
+/** Raise it when a correction changes a verdict, and list that in `docs/receipts.md`. A call that has none is of 1. */
+export const REVISION = 2
+
 /** Everything outside the state that a decision depends on. */
 export interface World {
   readonly log: Log
@@ -54,7 +57,7 @@ export interface Payload extends PayloadFields {
   readonly v: 1
   readonly salt: string
   /** On the first receipt that a call wrote. */
-  readonly call?: Pick<Call, 'caller' | 'command'> | undefined
+  readonly call?: (Pick<Call, 'caller' | 'command'> & { readonly revision?: number }) | undefined
   readonly consulted?: Consulted | undefined
 }
 
@@ -160,7 +163,7 @@ export class Transaction {
   record(type: ReceiptType, fields: ReceiptFields, payload: PayloadFields, retain: number, run?: RunLink): string {
     const { caller, command, correlationId } = this.call
     const author = caller ? { principal: caller.id, principal_kind: this.caller.kind } : GUARD
-    const call = this.entries.length === 0 ? { caller, command } : undefined
+    const call = this.entries.length === 0 ? { caller, command, revision: REVISION } : undefined
     const value: Payload | undefined =
       retain > 0 ? { v: 1, salt: this.world.random(), call, consulted: this.#consulted, ...payload } : undefined
     const receipt = withHash({

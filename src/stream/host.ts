@@ -37,7 +37,7 @@ const MAX_RETRY_DELAY = 60 * SECOND
 
 /** Taken even when the backlog is full: they stop things, or record what has already happened. */
 const isAlwaysTaken = ({ command }: Call): boolean =>
-  ['pause', 'halt', 'cancel', 'result'].includes(command.type) ||
+  ['pause', 'halt', 'cancel', 'result', 'recover', 'haltRecovered'].includes(command.type) ||
   (command.type === 'approval' && ['reject', 'halt'].includes(command.decision))
 
 /** A `pin` is on behalf of another stream, and rests on nothing that was lost. */
@@ -93,6 +93,11 @@ export class Host {
     await this.sealer.checkAgainstArchive()
     if (this.sealer.diverged) return
     await this.#upkeep(() => interruptedCalls(this.#state))
+    this.setAlarm()
+  }
+
+  /** For whatever is waiting. A diverged log keeps none. */
+  setAlarm(): void {
     this.#wakeBy(this.#nextAlarm(Date.now() + SEAL_DELAY))
   }
 
@@ -126,9 +131,10 @@ export class Host {
     const receipts = entries.map(({ receipt }) => receipt)
     this.sealer.orderErasures(receipts)
     for (const { run, ended_run } of receipts) this.waiters.wake(run ?? ended_run ?? '')
-    const suspended = addsErrands(changes) && this.#runErrands()
-    const hasEnded = (id: string): boolean => receipts.some(({ type, run }) => type === 'run.ended' && run === id)
-    const performing = executions.map((execution) => this.#perform(execution, hasEnded(execution.run)))
+    const suspended = addsErrands(changes) && !this.sealer.diverged && this.#runErrands()
+    const isAbandoned = (id: string): boolean =>
+      receipts.some(({ type, step }) => type === 'step.abandoned' && step === id)
+    const performing = executions.map((execution) => this.#perform(execution, isAbandoned(execution.step)))
     const performed = Promise.all([suspended, ...performing])
     return { ...decision, performed }
   }

@@ -113,6 +113,7 @@ export class Recoverer {
       if (await directory.use((view) => unwrap<boolean>(this.host.commit(view, [call]).replies[0]))) continue
       this.meta.set('recovery', NONE)
       sealer.converge()
+      this.host.setAlarm()
       return true
     }
     return false

@@ -182,6 +182,12 @@ describe('a log', () => {
     expect(await verify(saved, ...since)).toEqual(clean)
   })
 
+  test('that starts at its checkpoint does not claim the receipts before it', async () => {
+    const rest = write('rest.jsonl', lines.slice(JSON.parse(read('checkpoint.json')).size).join('\n'))
+    const { code, stdout } = await verify(rest, '--partial', ...since)
+    expect([code, stdout]).toEqual([0, expect.stringContaining('Earlier receipts were not checked')])
+  })
+
   test('that was shortened fails, by its own checkpoint or by an earlier one', async () => {
     const shortened = { code: 1, stdout: expect.stringContaining('shortened') }
     expect(await verify(write('cut.jsonl', lines.slice(0, -1).join('\n')))).toMatchObject(shortened)

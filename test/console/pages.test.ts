@@ -51,6 +51,20 @@ describe('a request', () => {
     expect(await clerk.get(at(step))).toMatchObject({ status: 'pending', approved_by: ['dana'] })
   })
 
+  test('shows an earlier payment, however many reads have followed it', async () => {
+    const { clerk, dana, bank, run } = await treasury(guard)
+    const paid = await perform(bank, await propose(clerk, run, 'pay', SMALL))
+    for (let reads = 0; reads < 9; reads++) await propose(clerk, run, 'look')
+    const { html } = await (await signedIn(guard.url, dana)).request(pageOf(await propose(clerk, run, 'pay', LARGE)))
+    expect(html).toContain(paid.id)
+  })
+
+  test('marks a look-alike letter beside the field that edits it', async () => {
+    const { clerk, dana, run } = await treasury(guard)
+    const step = await propose(clerk, run, 'pay', { ...LARGE, id: 'p\u0430ypal' })
+    expect((await (await signedIn(guard.url, dana)).request(pageOf(step, 'edit'))).html).toContain('class="lookalike"')
+  })
+
   test('can be rejected with a comment, or halt its run', async () => {
     const { clerk, dana, run } = await treasury(guard)
     const [first, second] = [
@@ -139,4 +153,19 @@ test('the overview marks a rule that is always approved, and an agent whose deni
     await propose(clerk, run, 'guess')
   }
   expect(await marks()).toEqual(['Noisy', '5 denials'])
+})
+
+test('a late success is shown to a supervisor, and not what made the step unknown', async () => {
+  const { clerk, dana, bank, run } = await treasury(guard)
+  const step = await perform(bank, await propose(clerk, run, 'pay', SMALL), { unknown: 'Connection reset.' })
+  await bank.post(at(step, 'result'), { result: { transfer: 'PAID-123' } })
+  const browser = await signedIn(guard.url, dana)
+  expect((await browser.request(pageOf(step))).html).toMatch(/Late result.*PAID-123/s)
+  expect((await browser.request(pageOf(run))).html).toContain('PAID-123')
+})
+
+test('the form for a grant warns of a wildcard that a line end would hide', async () => {
+  const { dana } = await treasury(guard)
+  const { html } = await (await signedIn(guard.url, dana)).request('/access/new-grant?resource=invoice/*%0A')
+  expect(html).toContain('Check the resource')
 })

@@ -97,6 +97,13 @@ describe('a grant', () => {
     expect(await listAll(dana, '/v1/grants')).toMatchObject([{ status: 'revoked', used: 1 }])
   })
 
+  test("lapses with its issuer's role", async () => {
+    const { admin, clerk, dana, run } = await treasury(guard)
+    await dana.post('/v1/grants', GRANT)
+    await admin.patch('/v1/principals/dana', { roles: [] })
+    expect(stateOf(await propose(clerk, run, 'refund', SMALL))).toBe('denied granted')
+  })
+
   test('lapses when its issuer is revoked or suspended', async () => {
     const { admin, clerk, dana, eli, run } = await treasury(guard)
     for (const issuer of [dana, eli]) await issuer.post('/v1/grants', GRANT)

@@ -162,6 +162,25 @@ describe('a key', () => {
     expect(keys.map(({ status }) => status).sort()).toEqual(['active', 'expired'])
   })
 
+  test('that was revoked stays so for its steps, however many are revoked after it', async () => {
+    const { admin, clerk, dana, run } = await treasury(guard)
+    const [approved, edited] = [
+      await propose(clerk, run, 'pay', LARGE),
+      await propose(clerk, run, 'pay', { ...LARGE, id: '8' }),
+    ]
+    let current = { id: (await clerk.get('/v1/me')).key_id, key: clerk.key }
+    for (let revoked = 0; revoked < 34; revoked++) {
+      const { id, key } = current
+      current = await guard.client(key).post(`/v1/keys/${id}/rotate`, { grace: '1h' })
+      await admin.delete(`/v1/keys/${id}`)
+    }
+    expect(stateOf(await approve(dana, approved))).toBe('denied revoked')
+    expect(stateOf(await dana.post(at(edited, 'approval'), { decision: 'edit', args: SMALL }))).toBe('denied revoked')
+    expect(stateOf(await propose(guard.client(current.key), run, 'pay', SMALL))).toBe('allowed')
+    const { items } = await admin.get('/v1/principals/clerk/keys')
+    expect(items.filter(({ rotated_at }) => !rotated_at).map(({ id }) => id)).toEqual([current.id])
+  })
+
   test('expires, also in a cache', async () => {
     const { admin, run } = await treasury(guard)
     const brief = guard.client((await admin.post('/v1/principals/clerk/keys', { ttl: '1s' })).key)
@@ -267,6 +286,15 @@ describe('a JWT', () => {
     await propose(far, run, 'look')
     await admin.delete(`/v1/issuers/${trusted.id}`)
     expect(await outcome(far, 'POST', at(run, 'steps'), LOOKING)).toBe(REFUSED)
+  })
+
+  test('with two audiences is neither blocked nor taken over by a tenant that trusts the other', async () => {
+    const { id, signer, settings, signIn } = await trusting()
+    const { admin } = await treasury(guard)
+    const other = `${id}/userinfo`
+    await admin.post('/v1/issuers', { ...settings, audience: other, jwks: { keys: [signer.jwk] } })
+    expect((await (await signIn({ aud: [id, other] })).get('/v1/tenant')).id).toBe(id)
+    expect(await outcome(await signIn({ aud: [other, id] }), 'GET', '/v1/me')).toBe(REFUSED)
   })
 
   test('gets 503 while its issuer gives no keys, without a request each time', async () => {

@@ -31,6 +31,8 @@ test('a lesson reaches new runs once a human accepts it, until an admin withdraw
   expect(open().memory).toEqual({ lessons, hash: hashOf(lessons) })
   expect(simulator.entries.at(-1).receipt.memory).toBe(hashOf(lessons))
   expect(run.as('boss', 'withdrawLesson')).toBe('forbidden')
+  simulator.addPrincipal({ id: 'away', kind: 'human', roles: ['admin'], status: 'suspended' })
+  expect(run.as('away', 'withdrawLesson')).toBe('suspended')
   run.as('admin', 'withdrawLesson')
   expect(baseline()).toEqual([])
 })

@@ -37,6 +37,35 @@ describe('a rollback', () => {
     expect(on('boss', 'rollback')).toBe('no-rollback')
   })
 
+  test.each([
+    ['a fact that the step teaches', { learn: { refs: "{'last': result.ref}" } }, 'facts.refs.last'],
+    ['what is not there', {}, 'input.missing'],
+  ])('is still on offer where its once key reads %s', (_, pay, once) => {
+    const { on, report } = paying({ pay, refund: { once } })
+    report()
+    expect(on('boss', 'rollback').status).toBe('allowed')
+  })
+
+  test('that reports after it was given up does not put the step on offer again', () => {
+    const { simulator, run, on, report } = paying()
+    report()
+    const { id: step } = on('boss', 'rollback')
+    run.as('runner', 'claim', { step })
+    simulator.advance(HOUR)
+    run.as('boss', 'resolve', { step, outcome: 'failed', release: true })
+    run.perform(on('boss', 'rollback'))
+    expect(run.as('runner', 'result', { step, error: 'No.' }).status).toBe('failed')
+    expect(on('boss', 'rollback')).toBe('wrong-status')
+  })
+
+  test("lapses with its giver's role", () => {
+    const { simulator, run, on, report } = paying()
+    report()
+    const { id: step } = on('boss', 'rollback')
+    simulator.addPrincipal({ id: 'boss', kind: 'human', roles: [] })
+    expect(run.as('runner', 'claim', { step })).toBe('no-longer-allowed')
+  })
+
   test('that changes the phase waits for another step that does', () => {
     const { run, on, report } = paying({ phases: ['open', 'refunded'], refund: { to: 'refunded' } })
     report()
@@ -94,6 +123,23 @@ describe('a late result', () => {
     expect([on('boss', 'getStep').late, on('agent', 'getStep').late]).toEqual([{ result: { ref: 'r1' } }, undefined])
     on('boss', 'resolve', { outcome: 'verified' })
     expect(on('boss', 'rollback').args).toEqual({ ref: 'r1' })
+  })
+
+  test('that breaks its schema is set aside once the run has ended', () => {
+    const { run, on, report } = paying({ pay: { result: { required: ['settled'] } } })
+    run.as('app', 'halt')
+    report()
+    expect(on('boss', 'resolve', { outcome: 'verified' }).status).toBe('verified')
+    expect(on('boss', 'rollback')).toBe('no-rollback')
+  })
+
+  test('is receipted though the step was released and its run has ended since', () => {
+    const { simulator, run, on, report } = paying()
+    simulator.advance(HOUR)
+    on('boss', 'resolve', { outcome: 'failed', release: true })
+    run.as('app', 'halt')
+    report()
+    expect(simulator.entries.at(-1).receipt).toMatchObject({ type: 'step.late_result', ended_run: run.id })
   })
 
   test.each([

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { eventually, startRecorder } from '../support/guard'
 import { rulesOf, useFaultyGuard } from './harness'
@@ -154,6 +155,19 @@ describe('R2', () => {
   })
 })
 
+test('a recovery halts its runs though they fill the backlog', async () => {
+  const t = await tenant({ notify: undefined })
+  const seal = async () => t.boss.post(`${await t.open()}/halt`)
+  await seal()
+  const snapshot = await t.snapshot()
+  for (let round = 0; round < 12; round++) {
+    await Promise.all(Array.from({ length: 10 }, t.open))
+    await seal()
+  }
+  await t.rewind(snapshot)
+  expect((await t.admin.post('/v1/logs/pay.0/recover')).status).toBe('recovered')
+})
+
 test('a change that its objects did not hear of answers 503, and holds once a retry has answered', async () => {
   const t = await tenant()
   const run = await t.open()
@@ -176,6 +190,20 @@ test('an object that has heard of a change, and cannot read it from D1, decides 
   await t.set({ rules: [{ call: '^d1' }] })
   const refused = await t.clerk.try('POST', `${run}/steps`, { action: 'pay', args: { id: 'a', amount: 1 } })
   expect([refused.status, t.received('upstream')]).toEqual([503, []])
+})
+
+test('a rollback is sent though its own call finds that the run has expired', async () => {
+  const t = await tenant({ ttl: '1s' })
+  await t.activate(({ pay: { contracts } }) => {
+    const { executor } = contracts.pay
+    contracts.book = { effect: 'reversible', executor, rollback: { action: 'pay', args: 'args' } }
+  })
+  const run = await t.open()
+  const { id } = await t.pay(run, 'room', 1, 'book')
+  // Past the ttl, and before the alarm that seals.
+  await setTimeout(1100)
+  await t.boss.post(`${run}/steps/${id}/rollback`)
+  await eventually(() => t.received('upstream').length === 2)
 })
 
 test('a webhook is retried under one id, across a restart', async () => {

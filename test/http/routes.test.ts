@@ -162,6 +162,13 @@ describe('an Idempotency-Key', () => {
     expect(await activating()).toMatchObject({ active: false })
   })
 
+  test('shows a run to nobody who may no longer read it', async () => {
+    const { admin, dana, run } = await treasury(guard)
+    await dana.post(at(run, 'pause'), {}, KEY)
+    await admin.patch('/v1/principals/dana', { roles: [] })
+    expect(await outcome(dana, 'POST', at(run, 'pause'), {}, KEY)).toBe('403 forbidden')
+  })
+
   test('repeats an accepted completion after the reset', async () => {
     const { clerk, run } = await treasury(guard)
     const completion = await clerk.post(at(run, 'complete'), {}, KEY)

@@ -104,7 +104,11 @@ function logLines({ log, from, head, checkpoints, fault }: CheckedLog): string[]
       fault.code === 'cut-short' && head.size === 0 ? ['  A checkpoint goes beside its log, with --since.'] : []
     return [`FAILED ${log}: ${fault.place ? `${fault.place}: ` : ''}${fault.message}`, ...hint]
   }
-  const held = checkpoints.map(({ size, time }) => `  It holds all ${size} that the checkpoint of ${time} saw.`)
+  const held = checkpoints.map(({ size, time }) =>
+    from > 0
+      ? `  It agrees with the checkpoint of ${time}. Earlier receipts were not checked.`
+      : `  It holds all ${size} that the checkpoint of ${time} saw.`,
+  )
   return [
     `OK ${log}: ${counted(head.size - from, 'receipt')}${from > 0 ? `, from number ${from} on` : ''}`,
     ...(held.length > 0 ? held : ['  With no checkpoint (--since), nothing shows that its end is there.']),

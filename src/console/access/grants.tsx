@@ -84,7 +84,7 @@ export function NewGrantPage({ values, problem }: { values: Values; problem?: Pr
         </div>
         <Input label="Actions" name="actions" values={values} hint="Separated by commas." required />
         {/* An agent's args can fill this field in, by way of a denied step's resource. */}
-        {(resource.endsWith('*') || !isPlain(resource)) && (
+        {(resource.includes('*') || !isPlain(resource)) && (
           <p class="callout warn">
             Check the resource. It is a wildcard, or holds hidden characters: <Text value={resource} />
           </p>

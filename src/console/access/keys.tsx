@@ -7,7 +7,7 @@ import { useViewer } from '../ui/viewer'
 
 export const KEY_LIFETIME_HINT = 'Such as 90d. Empty for no expiry.'
 
-function Key({ view: { id, principal, environment, status, created_at, expires_at } }: { view: KeyView }) {
+function Key({ view: { id, principal, environment, status, created_at, expires_at, rotated_at } }: { view: KeyView }) {
   const { me, isAdmin } = useViewer()
   return (
     <li class="stack tight">
@@ -18,6 +18,7 @@ function Key({ view: { id, principal, environment, status, created_at, expires_a
       <p class="muted small">
         Made <When time={created_at} />
         {environment && ` for ${environment}`} · {expires_at ? ['expiry ', <When time={expires_at} />] : 'no expiry'}
+        {rotated_at && [' · rotated ', <When time={rotated_at} />]}
       </p>
       {status === 'active' && (isAdmin || principal === me.id) && (
         <div class="row">
@@ -64,7 +65,7 @@ export const NewKeyPage = ({ principal, secret }: { principal: string; secret: s
   <div class="stack wide narrow">
     <Heading title={`A new key for ${principal}`} />
     <div class="card stack">
-      <p class="callout warn">Copy it now. It is shown this once, and nobody can look it up later.</p>
+      <p class="callout warn">Copy it now. It is not listed anywhere afterwards.</p>
       <code id="new-key" class="secret">
         {secret}
       </code>

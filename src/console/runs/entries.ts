@@ -64,7 +64,7 @@ export function contentOf({ moments, view }: Entry): StepContent {
     action: moments[0]?.receipt.action ?? proposal?.action ?? view?.action,
     args: proposal?.args ?? payloads.find(({ args }) => args)?.args ?? view?.args,
     justification: proposal?.justification ?? view?.justification ?? undefined,
-    result: (result as Partial<StepContent> | undefined)?.result ?? view?.result ?? undefined,
-    error: (error as Partial<StepContent> | undefined)?.error ?? view?.error,
+    result: (result as Partial<StepContent> | undefined)?.result ?? view?.result ?? view?.late?.result,
+    error: (error as Partial<StepContent> | undefined)?.error ?? (view?.late ?? view)?.error,
   }
 }

@@ -3,7 +3,7 @@ import type { Problem } from '../../base/problem'
 import type { Form as Values } from '../context'
 import { stepPath, withQuery } from '../paths'
 import { Comment, Field, Form, Refusal, Submit, TextArea } from '../ui/form'
-import { visibleJson } from '../ui/hidden'
+import { isPlain, visibleJson } from '../ui/hidden'
 import { Heading, LinkButton } from '../ui/parts'
 import { Text } from '../ui/text'
 import { titled } from '../ui/words'
@@ -27,6 +27,8 @@ function ArgField({ field: { name, input, isText, initial }, values }: { field: 
       ) : (
         <input name={input} value={value} autocomplete="off" autocapitalize="none" spellcheck={false} />
       )}
+      {/* A field cannot mark a look-alike letter. */}
+      {!isPlain(value) && <Text value={value} />}
     </Field>
   )
 }

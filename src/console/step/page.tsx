@@ -28,9 +28,11 @@ function Voices({ step: { justification }, context }: LoadedStep) {
 }
 
 function Outcome({ step: { result, error, late, evidence } }: { step: StepView }) {
-  const report = result ?? error ?? late?.result ?? late?.error
+  // What made the step unknown must not hide what its executor said afterwards.
+  const latest = late ?? { result: result ?? undefined, error }
+  const report = latest.error ?? latest.result
   if (report === undefined) return null
-  const failed = (error ?? late?.error) !== undefined
+  const failed = latest.error !== undefined
   return (
     <Card
       title={titled(`${late ? 'late ' : ''}${failed ? 'error' : 'result'}`)}

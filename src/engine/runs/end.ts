@@ -34,7 +34,10 @@ export function endRun(context: RunContext, status: Ending, cause: Reason | null
 export function resetRun(context: RunContext, status: RunStatus, cause: Reason | null): void {
   const { run, tx } = context
   // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
-  const survivors = watchedSteps(context)
+  const watched = watchedSteps(context)
+  // So does a rollback that went wrong, or the step that it was meant to undo would pass for undone.
+  const rollbacks = watched.flatMap(({ undoneBy }) => (undoneBy && context.tables.steps.get(undoneBy)) || [])
+  const survivors = [...watched, ...rollbacks.filter(({ status }) => status !== 'verified')]
   Object.assign(run, { status, cause, endedAt: tx.now, actions: [], transition: null, messages: 0 })
   tx.draft.clear(runPrefix(run.id))
   if (context.watches.get(PAUSE)) context.watches.delete(PAUSE)

@@ -6,7 +6,7 @@ import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
 import { Meter } from '../../policy/work'
-import { enforce, requireActive, reviewerRefusal } from '../access'
+import { enforce, requireActive, requireUnsuspended, reviewerRefusal } from '../access'
 import type { RunContext } from '../context'
 import { notify } from '../notify'
 import type { Lesson } from '../state/model'
@@ -96,6 +96,7 @@ export function reviewLesson(context: RunContext, { decision }: LessonReview): L
 
 export function withdrawLesson(context: RunContext): LessonReply {
   if (!context.tx.caller.roles.includes('admin')) throw new Problem('forbidden', 'Only an admin may withdraw a lesson.')
+  requireUnsuspended(context.tx)
   const { run } = takeLesson(context)
   return { id: run, status: 'withdrawn', receipt: context.record('lesson.withdrawn', { subject: run }) }
 }

@@ -54,6 +54,7 @@ function edit(context: RunContext, contract: Contract, old: Step, args: JsonObje
   takeRoom(context, 'step', args)
   const step: Step = {
     ...newStep(context, proposal, old.proposer, old.proposerKey),
+    updatedAt: old.updatedAt,
     asked: old.asked,
     approvals: [editor],
     replaces: old.id,

@@ -1,5 +1,13 @@
 import { Problem } from '../../base/problem'
-import { enforce, executorRefusal, requireActive, requireOpen, requireStatus, supervisorRefusal } from '../access'
+import {
+  brakeRefusal,
+  enforce,
+  executorRefusal,
+  requireActive,
+  requireOpen,
+  requireStatus,
+  supervisorRefusal,
+} from '../access'
 import type { RunContext } from '../context'
 import type { Step } from '../state/model'
 import { type AdvanceOptions, advance, allow } from './advance'
@@ -28,7 +36,10 @@ export function claim(context: RunContext, { step: id }: { step: string }): Step
 
 /** A supervisor's order stands in for the rules, whose facts may be gone. It lapses with that supervisor. */
 function startRollback(context: RunContext, step: Step, options: AdvanceOptions): Step {
-  const lapsed = proposerLapse(context.tx.principal(step.proposer.id), step)
+  const supervisor = context.tx.principal(step.proposer.id)
+  const demoted = supervisor &&
+    brakeRefusal(context, supervisor) && { rule: 'role', message: `${supervisor.id} is no longer a supervisor.` }
+  const lapsed = proposerLapse(supervisor, step) ?? demoted
   if (!lapsed) return allow(context, context.contractOf(step), step, options)
   return endUnexecuted(
     context,

@@ -10,6 +10,7 @@ import { mayPropose } from '../access'
 import { type Admission, businessKey, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
+import { approves } from '../grants'
 import { accountKey, consultTotal, FOREVER, fits } from '../ledger'
 import { RunScope } from '../scope'
 import type { Hold, Step } from '../state/model'
@@ -26,8 +27,13 @@ export interface Judgement {
 const denial = (rule: string, message: string): Failure<Before> => ({ rule, message, else: 'deny' })
 
 /** `principal` is the step's proposer as the directory has them now. */
-export function proposerLapse(principal: Principal | undefined, { proposerKey }: Step): Failure<Before> | undefined {
-  if (!principal || isRevoked(principal, proposerKey))
+export function proposerLapse(
+  principal: Principal | undefined,
+  { proposerKey, updatedAt }: Step,
+): Failure<Before> | undefined {
+  // Its key was good when it last moved, and could be any that has been revoked since.
+  const inDoubt = proposerKey !== null && (principal?.unlistedRevocationAt ?? -1) >= updatedAt
+  if (!principal || isRevoked(principal, proposerKey) || inDoubt)
     return denial('revoked', 'The proposer, or the key it used, has been revoked.')
   if (principal.status === 'active') return undefined
   return denial('suspended', 'The proposer is suspended until an admin restores it.')
@@ -169,7 +175,11 @@ function coveringGrant(context: RunContext, step: Step): Grant | undefined {
     .filter(({ actions, resource }) => actions.includes(step.action) && covers(resource, step.resource ?? ''))
     .filter(({ issuer }) => {
       const principal = context.tx.principal(issuer)
-      return principal?.status === 'active' && !mayPropose(context, principal)
+      return (
+        principal?.status === 'active' &&
+        approves(principal, context.stream, step.action) &&
+        !mayPropose(context, principal)
+      )
     })
     .sort((a, b) => a.expiresAt - b.expiresAt)
   return (

@@ -12,7 +12,7 @@ import { requireFit } from '../runs/room'
 import type { Step, Watch } from '../state/model'
 import type { PayloadFields } from '../transaction'
 import { released } from './holds'
-import { approvedBy, isExecuted, isUnfinished, isUnsettled, verdictOf } from './status'
+import { approvedBy, isExecuted, isResolvedUnheard, isUnfinished, isUnsettled, verdictOf } from './status'
 
 /** How long a step outlives its run where a supervisor might still want to release or read it. */
 const KEPT_AFTER_RUN = 30 * DAY
@@ -102,7 +102,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
   const recorded = { ...step, receipts: [...step.receipts, hash], updatedAt }
   if (!context.ended) trackInRun(context, before, recorded)
   saveStep(context, recorded)
-  if (step.undoes && !step.holds) offerRollbackAgain(context, step.undoes.step)
+  if (step.undoes && before?.holds && !step.holds) offerRollbackAgain(context, step.undoes.step)
   return recorded
 }
 
@@ -181,9 +181,9 @@ export function keptUntil(context: RunContext, step: Step): number {
 }
 
 function watchOf(context: RunContext, step: Step): Watch | undefined {
-  // A rollback that went wrong holds the step that it was meant to undo, if nothing else.
-  const releasable = isReleasable(step) && (step.undoes || step.holds?.some(isShared))
-  if (!(isUnsettled(step.status) || step.rollback || context.ended || releasable)) return undefined
+  const releasable = isReleasable(step) && step.holds?.some(isShared)
+  if (!(isUnsettled(step.status) || step.rollback || context.ended || releasable || isResolvedUnheard(step)))
+    return undefined
   const due = Math.min(
     isUnfinished(step.status) ? (step.expiresAt ?? Infinity) : keptUntil(context, step),
     step.rollback?.until ?? Infinity,

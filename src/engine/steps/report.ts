@@ -10,6 +10,7 @@ import type { Step } from '../state/model'
 import { concludeResult, finished, markUnknown, resultFailures, withResult } from './finish'
 import { released, spent } from './holds'
 import { type Note, recordStep } from './record'
+import { isResolvedUnheard } from './status'
 
 const RESULT: Note = { type: 'step.result' }
 
@@ -31,10 +32,8 @@ export function executed(context: RunContext, { step: id, ...outcome }: Report &
   return takeReport(context, step, outcome)
 }
 
-/** A supervisor can resolve a step as failed while its executor is still at work, and that report must not be lost. */
 function requireUnreported(step: Step): void {
-  const resolvedUnheard = step.status === 'failed' && step.resultHash === undefined
-  if (!resolvedUnheard) requireStatus(step, 'running', 'unknown')
+  if (!isResolvedUnheard(step)) requireStatus(step, 'running', 'unknown')
 }
 
 function takeReport(context: RunContext, step: Step, { result = null, error, unknown }: Report): Step {

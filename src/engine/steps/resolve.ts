@@ -39,16 +39,15 @@ export function resolve(
   }
 
   const contract = context.contractOf(step)
-  const given = result === undefined ? step.late?.result : result
-  const resolved = withResult(step, given ?? null)
+  const given = withResult(step, (result === undefined ? step.late?.result : result) ?? null)
+  const rules = resultFailures(context, contract, given).map(({ rule }) => rule)
   // With the run gone, nothing can be built on the result, so the supervisor's word is enough.
-  const failures = context.ended && result === undefined ? [] : resultFailures(context, contract, resolved)
-  if (failures.length > 0) {
-    const rules = failures.map(({ rule }) => rule)
+  if (rules.length > 0 && !(context.ended && result === undefined)) {
     throw new Problem('invalid', `To count as verified the step needs a result that passes ${rules.join(', ')}.`, {
       rules,
     })
   }
+  const resolved = rules.length > 0 ? withResult(step, null) : given
   return concludeResult(context, contract, resolved, [], {
     ...note,
     payload: result === undefined ? { result: resolved.result } : {},

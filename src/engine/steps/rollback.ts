@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../base/json'
+import { isObject } from '../../base/json'
 import { Problem } from '../../base/problem'
 import { toJson } from '../../policy/cel/values'
 import type { Contract } from '../../policy/contract'
@@ -23,23 +23,27 @@ export function withRollback(context: RunContext, { rollback }: Contract, step: 
     const args = toJson(rollback.args.evaluate(scope), scope.meter)
     if (!isObject(args) || undoing.args?.(args, 'args', scope.meter)) return { ...step, rollbackFailed: true }
     requireFit(step.args, step.result, args)
-    const once = onceKeyOf(context, undoing, step, args)
+    const once = onceKeyOf(context, step, { action, args })
     return { ...step, rollback: { action, args, until: context.tx.now + rollback.within, once } }
   } catch {
     return { ...step, rollbackFailed: true }
   }
 }
 
-/** The key that the step's proposer would take by proposing the rollback's action itself. */
+/** The key that the step's proposer would take by proposing the rollback's action, if it can be worked out now. */
 function onceKeyOf(
   context: RunContext,
-  { action, once, resource }: Contract,
   step: Step,
-  args: JsonObject,
+  { action, args }: Pick<Rollback, 'action' | 'args'>,
 ): Hold | undefined {
+  const { once, resource } = context.stream.contract(action) ?? {}
   if (!once) return undefined
-  const proposed = withResource(context, resource, { ...step, action, args, resource: undefined })
-  return onceHold(context, action, once, new RunScope(context, { step: proposed }))
+  try {
+    const proposed = withResource(context, resource, { ...step, action, args, resource: undefined })
+    return onceHold(context, action, once, new RunScope(context, { step: proposed }))
+  } catch {
+    return undefined
+  }
 }
 
 /** Starts the contract's rollback as a step of its own, which its executor performs like any other. */
@@ -51,14 +55,15 @@ export function rollBack(context: RunContext, { step: id }: { step: string }): S
   const { rollback, undoneBy } = original
   if (undoneBy) throw new Problem('wrong-status', `The step is already being rolled back, or has been, by ${undoneBy}.`)
   if (!rollback) throw new Problem('no-rollback', whyNoRollback(context, original))
-  requireUnopposed(context, rollback)
+  const once = rollback.once ?? onceKeyOf(context, original, rollback)
+  requireUnopposed(context, { ...rollback, once })
 
   const step: Step = {
     ...newStep(context, rollback, tx.caller, tx.call.caller?.key ?? null),
     undoes: { step: id, proposer: original.proposer.id },
   }
   saveStep(context, { ...original, undoneBy: step.id })
-  return allow(context, context.contractOf(step), withHolds(context, step, rollback.once ? [rollback.once] : []), {
+  return allow(context, context.contractOf(step), withHolds(context, step, once ? [once] : []), {
     type: 'step.rollback',
     payload: { args: rollback.args },
   })

@@ -17,6 +17,9 @@ export const isUnsettled = (status: StepStatus | undefined): boolean => status =
 /** Has reached `running`. */
 export const isExecuted = (step: Step): boolean => step.claimedSeq !== undefined
 
+/** A supervisor resolved it as failed while its executor may still be at work, whose report must not be lost. */
+export const isResolvedUnheard = (step: Step): boolean => step.status === 'failed' && step.resultHash === undefined
+
 export function verdictOf(step: Step): Verdict {
   if (step.status === 'allowed' || isExecuted(step)) return 'allow'
   return isUnfinished(step.status) ? 'ask' : 'deny'

@@ -1,4 +1,5 @@
 import { canonical } from '../../base/hash'
+import { REVISION } from '../../engine/transaction'
 import { type Fault, faultAt } from '../../receipts/fault'
 import type { UnsignedReceipt } from '../../receipts/format'
 import type { RecordedCall } from './recording'
@@ -29,14 +30,18 @@ export class Fidelity {
   /** The recorded receipt that each replayed one stands for. */
   readonly #hashes = new Map<string, string>()
 
-  observe({ receipts }: RecordedCall, { entries, reply }: Replayed): void {
+  observe({ receipts, revision = 1 }: RecordedCall, { entries, reply }: Replayed): void {
     for (const [index, recorded] of receipts.entries()) {
       const replayed = entries[index]?.receipt
       const instead = 'problem' in reply ? `its call is refused (${reply.problem.code})` : 'it is not written'
       const extra = index === receipts.length - 1 ? entries[index + 1]?.receipt.type : undefined
       const difference = replayed ? (this.#difference(recorded, replayed) ?? (extra && `${extra} follows it`)) : instead
       if (difference) {
-        const cause = `does not follow from the payloads and the policy: decided again, ${difference}`
+        const advice =
+          revision === REVISION
+            ? ''
+            : `. It was decided by revision ${revision} of the rules and this is ${REVISION}, so check it with the release that wrote it`
+        const cause = `does not follow from the payloads and the policy: decided again, ${difference}${advice}`
         this.fault ??= faultAt(recorded.run_seq ?? 0, recorded, { code: 'not-reproduced', cause })
       }
     }

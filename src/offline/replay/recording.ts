@@ -7,6 +7,7 @@ import { attachmentFault, type ProofFile } from '../../receipts/proof'
 
 /** One call as the guard decided it: what was asked, what it read, and the receipts that it wrote in the run. */
 export interface RecordedCall extends Pick<Call, 'caller' | 'command'> {
+  readonly revision?: number
   readonly run: string
   readonly policy: Policy
   readonly receipts: [Receipt, ...Receipt[]]

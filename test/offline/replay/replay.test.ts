@@ -250,3 +250,17 @@ test('a record that does not follow from its payloads is named', () => {
   expect(fault).toMatchObject({ code: 'not-reproduced', at: 3 })
   expect(fault.message).toContain('its status is "violated", not "verified"')
 })
+
+test('a record of an earlier revision reproduces, and names that revision where it does not', () => {
+  const { open, pay, proofs } = stage()
+  pay(open(), 1, 10)
+  const [proof] = proofs()
+  const sign = () =>
+    proof.payloads.map((payload, at) => Object.assign(proof.receipts[at], { payload_hash: hashOf(payload) }))
+  for (const { call } of proof.payloads) if (call) delete call.revision
+  sign()
+  expect(replayRuns([proof])[0].fault).toBeUndefined()
+  proof.payloads[3].call.command.result.settled = false
+  sign()
+  expect(replayRuns([proof])[0].fault.message).toContain('decided by revision 1')
+})
