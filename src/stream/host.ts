@@ -9,17 +9,10 @@ import { logName } from '../engine/ids'
 import { ENDED_AT_ONCE } from '../engine/queries/stream'
 import type { Errand } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
-import {
-  addsErrands,
-  dueCalls,
-  dueErrands,
-  dueSuspensions,
-  interruptedCalls,
-  nextDue,
-  supersededCalls,
-} from '../engine/upkeep'
+import { addsErrands, dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
 import type { Platform } from '../platform'
 import { DirectoryCache } from './directory-cache'
+import { Errands } from './errands'
 import { Journal } from './journal'
 import { Outbound } from './outbound'
 import type { Address } from './protocol'
@@ -67,7 +60,7 @@ export class Host {
   readonly waiters = new Waiters()
   readonly #state: SqlState
   readonly #outbound: Outbound
-  readonly #errandsUnderWay = new Set<string>()
+  readonly #errands: Errands
   #alarmAt = Infinity
   #failedAlarms = 0
 
@@ -82,6 +75,7 @@ export class Host {
     this.#outbound = new Outbound(platform, address.tenant, this.directory)
     this.journal = new Journal(storage.sql, meta)
     this.#state = new SqlState(storage, meta, this.journal)
+    this.#errands = new Errands(this.#state, (errand) => this.#attempt(errand))
     this.statistics = new Statistics(storage.sql, address.log.stream)
     this.sealer = new Sealer(storage, meta, this.journal, this.#state, archive, this.statistics)
     this.reader = new Reader(storage.sql, this.journal, archive)
@@ -131,7 +125,7 @@ export class Host {
     const receipts = entries.map(({ receipt }) => receipt)
     this.sealer.orderErasures(receipts)
     for (const { run, ended_run } of receipts) this.waiters.wake(run ?? ended_run ?? '')
-    const suspended = addsErrands(changes) && !this.sealer.diverged && this.#runErrands()
+    const suspended = addsErrands(changes) && !this.sealer.diverged && this.#errands.start()
     const isAbandoned = (id: string): boolean =>
       receipts.some(({ type, step }) => type === 'step.abandoned' && step === id)
     const performing = executions.map((execution) => this.#perform(execution, isAbandoned(execution.step)))
@@ -160,13 +154,13 @@ export class Host {
     const timers = this.#upkeep(() => dueCalls(this.#state, now, ENDED_AT_ONCE)).then(() => this.applyHalt())
     const sealing = timers.catch(() => {}).then(() => this.sealer.seal())
     const outcomes = await Promise.allSettled([timers, sealing, this.sealer.purge(now)])
-    void this.#runErrands()
+    void this.#errands.start()
     const failure = outcomes.find((outcome) => outcome.status === 'rejected')
     if (failure) this.report('alarm.failed', failure.reason)
     this.#failedAlarms = failure ? this.#failedAlarms + 1 : 0
     const pause = Math.min(
       MAX_RETRY_DELAY,
-      failure ? SECOND * 2 ** this.#failedAlarms : this.#errandsUnderWay.size > 0 ? SECOND : 0,
+      failure ? SECOND * 2 ** this.#failedAlarms : this.#errands.busy ? SECOND : 0,
     )
     this.#wakeBy(Math.max(Date.now() + pause, this.#nextAlarm(Date.now() + SEAL_DELAY)))
   }
@@ -203,21 +197,10 @@ export class Host {
     )
   }
 
-  /** Starts what is due, and settles with the suspensions: no caller waits for a webhook's receiver. */
-  async #runErrands(): Promise<void> {
-    const now = Date.now()
-    const suspensions = dueSuspensions(this.#state, now).map((errand) => this.#runErrand(errand))
-    for (const errand of dueErrands(this.#state, now, 16)) void this.#runErrand(errand)
-    await Promise.all(suspensions)
-  }
-
-  async #runErrand(errand: Errand): Promise<void> {
-    if (this.#errandsUnderWay.has(errand.id)) return
-    this.#errandsUnderWay.add(errand.id)
+  async #attempt(errand: Errand): Promise<void> {
     const done = await this.#outbound.run(errand)
     await this.#upkeep(() => [{ caller: null, command: { type: 'finishErrand', errand, done } }]).catch(
       (error: unknown) => this.report('errand.lost', error),
     )
-    this.#errandsUnderWay.delete(errand.id)
   }
 }
