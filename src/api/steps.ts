@@ -46,6 +46,10 @@ export const approval = z
 export const verification = z.strictObject({
   decision: z.enum(['agree', 'refuse']),
   contract: z.string().max(128).describe('The hash of the contract that the verifier checked against.'),
+  when: z
+    .enum(['before', 'after'])
+    .optional()
+    .describe('What it checked: the args before the step, or the result after.'),
   message: note.optional(),
 })
 

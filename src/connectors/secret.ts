@@ -38,10 +38,14 @@ function base64Forms(bytes: Buffer): string[] {
 }
 
 /** Longest first, so that no form is cut by a part of itself. */
-function formsOf(value: string): string[] {
-  const bytes = Buffer.from(value)
-  const hex = bytes.toString('hex')
-  const forms = [value, value.replaceAll(' ', '+'), hex, hex.toUpperCase(), ...base64Forms(bytes)]
+function formsOf(secret: string): string[] {
+  // One that is stored with its scheme, as in `Token VALUE`, is often echoed without it.
+  const [, bare = secret] = /^\S+ +(\S{8,})$/.exec(secret) ?? []
+  const forms = [secret, bare].flatMap((value) => {
+    const bytes = Buffer.from(value)
+    const hex = bytes.toString('hex')
+    return [value, value.replaceAll(' ', '+'), hex, hex.toUpperCase(), ...base64Forms(bytes)]
+  })
   return [...new Set(forms)].filter(Boolean).sort((left, right) => right.length - left.length)
 }
 

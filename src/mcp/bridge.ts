@@ -24,8 +24,10 @@ export async function openBridge({ opener, agent, opening, renew, onOpen }: Brid
   let renewal: Promise<void> | undefined
 
   async function open(): Promise<void> {
-    run = await opener.open(opening)
-    toolbox = { call: agent.call, run: run.id, contracts: await run.as(agent).contracts() }
+    const opened = await opener.open(opening)
+    toolbox = { call: agent.call, run: opened.id, contracts: await opened.as(agent).contracts() }
+    // Only now, so that a renewal that fails halfway is tried again.
+    run = opened
     onOpen(run.id)
   }
 

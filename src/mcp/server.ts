@@ -3,7 +3,7 @@ import type { ContractView } from '../api/runs'
 import type { JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import { PRODUCT } from '../base/product'
-import { hasCode } from '../sdk/errors'
+import { isUnanswered, UNANSWERED } from '../sdk/errors'
 import { modelTool, proposalOf } from '../sdk/model-tool'
 import { BUILT_INS, type RunAccess } from './built-ins'
 import { heartbeat } from './heartbeat'
@@ -18,9 +18,6 @@ const INSTRUCTIONS =
   'Each call is checked against a contract before it runs. A denial says what failed and what would pass. ' +
   'Some calls wait for a person to approve them. Call interlock_complete when the task is done.'
 
-const UNANSWERED =
-  'The guard did not answer, so this may or may not have taken effect. Do not repeat an action that changes anything.'
-
 /** An MCP server whose tools are a run's contracts. The Worker and the stdio bridge both serve this one. */
 export function toolServer(toolbox: () => Toolbox | Promise<Toolbox>): Server {
   // The low-level server, because the high-level one would refuse bad args itself, with no verdict and no receipt.
@@ -31,7 +28,7 @@ export function toolServer(toolbox: () => Toolbox | Promise<Toolbox>): Server {
     try {
       return await callTool(await toolbox(), params.name, (params.arguments ?? {}) as JsonObject)
     } catch (error) {
-      return refusal(hasCode(error, 'unavailable', 'unreachable', 'unreadable') ? UNANSWERED : messageOf(error))
+      return refusal(isUnanswered(error) ? UNANSWERED : messageOf(error))
     } finally {
       stopBeating()
     }

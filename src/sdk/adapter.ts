@@ -1,7 +1,7 @@
 import type { ContractView } from '../api/runs'
 import type { StepView } from '../api/steps'
 import type { JsonObject } from '../base/json'
-import { StepError } from './errors'
+import { GuardError, isUnanswered, StepError, UNANSWERED } from './errors'
 import { editNotice, proposalOf } from './model-tool'
 import type { Perform } from './perform'
 import type { ActOptions, Run } from './run'
@@ -49,7 +49,9 @@ export async function actFor(
   options: ActOptions & { perform?: Perform | undefined },
 ): Promise<StepView> {
   const { args, justification } = proposalOf(action, input as JsonObject)
-  const step = await run.act(action, args, { ...options, justification })
+  const step = await run.act(action, args, { ...options, justification }).catch((error: unknown) => {
+    throw isUnanswered(error) ? new GuardError(error.code, UNANSWERED, error.problem) : error
+  })
   if (step.status !== 'verified') throw new StepError(step)
   return step
 }

@@ -1,7 +1,7 @@
 import { asSchema, jsonSchema, type Tool, type ToolExecutionOptions, type ToolSet } from 'ai'
 import type { Json, JsonObject } from '../base/json'
 import { type AdapterOptions, actFor, outputOf, type Pairing, pairTools } from './adapter'
-import { modelTool } from './model-tool'
+import { editNotice, modelTool } from './model-tool'
 import type { Run } from './run'
 
 /** Tools for the Vercel AI SDK: `tools` behind the guard, and the actions that the guard or an executor performs. */
@@ -21,8 +21,14 @@ async function guardTool(run: Run, pairing: Pairing<Tool>, options: AdapterOptio
     description: own?.description ?? contract?.description,
     args: own ? ((await asSchema(own.inputSchema).jsonSchema) as Json) : contract?.args,
   })
+  /** By tool call. The application's own `toModelOutput` takes the bare result, so a notice is added after it. */
+  const notices = new Map<string, string | undefined>()
+  const { toModelOutput: show } = own ?? {}
+  const toModelOutput: Tool['toModelOutput'] =
+    show && (async (call) => withNotice(await show(call), notices.get(call.toolCallId)))
   return {
     ...own,
+    toModelOutput,
     description,
     // No validation here: the guard judges what the model sent, and leaves a receipt.
     inputSchema: jsonSchema(inputSchema as Parameters<typeof jsonSchema>[0]),
@@ -30,9 +36,20 @@ async function guardTool(run: Run, pairing: Pairing<Tool>, options: AdapterOptio
     async execute(input: unknown, call: ToolExecutionOptions) {
       const perform = own?.execute && ((args: JsonObject) => performOwn(own, args, call))
       const step = await actFor(run, action, input, { ...options, perform, signal: call.abortSignal })
-      return own?.toModelOutput ? step.result : outputOf(step)
+      if (!show) return outputOf(step)
+      notices.set(call.toolCallId, editNotice(step))
+      return step.result
     },
   } as Tool
+}
+
+type ModelOutput = Awaited<ReturnType<NonNullable<Tool['toModelOutput']>>>
+
+function withNotice(output: ModelOutput, notice: string | undefined): ModelOutput {
+  if (!notice) return output
+  if (output.type === 'text') return { ...output, value: `${output.value}\n${notice}` }
+  if (output.type === 'json') return { ...output, value: { result: output.value, notice } }
+  return output.type === 'content' ? { ...output, value: [...output.value, { type: 'text', text: notice }] } : output
 }
 
 async function performOwn(own: Tool, args: JsonObject, call: ToolExecutionOptions): Promise<unknown> {

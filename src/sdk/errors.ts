@@ -3,7 +3,7 @@ import type { StepView } from '../api/steps'
 import type { ProblemCode } from '../base/problem'
 import { explain } from './step'
 
-/** The guard refused a request, or gave no answer that could be read. Either way, nothing was allowed. */
+/** The guard refused a request, or gave no answer that could be read. Perform nothing on it. */
 export class GuardError extends Error {
   override readonly name = 'GuardError'
 
@@ -19,6 +19,14 @@ export class GuardError extends Error {
 
 export const hasCode = (error: unknown, ...codes: GuardError['code'][]): boolean =>
   error instanceof GuardError && codes.includes(error.code)
+
+/** The request may have been decided all the same, and the guard or an executor may have acted on it. */
+export const isUnanswered = (error: unknown): error is GuardError =>
+  hasCode(error, 'unavailable', 'unreachable', 'unreadable')
+
+/** For a model, whose second try would be a new action. */
+export const UNANSWERED =
+  'The guard did not answer, so this may or may not have taken effect. Do not repeat an action that changes anything.'
 
 /** A step ended as anything but `verified`. The message is written for a model to act on. */
 export class StepError extends Error {

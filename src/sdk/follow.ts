@@ -1,4 +1,5 @@
 import type { StepView } from '../api/steps'
+import { hasCode } from './errors'
 import { claim, type Perform, paramsOf, performAndReport } from './perform'
 import type { Call } from './routes'
 import { sleep } from './sleep'
@@ -55,7 +56,18 @@ export async function follow(
     return step
   } catch (error) {
     // Otherwise a later approval would start an action that nobody is waiting for.
-    await call('POST /v1/runs/{run}/steps/{step}/cancel', { params: paramsOf(step) }).catch(() => undefined)
+    await withdraw(call, paramsOf(step)).catch(() => undefined)
     throw error
+  }
+}
+
+/** Cancels a step, or the one that an approver's edit has just put in its place. */
+async function withdraw(call: Call, params: { run: string; step: string }): Promise<void> {
+  try {
+    await call('POST /v1/runs/{run}/steps/{step}/cancel', { params })
+  } catch (error) {
+    if (!hasCode(error, 'wrong-status')) throw error
+    const { replaced_by } = await call('GET /v1/runs/{run}/steps/{step}', { params })
+    if (replaced_by) await withdraw(call, { ...params, step: replaced_by })
   }
 }

@@ -99,7 +99,8 @@ export class Interlock {
       if (contract !== step.contract && step.reasons.some(({ rule }) => rule === 'contract-mismatch')) return
       const finding = await check(step)
       const message = typeof finding === 'string' ? brief(finding) : undefined
-      const body = { decision: finding === true ? 'agree' : 'refuse', contract, message } as const
+      const when = step.verdict === 'allow' ? 'after' : 'before'
+      const body = { decision: finding === true ? 'agree' : 'refuse', contract, when, message } as const
       await this.call('POST /v1/runs/{run}/steps/{step}/verification', { params: paramsOf(step), body }).catch(
         (error: unknown) => {
           if (!hasCode(error, 'wrong-status')) throw error

@@ -1,4 +1,4 @@
-import { type FunctionTool, type Tool, tool } from '@openai/agents'
+import { type FunctionTool, invokeFunctionTool, type Tool, tool } from '@openai/agents'
 import type { Json, JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import { type AdapterOptions, actFor, outputOf, type Pairing, pairTools } from './adapter'
@@ -40,7 +40,14 @@ function guardTool<Context>(run: Run, pairing: Pairing<OwnTool<Context>>, option
     errorFunction: (_, error) => messageOf(error),
     async execute(input, context, { toolCall, signal } = {}) {
       async function perform(args: JsonObject): Promise<unknown> {
-        const result = context && (await own?.invoke(context, JSON.stringify(args), { toolCall, signal }))
+        if (!own || !context) return undefined
+        const result = await invokeFunctionTool({
+          // By default a timeout too is returned as text.
+          tool: { ...own, timeoutBehavior: 'raise_exception' },
+          runContext: context,
+          input: JSON.stringify(args),
+          details: { toolCall, signal },
+        })
         if (typeof result === 'string' && result.startsWith(CAUGHT_ERROR)) throw new Error(result)
         return result
       }

@@ -1,4 +1,5 @@
 import type { Report, StepView } from '../api/steps'
+import { MINUTE } from '../base/duration'
 import type { Json, JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
@@ -13,6 +14,9 @@ export type Perform<Args = JsonObject> = {
 
 export const paramsOf = ({ run, id }: StepView): { run: string; step: string } => ({ run, step: id })
 
+/** A claim or a report that is given up leaves its step unknown, so these outlast a short outage. */
+const PATIENCE = MINUTE
+
 /** Fits a message to what the guard takes. */
 export const brief = (text: string): string => text.slice(0, LIMITS.messageLength).toWellFormed()
 
@@ -20,7 +24,7 @@ export const brief = (text: string): string => text.slice(0, LIMITS.messageLengt
 export async function claim(call: Call, step: StepView): Promise<StepView | undefined> {
   try {
     // Never aborted: a claim whose reply goes unread leaves a step running with nobody to perform it.
-    const claimed = await call('POST /v1/runs/{run}/steps/{step}/claim', { params: paramsOf(step) })
+    const claimed = await call('POST /v1/runs/{run}/steps/{step}/claim', { params: paramsOf(step), patience: PATIENCE })
     return claimed.status === 'running' ? claimed : undefined
   } catch (error) {
     if (hasCode(error, 'wrong-status', 'no-longer-allowed')) return undefined
@@ -31,12 +35,12 @@ export async function claim(call: Call, step: StepView): Promise<StepView | unde
 /** Calls `perform` once for a running step, and reports what came of it. */
 export async function performAndReport(call: Call, step: StepView, perform: Perform): Promise<StepView> {
   if (!step.args) throw new GuardError('unreadable', `The guard gave no args for ${step.action}.`)
-  const report = (body: Report): Promise<StepView> =>
-    call('POST /v1/runs/{run}/steps/{step}/result', { params: paramsOf(step), body })
+  const report = (body: Report, patience = PATIENCE): Promise<StepView> =>
+    call('POST /v1/runs/{run}/steps/{step}/result', { params: paramsOf(step), body, patience })
 
   /** The step need not wait for its timeout to become unknown, though it will if this report is lost too. */
   async function giveUp(error: unknown): Promise<never> {
-    await report({ unknown: brief(messageOf(error)) }).catch(() => undefined)
+    await report({ unknown: brief(messageOf(error)) }, 0).catch(() => undefined)
     throw error
   }
 

@@ -110,6 +110,8 @@ export interface Parts {
   readonly body?: unknown
   /** Default: a new one, which this call's retries share. */
   readonly idempotencyKey?: string
+  /** Milliseconds for which to go on trying after the connection's `retries`. */
+  readonly patience?: number
   readonly signal?: AbortSignal | undefined
 }
 
@@ -118,7 +120,7 @@ type Names<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name |
 /** A member that may be left out when it would be empty. */
 type Member<Name extends string, Value> = object extends Value ? { [N in Name]?: Value } : { [N in Name]: Value }
 
-type PartsOf<R extends Route> = Pick<Parts, 'idempotencyKey' | 'signal'> &
+type PartsOf<R extends Route> = Pick<Parts, 'idempotencyKey' | 'patience' | 'signal'> &
   Member<'params', Record<Names<R>, string>> &
   (Routes[R] extends { body: infer Body } ? Member<'body', Body> : unknown) &
   (Routes[R] extends { query: infer Query } ? { query?: Query } : unknown)

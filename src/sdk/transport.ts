@@ -2,7 +2,7 @@ import { SECOND } from '../base/duration'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { PRODUCT } from '../base/product'
-import { GuardError } from './errors'
+import { GuardError, hasCode, isUnanswered } from './errors'
 import { fits, isProblem } from './replies'
 import type { Call, Parts } from './routes'
 import { sleep } from './sleep'
@@ -39,22 +39,25 @@ export function connect(connection: Connection): Call {
   if (!connection.key) throw new TypeError('Interlock needs a key: an API key, a JWT, or a function that gives one.')
 
   async function call(route: string, parts: Parts = {}): Promise<unknown> {
-    const { body, signal } = parts
+    const { body, signal, patience = 0, idempotencyKey = crypto.randomUUID() } = parts
     const [method, path = ''] = route.split(' ')
-    const init = {
-      method,
-      headers: await headersFor(connection, route, parts),
-      body: typeof body === 'string' ? body : JSON.stringify(body),
-      signal,
-    }
+    const request = { method, body: typeof body === 'string' ? body : JSON.stringify(body), signal }
+    const patientUntil = retries > 0 ? Date.now() + patience : 0
+    let unanswered: GuardError | undefined
     for (let failures = 0; ; failures++) {
       signal?.throwIfAborted()
-      const outcome = await attempt(connection, route, base + target(path, parts), init)
+      // Anew each time, since a token can expire between attempts.
+      const headers = await headersFor(connection, route, { ...parts, idempotencyKey })
+      const outcome = await attempt(connection, route, base + target(path, parts), { ...request, headers })
       if ('reply' in outcome) return outcome.reply
       signal?.throwIfAborted()
-      if (failures >= retries || outcome.pause > LONGEST_PAUSE) throw outcome.error
+      const { error, pause } = outcome
+      if (isUnanswered(error)) unanswered = error
+      // A rate turns away a repeat unread, and so says nothing of the attempt that it repeats.
+      if ((failures >= retries && Date.now() >= patientUntil) || pause > LONGEST_PAUSE)
+        throw (hasCode(error, 'rate-limited') && unanswered) || error
       const backoff = Math.min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** failures) * (0.5 + Math.random() / 2)
-      await sleep(Math.max(outcome.pause, backoff), signal)
+      await sleep(Math.max(pause, backoff), signal)
     }
   }
   return call as Call
@@ -81,7 +84,8 @@ async function headersFor({ key, correlationId }: Connection, route: string, par
     'content-type': typeof parts.body === 'string' ? 'application/yaml' : 'application/json',
     'user-agent': `${PRODUCT.name}-sdk/${PRODUCT.version}`,
   })
-  if (route.startsWith('POST')) headers.set('idempotency-key', parts.idempotencyKey ?? crypto.randomUUID())
+  if (route.startsWith('POST') && parts.idempotencyKey !== undefined)
+    headers.set('idempotency-key', parts.idempotencyKey)
   if (correlationId) headers.set('x-correlation-id', correlationId)
   return headers
 }

@@ -39,3 +39,9 @@ test('leaves other JSON as it is', () => {
     { seed: 1 },
   )
 })
+
+test('removes a secret that was stored with its scheme, and is echoed without it', () => {
+  expect(withoutSecret('Token 9944b091 is a bad Token: 9944b091', 'Token 9944b091')).toBe(
+    '[secret] is a bad Token: [secret]',
+  )
+})

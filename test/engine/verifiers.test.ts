@@ -17,6 +17,24 @@ function verified(when?: string) {
   return { simulator, run, step, answer }
 }
 
+test('a second answer about the args does not vouch for the result', () => {
+  const { run, step } = verified()
+  const agree = (when) =>
+    run.as('checker', 'verification', { step: step.id, decision: 'agree', contract: step.contract, when })
+  expect([agree('after'), agree('before').status]).toEqual(['wrong-status', 'allowed'])
+  run.perform(run.as('agent', 'claim', { step: step.id }), { id: 7 })
+  expect([agree('before'), agree('after').status]).toEqual(['wrong-status', 'verified'])
+})
+
+test('a paused run offers no check that could not be agreed to', () => {
+  const { simulator, run } = verified()
+  const offered = () => simulator.call('checker', { type: 'inbox', limit: 9 }).items.length
+  run.as('boss', 'pause')
+  expect(offered()).toBe(0)
+  run.as('boss', 'resume')
+  expect(offered()).toBe(1)
+})
+
 test('by default one agrees before and after, and only then is the result shown, learned from and hard', () => {
   const { run, step, answer } = verified()
   expect([step.verdict, step.status]).toEqual(['ask', 'verifying'])

@@ -1,4 +1,4 @@
-import { Agent, tool as agentsTool, Runner, setTracingDisabled, Usage, webSearchTool } from '@openai/agents'
+import { Agent, tool as agentsTool, RunContext, Runner, setTracingDisabled, Usage, webSearchTool } from '@openai/agents'
 import { tool as aiTool, generateText, stepCountIs } from 'ai'
 import { MockLanguageModelV3 } from 'ai/test'
 import { describe, expect, test, vi } from 'vitest'
@@ -113,6 +113,14 @@ describe.each(Object.entries(FRAMEWORKS))('%s', (_, converse) => {
     const { items } = await keys.manager.get(`/v1/runs/${run.id}/steps`)
     expect(items.map(({ status }) => status)).toEqual(['failed', 'verified'])
   })
+
+  test('is told not to repeat a call that went unanswered', async () => {
+    const lossy = (url, init) =>
+      fetch(url, init).then((reply) => (url.endsWith('/steps') ? Promise.reject(new Error('reset')) : reply))
+    const { run } = await shop(guard, { fetch: lossy, retries: 0 })
+    const { outputs } = await converse(run, {}, [['pay', { amount: 1 }]])
+    expect(outputs).toEqual([expect.stringContaining('may or may not have taken effect')])
+  })
 })
 
 test("a streaming tool's last value is its result", async () => {
@@ -123,6 +131,31 @@ test("a streaming tool's last value is its result", async () => {
   expect((await FRAMEWORKS['the Vercel AI SDK'](run, { refund }, [['refund', { amount: 1 }]])).outputs).toEqual([
     'sent',
   ])
+})
+
+test("an OpenAI tool's timeout is not a result", async () => {
+  const { run, keys } = await shop(guard)
+  const execute = () => new Promise(() => {})
+  const [refund] = await agents.guardTools(run, [
+    agentsTool({ name: 'refund', description: '', parameters: AMOUNT, timeoutMs: 10, execute }),
+  ])
+  await refund.invoke(new RunContext(), '{"amount":5}')
+  expect((await keys.manager.get(`/v1/runs/${run.id}/steps`)).items).toMatchObject([{ status: 'failed' }])
+})
+
+test.each([
+  { type: 'text', value: 'sent' },
+  { type: 'json', value: 'sent' },
+  { type: 'content', value: [{ type: 'text', text: 'sent' }] },
+])("an approver's edit is added to a tool's own $type output", async (shown) => {
+  const { run, manager } = await shop(guard)
+  const own = aiTool({ inputSchema: AMOUNT, execute: () => 'sent', toModelOutput: () => shown })
+  const onWait = (step) =>
+    step.status === 'pending' && manager.answer(step, { decision: 'edit', args: { amount: 150 } })
+  const { refund } = await ai.guardTools(run, { refund: own }, { onWait })
+  const call = { toolCallId: '1', messages: [] }
+  const output = await refund.execute({ amount: 200 }, call)
+  expect(JSON.stringify(await refund.toModelOutput({ ...call, output }))).toMatch(/sent.*An approver changed.*150/)
 })
 
 test('tools that run at the provider are refused, not passed on unguarded', async () => {

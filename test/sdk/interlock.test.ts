@@ -108,6 +108,29 @@ describe('a wrapped tool', () => {
     expect((await keys.manager.get(`/v1/runs/${run.id}/steps`)).items).toMatchObject([{ status: 'cancelled' }])
   })
 
+  test("withdraws an approver's edit of its step too", async () => {
+    const { run, manager, keys } = await shop(guard)
+    const stop = new AbortController()
+    const onWait = (step) => manager.answer(step, { decision: 'edit', args: { amount: 150 } }).then(() => stop.abort())
+    await expect(run.act('refund', { amount: 200 }, { signal: stop.signal, onWait })).rejects.toThrow()
+    const { items } = await keys.manager.get(`/v1/runs/${run.id}/steps`)
+    expect(items.map(({ status }) => status)).toEqual(['cancelled', 'cancelled'])
+  })
+
+  test('goes on with a claim and a report after its retries are spent', async () => {
+    const losses = { claim: 3, result: 3 }
+    async function lossy(url, init) {
+      const reply = await fetch(url, init)
+      if (losses[url.split('/').at(-1)]-- > 0) throw new Error('reset')
+      return reply
+    }
+    const { run, manager } = await shop(guard, { fetch: lossy, retries: 1 })
+    const perform = vi.fn(() => 'sent')
+    const approving = whenPending((step) => manager.answer(step, { decision: 'approve' }))
+    expect(await run.tool('refund', perform)({ amount: 200 }, approving)).toBe('sent')
+    expect(perform).toHaveBeenCalledOnce()
+  })
+
   test('reports what it throws, and a missing function', async () => {
     const { run } = await shop(guard)
     await expect(run.tool('look_up', () => Promise.reject(new Error('No such name')))({})).rejects.toThrow(
@@ -220,6 +243,22 @@ describe('the verifier loop', () => {
     expect(await publish(true)).toMatchObject({ status: 'verified', evidence: 'hard', result: 'posted' })
     expect((await publish('Too rude.')).reasons[0].message).toContain('Too rude.')
     expect(await publish(1)).toMatchObject({ status: 'denied' })
+  })
+
+  test('that is slow over the args does not vouch for the result', async () => {
+    const { run, agent, checker } = await shop(guard)
+    const step = await run.propose({ action: 'publish' })
+    const params = { run: run.id, step: step.id }
+    await checker.verify(
+      async () => {
+        await checker.verify(() => true, { once: true })
+        await agent.call('POST /v1/runs/{run}/steps/{step}/claim', { params })
+        await run.batch([{ step: step.id, result: 'unseen' }])
+        return true
+      },
+      { once: true },
+    )
+    expect((await agent.call('GET /v1/runs/{run}/steps/{step}', { params })).status).toBe('verifying')
   })
 
   test('escalates once when it was written for another contract', async () => {

@@ -36,6 +36,22 @@ test.each([
   await expect(client.run('r').complete()).rejects.toMatchObject({ code: 'unreadable' })
 })
 
+test('a rate does not hide that an earlier attempt went unanswered', async () => {
+  const answers = [problem(503, 'unavailable'), problem(429, 'rate-limited', { 'retry-after': '60' })]
+  const { client } = await impostor(() => answers.shift(), { retries: 4 })
+  await expect(client.run('r').act('pay', {})).rejects.toMatchObject({ code: 'unavailable' })
+})
+
+test('each attempt asks for a current token', async () => {
+  const [answers, tokens] = [
+    [problem(503, 'unavailable'), {}],
+    ['first', 'second'],
+  ]
+  const { client, requests } = await impostor(() => answers.shift(), { retries: 1, key: () => tokens.shift() })
+  await client.call('POST /v1/tenant/stop')
+  expect(requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer first', 'Bearer second'])
+})
+
 test('retries share one idempotency key, and the next call has another', async () => {
   const answers = [problem(503, 'unavailable'), undefined, problem(429, 'rate-limited'), {}, {}]
   const { client, requests } = await impostor(() => answers.shift(), { retries: 3, timeout: 2000 })

@@ -1,4 +1,5 @@
 import type { Verification } from '../../api/steps'
+import { Problem } from '../../base/problem'
 import { enforce, requireActive, requireOpen, requireStatus, verifierRefusal } from '../access'
 import type { RunContext } from '../context'
 import { escalate } from '../runs/escalate'
@@ -10,13 +11,17 @@ import { isExecuted } from './status'
 
 export function answerVerification(
   context: RunContext,
-  { step: id, decision, contract: checked, message }: Verification & { step: string },
+  { step: id, decision, contract: checked, when, message }: Verification & { step: string },
 ): Step {
   const { tx } = context
   const step = context.step(id)
   const contract = context.contractOf(step)
   enforce(verifierRefusal(context, contract, step, tx.caller))
   requireStatus(step, 'verifying')
+  // A slow answer about the args must not vouch for a result that its giver never saw.
+  const awaited = isExecuted(step) ? 'after' : 'before'
+  if ((when ?? awaited) !== awaited)
+    throw new Problem('wrong-status', `The step now waits for the check ${awaited} it.`)
   const note = (answer: string): Note => ({
     type: 'step.verification',
     fields: { decision: answer, waited_ms: tx.now - step.updatedAt },
