@@ -33,6 +33,8 @@ export interface Grant {
   readonly purpose: string
   readonly ticket: string | null
   readonly issuer: string
+  /** The roles that let its issuer give it. It lapses with any of them. */
+  readonly roles?: readonly string[]
   readonly uses: number
   readonly expiresAt: number
 }

@@ -3,8 +3,9 @@ const HOST = String.raw`[\p{L}\p{N}\p{M}\p{Cf}_%.。．｡\u24B6-\u24E9-]+`
 const NAME_WITH_SYMBOLS = String.raw`${HOST}(?:\p{So}+${HOST})*`
 const LEADING_HOST = new RegExp(String.raw`^(?:\[[\da-f:.]+\]|${HOST})`, 'iu')
 const AUTHORITY = /(?:(?:https?|wss?|ftp):[/\\]*|(?:[a-z]:|^|[\s("'=])\/\/)([^\s/\\?#<>"]*)/gi
-// Dashes, quotes and full-width marks end a path as their ASCII counterparts do.
-const PATH = /(?::\d+)?[/?#][^\s<>"'`|,;()[\]{}«»\u2010-\u2027\u3001-\u301F\uFF01-\uFF0F\uFF1A-\uFF20]*/y
+// Long dashes, double quotes and full-width marks end a path too.
+const PATH =
+  /(?::\d+)?[/?#][^\s<>"'`|,;()[\]{}«»\u2014\u2015\u201C-\u2026\u3001-\u3003\u3008-\u301F\uFF01-\uFF0F\uFF1A-\uFF20]*/y
 const DOMAIN_OR_ADDRESS = /\.[a-z][a-z\d-]+(?:$|[%_])|^(?:\d+\.){3}\d+$/
 
 /**
@@ -20,8 +21,13 @@ export function hostsIn(text: string): string[] {
 function hostOfWhole(text: string): string[] {
   const [, authority = ''] =
     /^[\p{Cc} ]*(?:https?|wss?|ftp):[/\\]*([^/\\?#]*)/iu.exec(text.replace(/[\t\n\r]/g, '')) ?? []
-  const written = authority.slice(authority.lastIndexOf('@') + 1).trimEnd()
-  return /^\S+$/.test(written) && /\s/.test(text) ? [normalise(LEADING_HOST.exec(written)?.[0] ?? written)] : []
+  const [, written] = /^([^\s:]+)(?::\d*)?\s*$/.exec(authority.slice(authority.lastIndexOf('@') + 1)) ?? []
+  // A second link on the next line reads as an empty port.
+  const host =
+    written && !/(?:https?|wss?|ftp)$/i.test(written) && /\s/.test(text)
+      ? normalise(LEADING_HOST.exec(written)?.[0] ?? written)
+      : ''
+  return host.includes('.') ? [host] : []
 }
 
 const hostsAs = (text: string, namePattern: string): string[] =>

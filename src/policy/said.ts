@@ -17,7 +17,7 @@ const SLASH = /[/\\]/
 const PATH_BEFORE = new RegExp(String.raw`${WORD}[/\\]$`, 'u')
 const PATH_AFTER = new RegExp(String.raw`^[/\\]\.*(?:${WORD}|[*[{$])`, 'u')
 // Nor is /tmp said by ./tmp, ~/tmp or $(pwd)/tmp.
-const ROOT_BEFORE = /[.~})]$/
+const ROOT_BEFORE = /(?:(?<!\.\.)\.|[~})])$/
 
 /** These scripts put no space around a word from another, as in 发给bob@x.co吧. */
 const UNSPACED = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}]/gu
@@ -66,7 +66,9 @@ function holdsToken(message: string, token: string, meter: Meter): boolean {
   return false
 }
 
-function standsAlone(before: string, token: string, after: string): boolean {
+function standsAlone(before: string, token: string, following: string): boolean {
+  // Markdown's emphasis is no wildcard.
+  const after = before.endsWith('*') ? following.replace(/^\*+(?![*\w]|\.\w)/, ' ') : following
   const [first, last] = [token.slice(0, 1), token.slice(-1)]
   if (JOINED_BEFORE.test(seenFrom(first, before)) || JOINED_AFTER.test(seenFrom(last, after))) return false
   if (SLASH.test(token) && (PATH_BEFORE.test(before) || PATH_AFTER.test(after))) return false

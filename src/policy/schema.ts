@@ -1,19 +1,18 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from '@cfworker/json-schema'
-import { isLongerThan, isObject, type Json } from '../base/json'
+import { isObject, type Json } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { compilePattern, matches } from './pattern'
 import { type JsonSchema, SUBSCHEMAS } from './schema-format'
-import type { Meter } from './work'
+import { Meter } from './work'
 
 /** Says what is wrong with a value, or nothing if it fits. `name` is what the message calls the value. */
 export type SchemaCheck = (value: Json, name: string, meter: Meter) => string | undefined
 
 const MAX_REPORTED = 5
 
-// The library's errors can fill an isolate's memory. So only a small value has all of its own listed, and wherever
-// the library keeps errors without stopping, each that it could make is paid for.
-const FULLY_EXPLAINED = 8 * 1024
+// The library's errors can fill an isolate's memory. So it stops at the first, and wherever it does not, each that it
+// could make is paid for: beneath these keywords, and when a value that has failed is checked again for the message.
 const PILING = ['contains', 'propertyNames', 'unevaluatedItems', 'unevaluatedProperties']
 const ERROR_COST = 8
 
@@ -23,24 +22,28 @@ const ERROR_COST = 8
  */
 export function compileSchema(schema: JsonSchema): SchemaCheck {
   let meter: Meter
-  let [piles, keepsErrors] = [false, false]
+  /** Whether a `$ref` leads from beneath such a keyword to anywhere. */
+  let pilesAnywhere = false
+  let explaining = false
   const formats: Record<string, (text: string) => boolean> = {}
   const nodes: Schema[] = []
 
-  function guarded(node: JsonSchema): Schema | boolean {
+  function guarded(node: JsonSchema, piles = false): Schema | boolean {
     if (node === false) return node
     // The same meaning, but counted.
-    if (node === true) return guarded({})
+    if (node === true) return guarded({}, piles)
     const { pattern, format: named, default: _default, examples: _examples, ...rest } = node
     const copy = rest as Schema
     for (const keyword of SUBSCHEMAS.one)
-      if (keyword in copy) copy[keyword as string] = guarded(node[keyword] as JsonSchema)
+      if (keyword in copy)
+        copy[keyword as string] = guarded(node[keyword] as JsonSchema, piles || PILING.includes(keyword))
     for (const keyword of SUBSCHEMAS.list)
-      if (keyword in copy) copy[keyword as string] = (node[keyword] as JsonSchema[]).map(guarded)
+      if (keyword in copy)
+        copy[keyword as string] = (node[keyword] as JsonSchema[]).map((member) => guarded(member, piles))
     for (const keyword of SUBSCHEMAS.map) {
       const members = Object.entries((node[keyword] ?? {}) as Record<string, JsonSchema>)
       if (members.length > 0)
-        copy[keyword as string] = Object.fromEntries(members.map(([key, member]) => [key, guarded(member)]))
+        copy[keyword as string] = Object.fromEntries(members.map(([key, member]) => [key, guarded(member, piles)]))
     }
     const addFormat = (name: string, test: (text: string) => boolean): void => {
       formats[name] = test
@@ -67,8 +70,8 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     const listed = [copy.enum, copy.const, copy.required, copy.dependentRequired, Object.keys(copy.properties ?? {})]
     const cost = 4 + JSON.stringify(listed).length / 64
     const mostErrors = 1 + [copy.required ?? [], ...Object.values(copy.dependentRequired ?? {})].flat().length
-    if (PILING.some((keyword) => keyword in copy)) piles = true
-    const spend = (): void => meter.spend(keepsErrors ? cost + mostErrors * ERROR_COST : cost)
+    pilesAnywhere ||= piles && copy.$ref !== undefined
+    const spend = (): void => meter.spend(piles || pilesAnywhere || explaining ? cost + mostErrors * ERROR_COST : cost)
     return Object.defineProperty(copy, '$recursiveAnchor', { get: spend })
   }
 
@@ -78,18 +81,26 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
   if (dangling) throw new Error(`$ref ${dangling.$ref} points at nothing`)
   const uniqueChecks = nodes.filter((node) => node.uniqueItems).length
 
+  /** Unless there are too many to pay for. */
+  function everyError(value: Json): OutputUnit[] | undefined {
+    meter = new Meter()
+    explaining = true
+    try {
+      return validate(watched(value, meter), root, '2020-12', lookup, false).errors
+    } catch {
+      return undefined
+    } finally {
+      explaining = false
+    }
+  }
+
   return (value, name, current) => {
     meter = current
     Object.assign(format, formats)
     try {
       if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)
-      const instance = watched(value, meter)
-      keepsErrors = piles
-      const { valid, errors } = validate(instance, root, '2020-12', lookup, true)
-      if (valid) return undefined
-      if (isLongerThan(JSON.stringify(value), FULLY_EXPLAINED)) return describe(errors, name)
-      keepsErrors = true
-      return describe(validate(instance, root, '2020-12', lookup, false).errors, name)
+      const { valid, errors } = validate(watched(value, meter), root, '2020-12', lookup, true)
+      return valid ? undefined : describe(everyError(value) ?? errors, name)
     } catch (error) {
       return `${name} could not be checked: ${messageOf(error)}`
     } finally {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import {
+  activate,
   approve,
   at,
   GRANT,
@@ -8,6 +9,7 @@ import {
   outcome,
   PAY,
   perform,
+  policyWith,
   propose,
   REFUND,
   race,
@@ -95,6 +97,13 @@ describe('a grant', () => {
     expect(stateOf(await propose(farClerk, run, 'refund', SMALL))).toBe('denied granted')
     expect(await outcome(farBank, 'POST', at(allowed, 'claim'))).toBe('409 no-longer-allowed')
     expect(await listAll(dana, '/v1/grants')).toMatchObject([{ status: 'revoked', used: 1 }])
+  })
+
+  test('covers a run whose older policy has other approvers', async () => {
+    const { admin, clerk, hire, run } = await treasury(guard)
+    await activate(admin, { ...policyWith({ approvers: { role: 'lead' } }), roles: [...policyWith().roles, 'lead'] })
+    await (await hire('lee', 'human', 'lead')).post('/v1/grants', GRANT)
+    expect(stateOf(await propose(clerk, run, 'refund', SMALL))).toBe('allowed')
   })
 
   test("lapses with its issuer's role", async () => {

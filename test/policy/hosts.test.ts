@@ -24,6 +24,9 @@ test.each([
   ['https://example.com\t.\te\tvil\t.\tn\te\tt/', ['example.com', 'example.com.evil.net']],
   ['https://example.com @3221225985/', ['example.com', '192.0.2.1']],
   ['https://example.com\nis the link, or https://example.com/a\nThanks', ['example.com']],
+  ['https://example.com/Q1–Q2.pdf https://example.com/Ann’s.pdf https://example.com/佐々木.pdf', ['example.com']],
+  ['https://example.com\nhttps://example.com/b', ['example.com']],
+  ['https://example.com is down, ask @ann', ['example.com']],
   ['Pi is 3.14, e.g. in v1.2.3. Up 2.5%... Really.', []],
 ])('%j links to %j', (text, hosts) => {
   expect(hostsIn(text)).toEqual(hosts)

@@ -54,3 +54,14 @@ test.each([
 ])('the work limit stops a costly check of %s', (_, schema, value) => {
   expect(check(schema, value)).toMatch(/work limit/)
 })
+
+test('a long list that fits is not charged for errors because of a keyword elsewhere', () => {
+  const row = {
+    required: [...'abcdef'],
+    properties: Object.fromEntries([...'abcdef'].map((key) => [key, { type: 'number' }])),
+  }
+  const rows = many(10_000, () => ({ a: 1, b: 2, c: 3, d: 4, e: 5, f: 6 }))
+  const schema = { properties: { rows: { items: row } }, unevaluatedProperties: false }
+  expect(check(schema, { rows })).toBeUndefined()
+  expect(check(schema, { rows: [...rows, {}] })).toContain('args.rows.10000')
+})

@@ -10,7 +10,6 @@ import { mayPropose } from '../access'
 import { type Admission, businessKey, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
-import { approves } from '../grants'
 import { accountKey, consultTotal, FOREVER, fits } from '../ledger'
 import { RunScope } from '../scope'
 import type { Hold, Step } from '../state/model'
@@ -31,10 +30,11 @@ export function proposerLapse(
   principal: Principal | undefined,
   { proposerKey, updatedAt }: Step,
 ): Failure<Before> | undefined {
-  // Its key was good when it last moved, and could be any that has been revoked since.
-  const inDoubt = proposerKey !== null && (principal?.unlistedRevocationAt ?? -1) >= updatedAt
-  if (!principal || isRevoked(principal, proposerKey) || inDoubt)
+  if (!principal || isRevoked(principal, proposerKey))
     return denial('revoked', 'The proposer, or the key it used, has been revoked.')
+  // Its key was good when it last moved, and could be any that has been revoked since.
+  if (proposerKey !== null && (principal.unlistedRevocationAt ?? -1) >= updatedAt)
+    return denial('revoked', "Too many of the proposer's keys were revoked while this waited. Propose it again.")
   if (principal.status === 'active') return undefined
   return denial('suspended', 'The proposer is suspended until an admin restores it.')
 }
@@ -173,11 +173,11 @@ function coveringGrant(context: RunContext, step: Step): Grant | undefined {
   const covering = context.tx
     .grants(step.proposer.id)
     .filter(({ actions, resource }) => actions.includes(step.action) && covers(resource, step.resource ?? ''))
-    .filter(({ issuer }) => {
+    .filter(({ issuer, roles = [] }) => {
       const principal = context.tx.principal(issuer)
       return (
         principal?.status === 'active' &&
-        approves(principal, context.stream, step.action) &&
+        roles.every((role) => principal.roles.includes(role)) &&
         !mayPropose(context, principal)
       )
     })

@@ -66,7 +66,8 @@ export const timeConversions: CelFunc[] = [
   }),
   celFunc('duration', [STRING], objectType(DurationSchema), (text) => {
     const duration = /\d/.test(text) ? standardDuration?.call(0, undefined, [text]) : undefined
-    if (duration === undefined || isCelError(duration)) throw new Error('the text is not a duration')
+    if (duration === undefined) throw new Error('the text is not a duration')
+    if (isCelError(duration)) throw duration
     return duration as ReflectMessage
   }),
 ]
