@@ -1,5 +1,6 @@
 import type { InboxItem, Opening, RunView, TaskKind } from '../api/runs'
 import type { Approval, StepView } from '../api/steps'
+import { Cache } from '../base/cache'
 import type { Json } from '../base/json'
 import { GuardError, hasCode } from './errors'
 import { type LoopOptions, workThrough } from './loop'
@@ -93,17 +94,20 @@ export class Interlock {
 
   /** The verifier's loop. If `check` throws it is asked again, until the guard takes the silence as a refusal. */
   verify(check: Check, options: VerifyOptions = {}): Promise<void> {
+    // A paused run takes no agreement and goes on listing the step, whose check may be slow or paid for.
+    const agreed = new Cache<true>(10_000)
     const handle = async (step: StepView): Promise<void> => {
       const contract = options.contract ?? step.contract ?? ''
       // Saying so once has paused the run.
       if (contract !== step.contract && step.reasons.some(({ rule }) => rule === 'contract-mismatch')) return
-      const finding = await check(step)
+      const finding = agreed.get(step.receipt) ?? (await check(step))
       const message = typeof finding === 'string' ? brief(finding) : undefined
       const when = step.verdict === 'allow' ? 'after' : 'before'
       const body = { decision: finding === true ? 'agree' : 'refuse', contract, when, message } as const
       await this.call('POST /v1/runs/{run}/steps/{step}/verification', { params: paramsOf(step), body }).catch(
         (error: unknown) => {
           if (!hasCode(error, 'wrong-status')) throw error
+          if (finding === true) agreed.set(step.receipt, true)
         },
       )
     }

@@ -26,15 +26,6 @@ test('a second answer about the args does not vouch for the result', () => {
   expect([agree('before'), agree('after').status]).toEqual(['wrong-status', 'verified'])
 })
 
-test('a paused run offers no check that could not be agreed to', () => {
-  const { simulator, run } = verified()
-  const offered = () => simulator.call('checker', { type: 'inbox', limit: 9 }).items.length
-  run.as('boss', 'pause')
-  expect(offered()).toBe(0)
-  run.as('boss', 'resume')
-  expect(offered()).toBe(1)
-})
-
 test('by default one agrees before and after, and only then is the result shown, learned from and hard', () => {
   const { run, step, answer } = verified()
   expect([step.verdict, step.status]).toEqual(['ask', 'verifying'])

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { NotPerformed, StepError } from '../../src/sdk'
+import { Interlock, NotPerformed, StepError } from '../../src/sdk'
 import { eventually, useGuard } from '../support/guard'
 import { OPENING, shop } from './shop'
 
@@ -243,6 +243,20 @@ describe('the verifier loop', () => {
     expect(await publish(true)).toMatchObject({ status: 'verified', evidence: 'hard', result: 'posted' })
     expect((await publish('Too rude.')).reasons[0].message).toContain('Too rude.')
     expect(await publish(1)).toMatchObject({ status: 'denied' })
+  })
+
+  test('checks once while a run is paused, and agrees when it resumes', async () => {
+    const { run, manager, keys } = await shop(guard)
+    const params = { run: run.id, step: (await run.propose({ action: 'publish' })).id }
+    await manager.call('POST /v1/runs/{run}/pause', { params })
+    const [check, watched] = [vi.fn(() => true), vi.fn(fetch)]
+    during((options) => new Interlock({ url: guard.url, key: keys.checker.key, fetch: watched }).verify(check, options))
+    await eventually(() => watched.mock.calls.filter(([url]) => url.endsWith('/verification')).length > 2)
+    await manager.call('POST /v1/runs/{run}/resume', { params })
+    await eventually(
+      async () => (await manager.call('GET /v1/runs/{run}/steps/{step}', { params })).status === 'allowed',
+    )
+    expect(check).toHaveBeenCalledOnce()
   })
 
   test('that is slow over the args does not vouch for the result', async () => {

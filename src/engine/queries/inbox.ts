@@ -5,7 +5,6 @@ import { approverRefusal, executorRefusal, reviewerRefusal, supervisorRefusal, v
 import { RunContext } from '../context'
 import { lessonsOf } from '../runs/memory'
 import type { Step } from '../state/model'
-import { isExecuted } from '../steps/status'
 import { isSuperseded } from '../timers'
 import type { Transaction } from '../transaction'
 import { viewStep } from '../views'
@@ -48,7 +47,7 @@ function isTheirs(context: RunContext, task: TaskKind, step: Step): boolean {
         (context.run.status === 'open' || step.undoes !== undefined)
       )
     case 'verify':
-      return !verifierRefusal(context, contract, step, caller) && (context.run.status === 'open' || isExecuted(step))
+      return !verifierRefusal(context, contract, step, caller)
     default:
       return !supervisorRefusal(context, caller, task)
   }
