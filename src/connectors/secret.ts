@@ -41,7 +41,7 @@ function base64Forms(bytes: Buffer): string[] {
 function formsOf(secret: string): string[] {
   // One that is stored with its scheme, as in `Token VALUE`, is often echoed without it.
   const [, bare = secret] = /^\S+ +(\S{8,})$/.exec(secret) ?? []
-  const forms = [secret, bare].flatMap((value) => {
+  const forms = [...new Set([secret, bare])].flatMap((value) => {
     const bytes = Buffer.from(value)
     const hex = bytes.toString('hex')
     return [value, value.replaceAll(' ', '+'), hex, hex.toUpperCase(), ...base64Forms(bytes)]

@@ -62,10 +62,13 @@ const SEALED_AT_ONCE = 8
 export async function commit<Reply>(author: Author, prepare: Prepare<Reply>): Promise<Reply> {
   const reply = await append(author, prepare)
   // Also when things were already as asked: whoever made them so may have failed here, or not have got here yet.
-  // Their change can be newer than the tenant that `prepare` was given, so the epoch is read again.
-  await announce(author.platform, await currentTenant(author))
+  await tellObjects(author)
   return reply
 }
+
+/** Another's change can be newer than the tenant that `prepare` was given, so the epoch is read again. */
+export const tellObjects = async (author: Author): Promise<void> =>
+  announce(author.platform, await currentTenant(author))
 
 /** The author's tenant as D1 has it now. One that does not exist yet has the epoch -1. */
 export const currentTenant = async ({ platform, tenant: { id } }: Author): Promise<TenantRecord> =>

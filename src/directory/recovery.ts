@@ -8,8 +8,7 @@ import type { Platform } from '../platform'
 import type { PolicyDocument } from '../policy/format'
 import type { Receipt } from '../receipts/format'
 import { TrustedKeys } from '../receipts/keys'
-import { announce } from '../stream/client'
-import { type Author, append, currentTenant, storeTenant } from './change'
+import { type Author, append, currentTenant, storeTenant, tellObjects } from './change'
 import { mintKey } from './keys'
 import { directoryArchive } from './log'
 import { place } from './policies'
@@ -132,8 +131,8 @@ async function finish(author: Author): Promise<DirectoryRecovery> {
     }
   })
   // The reply holds the new admin's only key, so it outweighs an object that hears of the stop half a minute late.
-  await currentTenant(author)
-    .then((tenant) => announce(author.platform, tenant))
-    .catch((error: unknown) => logError('recovery.unannounced', error, { tenant: author.tenant.id }))
+  await tellObjects(author).catch((error: unknown) =>
+    logError('recovery.unannounced', error, { tenant: author.tenant.id }),
+  )
   return { status: 'recovered', ...reply }
 }

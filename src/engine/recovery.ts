@@ -82,9 +82,9 @@ function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: 
   const { tx } = context
   const { status, action = '', principal, principal_kind, hash, run_seq } = receipt
   const known = context.tables.steps.get(id)
-  if (known && returnsHolds(receipt)) context.tables.steps.put(id, released(context, known))
-  forgetStep(context, id)
-  if (returnsHolds(receipt)) return
+  const returned = returnsHolds(receipt)
+  forgetStep(context, id, returned)
+  if (returned) return
   const holds = lostHolds ?? known?.holds?.filter(isShared) ?? []
   if (status === 'running') for (const hold of holds) charge(tx, hold)
 
@@ -114,10 +114,10 @@ function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: 
 }
 
 /** The step has moved on, so this copy must not be claimed, resolved, rolled back or receipted. */
-function forgetStep(context: RunContext, id: string): void {
+function forgetStep(context: RunContext, id: string, returned = false): void {
   const step = context.tables.steps.get(id)
   if (!step) return
-  if (isExecuted(step)) spent(context, step)
+  if (isExecuted(step) && !returned) spent(context, step)
   else released(context, step)
   context.tables.steps.delete(id)
   context.watches.delete(id)

@@ -47,7 +47,7 @@ export function connect(connection: Connection): Call {
     for (let failures = 0; ; failures++) {
       signal?.throwIfAborted()
       // Anew each time, since a token can expire between attempts.
-      const headers = await headersFor(connection, route, { ...parts, idempotencyKey })
+      const headers = await headersFor(connection, route, body, idempotencyKey)
       const outcome = await attempt(connection, route, base + target(path, parts), { ...request, headers })
       if ('reply' in outcome) return outcome.reply
       signal?.throwIfAborted()
@@ -75,17 +75,21 @@ function target(path: string, { params = {}, query = {} }: Parts): string {
   return search ? `${filled}?${search}` : filled
 }
 
-async function headersFor({ key, correlationId }: Connection, route: string, parts: Parts): Promise<Headers> {
+async function headersFor(
+  { key, correlationId }: Connection,
+  route: string,
+  body: unknown,
+  idempotencyKey: string,
+): Promise<Headers> {
   const token = (typeof key === 'function' ? await key() : key)?.trim() ?? ''
   // `Headers` would refuse it too, but would quote it.
   if (!/^[!-~]+$/.test(token)) throw new TypeError('The key must be one word of printable ASCII.')
   const headers = new Headers({
     authorization: `Bearer ${token}`,
-    'content-type': typeof parts.body === 'string' ? 'application/yaml' : 'application/json',
+    'content-type': typeof body === 'string' ? 'application/yaml' : 'application/json',
     'user-agent': `${PRODUCT.name}-sdk/${PRODUCT.version}`,
   })
-  if (route.startsWith('POST') && parts.idempotencyKey !== undefined)
-    headers.set('idempotency-key', parts.idempotencyKey)
+  if (route.startsWith('POST')) headers.set('idempotency-key', idempotencyKey)
   if (correlationId) headers.set('x-correlation-id', correlationId)
   return headers
 }

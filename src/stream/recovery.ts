@@ -128,12 +128,17 @@ function account(
 ): { lost: Lost[]; progress: Progress } {
   const bySeq = new Map<number, Payload>(payloads.map(({ seq, value }) => [seq, value]))
   const progress = { ...before, lost: before.lost + receipts.length }
+  function genuinePayloadOf({ seq, payload_hash }: Receipt): Payload | undefined {
+    const stored = bySeq.get(seq)
+    return stored && hashOf(stored) === payload_hash ? stored : undefined
+  }
   const lost = receipts.map((receipt): Lost => {
-    const stored = bySeq.get(receipt.seq)
-    const payload = stored && hashOf(stored) === receipt.payload_hash ? stored : undefined
-    const command = payload?.call?.command
-    if (receipt.status !== 'running')
+    if (receipt.type === 'run.opened') {
+      const command = genuinePayloadOf(receipt)?.call?.command
       return { receipt, participants: command?.type === 'open' ? command.participants : undefined }
+    }
+    if (receipt.status !== 'running') return { receipt }
+    const payload = genuinePayloadOf(receipt)
     progress[payload ? 'charged' : 'unaccounted']++
     return { receipt, holds: payload && (payload.holds ?? []) }
   })

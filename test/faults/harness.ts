@@ -122,3 +122,6 @@ export function useFaultyGuard(options: GuardOptions = {}) {
 }
 
 export const rulesOf = (step) => step.reasons.map(({ rule }) => rule)
+
+/** The end of a run waits for the log to be sealed. */
+export const seal = async (t) => t.boss.post(`${await t.open()}/halt`)

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { eventually, startRecorder } from '../support/guard'
-import { rulesOf, useFaultyGuard } from './harness'
+import { rulesOf, seal, useFaultyGuard } from './harness'
 
 const { guard, tenant } = useFaultyGuard({ variables: { INTERLOCK_MAX_UNSEALED_BYTES: '30000' } })
 
@@ -157,12 +157,11 @@ describe('R2', () => {
 
 test('a recovery halts its runs though they fill the backlog', async () => {
   const t = await tenant({ notify: undefined })
-  const seal = async () => t.boss.post(`${await t.open()}/halt`)
-  await seal()
+  await seal(t)
   const snapshot = await t.snapshot()
   for (let round = 0; round < 12; round++) {
     await Promise.all(Array.from({ length: 10 }, t.open))
-    await seal()
+    await seal(t)
   }
   await t.rewind(snapshot)
   expect((await t.admin.post('/v1/logs/pay.0/recover')).status).toBe('recovered')

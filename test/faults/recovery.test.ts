@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { newSecrets } from '../../src/cli/dev/secrets'
 import { eventually } from '../support/guard'
-import { paymentsPolicy, rulesOf, useFaultyGuard } from './harness'
+import { paymentsPolicy, rulesOf, seal, useFaultyGuard } from './harness'
 
 const { guard, tenant } = useFaultyGuard()
 
@@ -18,8 +18,6 @@ const GRANT = {
 
 const codeOf = async (client, method, path, body?) => (await client.try(method, path, body)).body.code
 const openCode = (t) => codeOf(t.clerk, 'POST', '/v1/runs', { stream: 'pay' })
-/** The end of a run waits for the log to be sealed. */
-const seal = async (t) => t.boss.post(`${await t.open()}/halt`)
 
 describe('an object rewound behind R2', () => {
   test('refuses until an admin recovers it, and then frees nothing that was spent', async () => {

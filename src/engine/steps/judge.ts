@@ -49,7 +49,7 @@ export function judge(
   proposed: Step,
   admitted?: Admission['failures'],
 ): Judgement {
-  const { tx, run } = context
+  const { tx } = context
   const principal = tx.principal(proposed.proposer.id)
   let step = principal ? { ...proposed, proposer: identify(principal, proposed.proposer.environment) } : proposed
   const refuse = (failure: Failure<Before>): Judgement => ({ step, failures: [failure], demands: [] })
@@ -88,9 +88,8 @@ export function judge(
   }
   const scope = new RunScope(context, { step, grant: useGrant })
 
-  if (contract.document.to && run.transition && run.transition !== step.id) {
-    failures.push(denial('phase', 'Another step that changes the phase is in flight. Wait for its result.'))
-  }
+  const rival = phaseRival(context, contract, step.id)
+  if (rival) failures.push(rival)
   const stateless = admitted ?? statelessFailures(contract, step.proposer, step.args ?? {})
   contract.require.forEach((rule, index) => {
     const failure = rule.stateless ? stateless[index] : checkRule(rule, scope)
@@ -124,6 +123,12 @@ export function judge(
     failures: standing,
     demands: used ? [...demands, grantHold(context, used)] : demands,
   }
+}
+
+/** One step with `to` is in flight at a time. `step` is the one that asks, if it exists yet. */
+export function phaseRival({ run }: RunContext, { document }: Contract, step?: string): Failure<Before> | undefined {
+  if (!document.to || !run.transition || run.transition === step) return undefined
+  return denial('phase', 'Another step that changes the phase is in flight. Wait for its result.')
 }
 
 const keyFrom = (expression: Expression, scope: RunScope): string =>

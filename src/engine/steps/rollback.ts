@@ -10,7 +10,7 @@ import { RunScope } from '../scope'
 import type { Hold, Rollback, Step } from '../state/model'
 import { allow } from './advance'
 import { withHolds } from './holds'
-import { onceHold, withResource } from './judge'
+import { onceHold, phaseRival, withResource } from './judge'
 import { newStep, saveStep } from './record'
 
 /** Worked out with the result, because that and the facts are erased with the run. */
@@ -56,25 +56,26 @@ export function rollBack(context: RunContext, { step: id }: { step: string }): S
   if (undoneBy) throw new Problem('wrong-status', `The step is already being rolled back, or has been, by ${undoneBy}.`)
   if (!rollback) throw new Problem('no-rollback', whyNoRollback(context, original))
   const once = rollback.once ?? onceKeyOf(context, original, rollback)
-  requireUnopposed(context, { ...rollback, once })
 
   const step: Step = {
     ...newStep(context, rollback, tx.caller, tx.call.caller?.key ?? null),
     undoes: { step: id, proposer: original.proposer.id },
   }
+  const contract = context.contractOf(step)
+  requireUnopposed(context, contract, once)
   saveStep(context, { ...original, undoneBy: step.id })
-  return allow(context, context.contractOf(step), withHolds(context, step, once ? [once] : []), {
+  return allow(context, contract, withHolds(context, step, once ? [once] : []), {
     type: 'step.rollback',
     payload: { args: rollback.args },
   })
 }
 
 /** A supervisor's order stands in for rules, and not for what keeps two steps from doing one thing. */
-function requireUnopposed({ tx, run, stream }: RunContext, { action, once }: Rollback): void {
-  if (once && !fits(tx, once, '1'))
-    throw new Problem('no-rollback', `${action} has been done, or is under way, for this key.`)
-  if (run.transition && stream.contract(action)?.document.to)
-    throw new Problem('wrong-status', 'Another step that changes the phase is in flight. Wait for its result.')
+function requireUnopposed(context: RunContext, contract: Contract, once: Hold | undefined): void {
+  if (once && !fits(context.tx, once, '1'))
+    throw new Problem('no-rollback', `${contract.action} has been done, or is under way, for this key.`)
+  const rival = phaseRival(context, contract)
+  if (rival) throw new Problem('wrong-status', rival.message)
 }
 
 function whyNoRollback(context: RunContext, step: Step): string {

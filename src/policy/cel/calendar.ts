@@ -1,4 +1,4 @@
-import { type CelFunc, CelScalar, celEnv, celFunc, celMethod, isCelError, objectType } from '@bufbuild/cel'
+import { type CelEnv, type CelFunc, CelScalar, celEnv, celFunc, celMethod, isCelError, objectType } from '@bufbuild/cel'
 import { create, fromJson } from '@bufbuild/protobuf'
 import type { ReflectMessage } from '@bufbuild/protobuf/reflect'
 import { DurationSchema, type Timestamp, TimestampSchema, timestampMs } from '@bufbuild/protobuf/wkt'
@@ -51,7 +51,8 @@ export const calendarFunctions = (meter: () => Meter): CelFunc[] =>
 
 /** The years 1 to 9999. */
 const [FIRST_SECOND, LAST_SECOND] = [-62_135_596_800n, 253_402_300_799n]
-const standardDuration = celEnv().funcs.find('duration')
+/** Made on first use, which most policies never come to. */
+let standard: CelEnv | undefined
 
 /** The library reads a number as milliseconds, 30 February as a day in March, and '' as no time at all. */
 export const timeConversions: CelFunc[] = [
@@ -65,7 +66,8 @@ export const timeConversions: CelFunc[] = [
     return time
   }),
   celFunc('duration', [STRING], objectType(DurationSchema), (text) => {
-    const duration = /\d/.test(text) ? standardDuration?.call(0, undefined, [text]) : undefined
+    standard ??= celEnv()
+    const duration = /\d/.test(text) ? standard.funcs.find('duration')?.call(0, undefined, [text]) : undefined
     if (duration === undefined) throw new Error('the text is not a duration')
     if (isCelError(duration)) throw duration
     return duration as ReflectMessage
