@@ -19,14 +19,13 @@ export function hostsIn(text: string): string[] {
 
 /** A tool may take the whole text for a URL. A parser then drops tabs and line ends, and allows a space before an @. */
 function hostOfWhole(text: string): string[] {
+  if (!/\s/.test(text)) return []
   const [, authority = ''] =
     /^[\p{Cc} ]*(?:https?|wss?|ftp):[/\\]*([^/\\?#]*)/iu.exec(text.replace(/[\t\n\r]/g, '')) ?? []
   const [, written] = /^([^\s:]+)(?::\d*)?\s*$/.exec(authority.slice(authority.lastIndexOf('@') + 1)) ?? []
   // A second link on the next line reads as an empty port.
-  const host =
-    written && !/(?:https?|wss?|ftp)$/i.test(written) && /\s/.test(text)
-      ? normalise(LEADING_HOST.exec(written)?.[0] ?? written)
-      : ''
+  if (!written || /https?:$/i.test(authority)) return []
+  const host = normalise(LEADING_HOST.exec(written)?.[0] ?? written)
   return host.includes('.') ? [host] : []
 }
 

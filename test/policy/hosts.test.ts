@@ -22,6 +22,7 @@ test.each([
   ['See https://example.com/docs—www.example.net has more', ['example.com', 'www.example.net']],
   ['见 https://example.com/a，www.example.net', ['example.com', 'www.example.net']],
   ['https://example.com\t.\te\tvil\t.\tn\te\tt/', ['example.com', 'example.com.evil.net']],
+  ['https://example.com\t.\tn\te\tw\ts/', ['example.com', 'example.com.news']],
   ['https://example.com @3221225985/', ['example.com', '192.0.2.1']],
   ['https://example.com\nis the link, or https://example.com/a\nThanks', ['example.com']],
   ['https://example.com/Q1–Q2.pdf https://example.com/Ann’s.pdf https://example.com/佐々木.pdf', ['example.com']],
