@@ -43,7 +43,7 @@ const servers = {
   cerbos: await startCerbos(folder('cerbos')),
 }
 
-// V8 takes about this long to optimise the guard, and a deployed isolate under load has long since done so.
+// The guard has more code for V8 to optimise than the floor has, so it warms up for longer.
 for (const server of Object.values(servers))
   await drive(server, { clients: 16, requests: server === servers.guard ? 10_000 : 3000, size: 1 })
 

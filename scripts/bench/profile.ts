@@ -13,7 +13,7 @@ const PARTS: Readonly<Record<string, RegExp>> = {
   signing: /^sign\d*$/,
   'CEL and JSON Schema': /^(admit|checkRule|evaluate)\d*$/,
   'the rest of decide': /^decide\d*$/,
-  'serialising and storing': /^(transactionSync|#atomically)$/,
+  'serialising and storing': /^(commit|fold)$/,
   sealing: /^#sealSegment$/,
   'the call to the object': /^(send|serve|join)$/,
   'garbage collection': /^\(garbage/,

@@ -20,14 +20,14 @@ export interface SegmentInfo {
   readonly to: string
 }
 
-export const toLines = (values: readonly unknown[]): string =>
-  values.map((value) => `${JSON.stringify(value)}\n`).join('')
+export const toLine = (value: unknown): string => `${JSON.stringify(value)}\n`
+export const toLines = (values: readonly unknown[]): string => values.map(toLine).join('')
 
 export const fromLines = <Value>(text: string): Value[] =>
   text.split('\n').flatMap((line) => (line ? [JSON.parse(line) as Value] : []))
 
 /** `until` comes last, where `deadlinesIn` looks for it. */
-export const payloadLine = ({ seq, run, value, until }: StoredPayload): string => toLines([{ seq, run, value, until }])
+export const payloadLine = ({ seq, run, value, until }: StoredPayload): string => toLine({ seq, run, value, until })
 
 /** Each payload's `until`, without the cost of parsing the payloads. */
 export const deadlinesIn = (lines: string): number[] =>

@@ -19,11 +19,18 @@ export function decimal(value: number | bigint): Decimal {
   return exponent ? written(scaled(digits, places(digits)), places(digits) - Number(exponent)) : digits
 }
 
-function combine(left: Decimal, right: Decimal, sign: bigint): Decimal {
+function combine(left: Decimal, right: Decimal, sign: 1 | -1): Decimal {
   const scale = Math.max(places(left), places(right))
-  return written(scaled(left, scale) + sign * scaled(right, scale), scale)
+  // Counts are most of what is added, and a double holds 15 digits exactly.
+  if (scale === 0 && left.length <= 15 && right.length <= 15) return String(Number(left) + sign * Number(right))
+  return written(scaled(left, scale) + BigInt(sign) * scaled(right, scale), scale)
 }
 
-export const add = (left: Decimal, right: Decimal): Decimal => combine(left, right, 1n)
-export const subtract = (left: Decimal, right: Decimal): Decimal => combine(left, right, -1n)
-export const exceeds = (left: Decimal, right: Decimal): boolean => subtract(right, left).startsWith('-')
+export const add = (left: Decimal, right: Decimal): Decimal => combine(left, right, 1)
+export const subtract = (left: Decimal, right: Decimal): Decimal => combine(left, right, -1)
+
+/** Rounding keeps order, so only decimals that round to one double need to be subtracted. */
+export function exceeds(left: Decimal, right: Decimal): boolean {
+  const [near, other] = [Number(left), Number(right)]
+  return near === other ? subtract(right, left).startsWith('-') : near > other
+}

@@ -18,7 +18,11 @@ export function parseDuration(text: string): number {
   return Number(count) * size
 }
 
-/** A batch's decisions all name the same few instants, and writing one out takes as long as a rule. */
-const written = new Cache<string, number>(8)
+/** Decisions all name the same few seconds, and writing one out takes as long as a rule. */
+const seconds = new Cache<string, number>(8)
 
-export const isoTime = (time: number): string => written.get(time) ?? written.set(time, new Date(time).toISOString())
+export function isoTime(time: number): string {
+  const second = Math.floor(time / SECOND) * SECOND
+  const start = seconds.get(second) ?? seconds.set(second, new Date(second).toISOString().slice(0, -'000Z'.length))
+  return [start, String(Math.floor(time - second)).padStart(3, '0'), 'Z'].join('')
+}

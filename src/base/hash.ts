@@ -10,15 +10,17 @@ export function canonical(value: unknown): string {
   if (typeof value === 'number' && !Number.isFinite(value)) throw new Error(`${value} has no JSON form`)
   if (typeof value !== 'object' || value === null) return String(value ?? null)
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`
-  let members = ''
-  for (const [key, label] of inOrder(Object.keys(value))) {
-    const member = (value as Record<string, unknown>)[key]
-    if (member !== undefined) members += `${members && ','}${label}${canonical(member)}`
+  const members = Object.values(value)
+  let text = ''
+  for (const { index, first, later } of inOrder(Object.keys(value))) {
+    const member = members[index]
+    if (member !== undefined) text += (text ? later : first) + canonical(member)
   }
-  return `{${members}}`
+  return text ? `${text}}` : '{}'
 }
 
-type Order = readonly (readonly [key: string, label: string])[]
+/** Where each member stands in its object, and what goes before its value as the first member or a later one. */
+type Order = readonly { readonly index: number; readonly first: string; readonly later: string }[]
 
 /** By an object's last key. The same few shapes come with every decision, and sorting and quoting keys is slow. */
 const orders = new Cache<{ readonly keys: readonly string[]; readonly order: Order }>(50_000)
@@ -28,7 +30,9 @@ function inOrder(keys: readonly string[]): Order {
   const name = keys.at(-1) ?? ''
   const known = orders.get(name)
   if (known?.keys.length === keys.length && known.keys.every((key, index) => key === keys[index])) return known.order
-  const order = keys.toSorted().map((key) => [key, `${quoted(key)}:`] as const)
+  const order = keys
+    .map((key, index) => ({ key, index, first: `{${quoted(key)}:`, later: `,${quoted(key)}:` }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
   const weight = keys.reduce((sum, key) => sum + key.length + 16, 16)
   return weight > MAX_SHAPE_WEIGHT ? order : orders.set(name, { keys, order }, weight).order
 }

@@ -1,8 +1,9 @@
+import type { CelValue } from '@bufbuild/cel'
 import type { Proposal } from '../api/steps'
 import { canonical, sha256 } from '../base/hash'
 import type { Json } from '../base/json'
 import { messageOf, Problem } from '../base/problem'
-import { type Scope, shorten } from '../policy/cel/expression'
+import { type Scope, shorten, type Variable } from '../policy/cel/expression'
 import { fromJson, toJson } from '../policy/cel/values'
 import type { Stream } from '../policy/compile'
 import type { Before, Contract } from '../policy/contract'
@@ -57,17 +58,18 @@ export function roleRefusal({ actors, action }: Contract, proposer: Identity): R
 }
 
 function contentRefusals(stream: Stream, contract: Contract, { args, justification = '' }: Proposal): Reason[] {
-  const messages = {
-    'args-schema': contract.args?.(args, 'args', new Meter()),
-    screen: stream.screen('args', [args, justification]),
-    containment:
-      contract.contained && justification.trim() === '' ? 'Give a justification for the approver to read.' : undefined,
-  }
-  return Object.entries(messages).flatMap(([rule, message]) => (message ? [{ rule, message: shorten(message) }] : []))
+  const refusals: Reason[] = []
+  const misfit = contract.args?.(args, 'args', new Meter())
+  if (misfit) refusals.push({ rule: 'args-schema', message: shorten(misfit) })
+  const screened = stream.screen('args', [args, justification])
+  if (screened) refusals.push({ rule: 'screen', message: shorten(screened) })
+  if (contract.contained && justification.trim() === '')
+    refusals.push({ rule: 'containment', message: 'Give a justification for the approver to read.' })
+  return refusals
 }
 
 export function statelessFailures(contract: Contract, principal: Identity, args: Json): Admission['failures'] {
-  const scope = scopeOf({ args, principal })
+  const scope = scopeOf({ args: fromJson(args), principal: fromJson(principal) })
   const failures: Record<number, Failure<Before>> = {}
   contract.require.forEach((rule, index) => {
     const failure = rule.stateless && checkRule(rule, scope)
@@ -76,10 +78,10 @@ export function statelessFailures(contract: Contract, principal: Identity, args:
   return failures
 }
 
-function scopeOf(variables: Readonly<Record<string, Json>>): Scope {
-  const values = new Map(Object.entries(variables).map(([name, value]) => [name, fromJson(value)]))
-  return { meter: new Meter(), read: (name) => values.get(name) }
-}
+const scopeOf = (values: Partial<Record<Variable, CelValue>>): Scope => ({
+  meter: new Meter(),
+  read: (name) => values[name],
+})
 
 /** A value that names something, as text: `7` and `"7"` must not be two keys for one invoice. */
 export function businessKey(value: Json): string {
@@ -97,7 +99,7 @@ export interface Placement {
 /** Which of a stream's objects a run with this input belongs to. */
 export function place({ partition }: Stream, input: Json): Placement {
   if (!partition) return { partition: 'all', shard: 0 }
-  const scope = scopeOf({ input })
+  const scope = scopeOf({ input: fromJson(input) })
   try {
     const hash = sha256(businessKey(toJson(partition.by.evaluate(scope), scope.meter)))
     return { partition: hash.slice(0, 32), shard: Number.parseInt(hash.slice(0, 8), 16) % partition.shards }

@@ -57,7 +57,10 @@ export function readAccount(tx: Pick<Transaction, 'tables' | 'now'>, key: string
 /** A total that a verdict rests on, noted for replay. */
 export function consultTotal(tx: Transaction, hold: Omit<Hold, 'amount'>): Decimal {
   const { total } = readAccount(tx, hold.account, hold.window)
-  if (isShared(hold)) tx.consulted.ledger = { [hold.account]: total, ...tx.consulted.ledger }
+  if (isShared(hold)) {
+    tx.consulted.ledger ??= {}
+    tx.consulted.ledger[hold.account] ??= total
+  }
   return total
 }
 

@@ -141,7 +141,8 @@ export class Transaction {
     const listed = this.world.directory.principal(id)
     const suspending = listed?.status === 'active' && this.tables.suspending.get(id)
     const principal = suspending ? { ...listed, status: 'suspended' as const } : listed
-    this.consulted.principals = { ...this.consulted.principals, [id]: principal ?? null }
+    this.consulted.principals ??= {}
+    this.consulted.principals[id] = principal ?? null
     return principal
   }
 

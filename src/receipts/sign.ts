@@ -11,7 +11,7 @@ export interface PublicKey {
 /** What precedes an Ed25519 seed in PKCS #8. */
 const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex')
 
-/** Signs synchronously, so that a signature fits inside the transaction that stores its receipt. */
+/** Signs synchronously, so that no other call runs between a decision and the storing of its receipt. */
 export class Signer {
   readonly publicKey: PublicKey
   readonly #key: KeyObject

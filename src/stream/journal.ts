@@ -1,4 +1,4 @@
-import { fromLines, payloadLine, toLines } from '../archive/segments'
+import { fromLines, payloadLine, toLine } from '../archive/segments'
 import type { Entry } from '../engine/transaction'
 import { EMPTY_HEAD, type Head, headOf, type Receipt } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
@@ -13,6 +13,35 @@ const ROW_SIZE = 256 * 1024
 const SMALLEST_ROW = 200
 
 export const sizeOf = ({ receipts, payloads }: JournalRow): number => receipts.length + payloads.length
+
+/** A decision's receipts, signed and ready to store. */
+export interface Addition {
+  readonly rows: readonly JournalRow[]
+  readonly head: Head | undefined
+}
+
+export function signAll(entries: readonly Entry[], signer: Signer): Addition {
+  const signed = entries.map(({ receipt, payload }) => ({ receipt: signer.sign(receipt), payload }))
+  const rows: JournalRow[] = []
+  for (const { receipt, payload } of signed) {
+    const { seq, run, ended_run = null } = receipt
+    const payloads = payload ? payloadLine({ seq, run: run ?? ended_run, ...payload }) : ''
+    const next = { seq, receipts: toLine(receipt), payloads }
+    const row = rows.at(-1)
+    if (row && sizeOf(row) + sizeOf(next) <= ROW_SIZE) {
+      row.receipts += next.receipts
+      row.payloads += next.payloads
+    } else rows.push(next)
+  }
+  for (const row of rows) checkRowSize(row.receipts + row.payloads)
+  const last = entries.at(-1)
+  return { rows, head: last && headOf(last.receipt) }
+}
+
+export function hasRoomFor({ rows }: Addition, changes: string): boolean {
+  const last = rows.at(-1)
+  return last !== undefined && sizeOf(last) + changes.length <= 2 * ROW_SIZE
+}
 
 /** The end of the log: what is durable here and not yet confirmed in R2. */
 export class Journal {
@@ -40,26 +69,14 @@ export class Journal {
       .one().size
   }
 
-  /** Signs and stores receipts. Call inside a transaction. True if there was room to keep their `changes` with them. */
-  append(entries: readonly Entry[], signer: Signer, changes: string | null): boolean {
-    let row: JournalRow | undefined
-    for (const { receipt: unsigned, payload } of entries) {
-      const receipt = signer.sign(unsigned)
-      const { seq, run, ended_run = null } = receipt
-      const payloads = payload ? payloadLine({ seq, run: run ?? ended_run, ...payload }) : ''
-      const next = { seq, receipts: toLines([receipt]), payloads }
-      if (row && sizeOf(row) + sizeOf(next) <= ROW_SIZE) {
-        row.receipts += next.receipts
-        row.payloads += next.payloads
-      } else {
-        if (row) this.#insert(row, null)
-        row = next
-      }
-      this.head = headOf(receipt)
+  /** `changes` go with the last row. Several rows need a transaction. */
+  append({ rows, head = this.head }: Addition, changes: string | null): void {
+    for (const row of rows) {
+      const kept = row === rows.at(-1) ? changes : null
+      this.sql.exec('INSERT INTO journal VALUES (?, ?, ?, ?)', row.seq, row.receipts, row.payloads, kept)
+      this.backlog += sizeOf(row)
     }
-    const fits = row !== undefined && changes !== null && sizeOf(row) + changes.length <= 2 * ROW_SIZE
-    if (row) this.#insert(row, fits ? changes : null)
-    return fits
+    this.head = head
   }
 
   /** The changes kept with receipts from `seq` on, oldest first. */
@@ -96,11 +113,5 @@ export class Journal {
     this.meta.set('sealed', sealed)
     this.sealed = sealed
     this.backlog = sealed.size === this.head.size ? 0 : Math.max(0, this.backlog - size)
-  }
-
-  #insert(row: JournalRow, changes: string | null): void {
-    checkRowSize(row.receipts + row.payloads)
-    this.sql.exec('INSERT INTO journal VALUES (?, ?, ?, ?)', row.seq, row.receipts, row.payloads, changes)
-    this.backlog += sizeOf(row)
   }
 }

@@ -2,7 +2,7 @@ import { Cache } from '../base/cache'
 import type { Changes, Range, Row, State } from '../engine/state/store'
 import type { Entry } from '../engine/transaction'
 import type { Signer } from '../receipts/sign'
-import type { Journal } from './journal'
+import { hasRoomFor, type Journal, signAll } from './journal'
 import { Pages } from './pages'
 import { checkRowSize, type Meta } from './schema'
 
@@ -54,23 +54,35 @@ export class SqlState implements State {
 
   /** Stores a decision's changes and signed receipts together, or throws and stores neither. */
   commit({ cleared, writes }: Changes, entries: readonly Entry[], signer: Signer): void {
-    this.#atomically(() => {
+    const addition = signAll(entries, signer)
+    const texts = new Map<string, Text>()
+    let members = ''
+    for (const [key, value] of writes) {
+      const text = value === undefined ? null : checkRowSize(JSON.stringify(value))
+      members += `${members && ','}${JSON.stringify(key)}:${text}`
+      texts.set(key, text)
+    }
+    const deferred =
+      // Without a payload beside them, the changes would keep in the journal what a reset must erase.
+      entries.some(({ payload }) => payload) &&
+      cleared.length === 0 &&
+      this.#unfoldedSize + members.length <= MAX_UNFOLDED &&
+      hasRoomFor(addition, members)
+
+    const write = (): void => {
       for (const prefix of cleared) this.#clear(prefix)
-      let members = ''
-      for (const [key, value] of writes) {
-        const text = value === undefined ? null : checkRowSize(JSON.stringify(value))
-        members += `${members && ','}${JSON.stringify(key)}:${text}`
+      this.journal.append(addition, deferred ? `{${members}}` : null)
+      for (const [key, text] of texts) {
         this.#unfolded.set(key, text)
         // A new row waits for its first reader, so that a burst of steps does not push out what every decision reads.
-        if (rows.get(this.#generation + key)) this.#cache(key, value, text)
+        if (rows.get(this.#generation + key)) this.#cache(key, writes.get(key), text)
       }
       this.#unfoldedSize += members.length
-      // Without a payload beside them, the changes would keep in the journal what a reset must erase.
-      const deferrable =
-        entries.some(({ payload }) => payload) && cleared.length === 0 && this.#unfoldedSize <= MAX_UNFOLDED
-      const deferred = this.journal.append(entries, signer, deferrable ? `{${members}}` : null)
       if (!deferred) this.#fold()
-    })
+    }
+    // One statement is atomic by itself, and a transaction would cost it two more.
+    if (deferred && addition.rows.length === 1) write()
+    else this.#atomically(write)
   }
 
   /** Call before rows leave the journal. */

@@ -28,3 +28,23 @@ test('decimals are ordered as their numbers are', () => {
   const ordered = (a, b) => exceeds(decimal(a), decimal(b)) === a > b
   fc.assert(fc.property(double, double, ordered), { seed: 1, examples: [[5, 5]] })
 })
+
+test('whole numbers add exactly on both sides of what a double holds', () => {
+  const whole = fc.bigInt({ min: -(10n ** 17n), max: 10n ** 17n })
+  const adds = (a, b) => add(`${a}`, `${b}`) === `${a + b}` && subtract(`${a}`, `${b}`) === `${a - b}`
+  const examples = [
+    [10n ** 15n - 1n, 10n ** 15n - 1n],
+    [2n ** 53n, 1n],
+    [0n, 0n],
+    [-5n, 5n],
+  ]
+  fc.assert(fc.property(whole, whole, adds), { seed: 1, examples })
+})
+
+test.each([
+  ['9007199254740993', '9007199254740992'],
+  ['5000.00000000000000001', '5000'],
+  [`2${'0'.repeat(308)}1`, `2${'0'.repeat(309)}`],
+])('%s exceeds a decimal that rounds to the same double', (larger, smaller) => {
+  expect([exceeds(larger, smaller), exceeds(smaller, larger)]).toEqual([true, false])
+})
