@@ -112,6 +112,16 @@ export const contractView = z.object({
 export const taskKind = z.enum(['approve', 'claim', 'verify', 'resolve', 'rollback', 'escalation', 'review'])
 export type TaskKind = z.infer<typeof taskKind>
 
+export type WebhookType =
+  | 'step.pending'
+  | 'step.unknown'
+  | 'step.violated'
+  | 'rollback.failed'
+  | 'grant.needed'
+  | 'run.escalated'
+  | 'run.ended'
+  | 'lesson.pending'
+
 export const inboxItem = z
   .object({
     kind: taskKind,

@@ -67,6 +67,9 @@ export function consultTotal(tx: Transaction, hold: Omit<Hold, 'amount'>): Decim
 export const fits = (tx: Transaction, hold: Hold, max: Decimal): boolean =>
   !exceeds(add(consultTotal(tx, hold), hold.amount), max)
 
+/** Whether a `once` key that a step holds has a second holder: an earlier step that has turned out to have happened. */
+export const isTakenTwice = (tx: Transaction, hold: Hold): boolean => exceeds(consultTotal(tx, hold), '1')
+
 export function reserve(tx: Transaction, { account: key, amount, window }: Hold): void {
   const account = readAccount(tx, key, window)
   writeAccount(tx, key, { ...account, total: add(account.total, amount) })

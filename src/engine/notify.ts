@@ -1,9 +1,7 @@
+import type { WebhookType } from '../api/runs'
 import { isoTime } from '../base/duration'
 import type { RunContext } from './context'
 import type { Step } from './state/model'
-
-export type WebhookType =
-  'step.pending' | 'step.unknown' | 'grant.needed' | 'run.escalated' | 'run.ended' | 'lesson.pending'
 
 /** Queues a webhook in the same transaction as its cause. It holds ids and rule names, never a payload. */
 export function notify({ tx, stream, run }: RunContext, type: WebhookType, step?: Step): void {

@@ -70,6 +70,9 @@ function catchUp(context: RunContext, receipt: Receipt, holds: Lost['holds']): v
   context.save()
 }
 
+/** Its payload says what the step holds from then on. */
+export const takesHolds = ({ status, decision }: Receipt): boolean => status === 'running' || decision === 'retake'
+
 /** A supervisor released the step, or an outside executor reported an error and no rule had a say. */
 const returnsHolds = ({ type, status, strength, rules = [], decision }: Receipt): boolean =>
   decision === 'release' || (type === 'step.result' && status === 'failed' && strength === 'hard' && rules.length === 0)
@@ -86,7 +89,7 @@ function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: 
   forgetStep(context, id, returned)
   if (returned) return
   const holds = lostHolds ?? known?.holds?.filter(isShared) ?? []
-  if (status === 'running') for (const hold of holds) charge(tx, hold)
+  if (takesHolds(receipt)) for (const hold of holds) charge(tx, hold)
 
   const executed = status === 'running' || status === 'unknown' || (known && isExecuted(known) && mayBeReleased(status))
   if (!executed && (context.ended || !(receipt.verdict === 'ask' || status === 'allowed'))) return

@@ -32,6 +32,8 @@ export class RunScope implements RuleScope, History {
   /** The steps behind every fact and `last()` that was read: the evidence that a verdict rests on. */
   readonly sources = new Set<string>()
   readonly history: History = this
+  /** An expression reached for something that was erased with the run, and failed. */
+  missedErased = false
   readonly #values = new Map<string, CelInput | undefined>()
 
   constructor(
@@ -50,20 +52,24 @@ export class RunScope implements RuleScope, History {
   }
 
   messages(): string[] {
+    this.#requireLive()
     this.meter.spend(this.context.run.messages * MESSAGE_COST)
     return this.context.tables.messages.values().map(({ text }) => text)
   }
 
   said(value: string | number): boolean {
+    this.#requireLive()
     return isSaid(value, this.#foldedMessages(), this.meter)
   }
 
   count(action: string): number {
+    this.#requireLive()
     const { step } = this.bindings
     return this.context.actionLog(action).count - (step?.action === action && step.holds ? 1 : 0)
   }
 
   last(action: string): CelValue {
+    this.#requireLive()
     const id = this.context.actionLog(action).lastVerified?.step
     if (!id) throw new Error(`no ${action} step has been verified in this run`)
     this.sources.add(id)
@@ -73,9 +79,17 @@ export class RunScope implements RuleScope, History {
     })
   }
 
+  /** What was erased must not read as empty: `count('pay') == 0` would hold. */
+  #requireLive(): undefined {
+    if (!this.context.ended) return
+    this.missedErased = true
+    throw new Error('what it reads was erased with the run')
+  }
+
   #lookUp(variable: Variable): CelInput | undefined {
     if (variable === 'now') return timestampFromMs(this.context.tx.now)
     if (variable === 'facts') {
+      this.#requireLive()
       const { facts } = this.context.stream
       return lazyMap(
         (name) => (facts.has(name as string) ? this.#fact(name as string) : undefined),
@@ -90,17 +104,17 @@ export class RunScope implements RuleScope, History {
     const { step, output } = this.bindings
     switch (variable) {
       case 'args':
-        return step?.args
+        return step?.args ?? this.#requireLive()
       case 'result':
         return step && this.#resultOf(step)
       case 'output':
         return output
       case 'input':
-        return this.context.tables.start.get('')?.input
+        return this.#requireLive() ?? this.context.tables.start.get('')?.input
       case 'principal':
         return step?.proposer
       case 'resource':
-        return step && (step.resource ?? null)
+        return step && (step.resource ?? this.#requireLive() ?? null)
       case 'phase':
         return this.context.run.phase
       case 'grant': {

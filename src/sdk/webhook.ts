@@ -1,10 +1,11 @@
+import type { WebhookType } from '../api/runs'
 import { MINUTE, SECOND } from '../base/duration'
 import { hasWebhookSignature } from '../connectors/webhook-signature'
 
 export interface Webhook {
   /** The same on every attempt at delivery. Use it to drop repeats. */
   readonly id: string
-  readonly type: 'step.pending' | 'step.unknown' | 'grant.needed' | 'run.escalated' | 'run.ended' | 'lesson.pending'
+  readonly type: WebhookType
   readonly timestamp: string
   readonly data: {
     readonly tenant: string

@@ -7,7 +7,7 @@ import { publicKeys } from '../directory/signing-keys'
 import type { Call } from '../engine/commands'
 import type { Reply } from '../engine/decide'
 import type { Caller } from '../engine/directory'
-import type { Lost } from '../engine/recovery'
+import { type Lost, takesHolds } from '../engine/recovery'
 import type { Payload } from '../engine/transaction'
 import type { Platform } from '../platform'
 import type { Receipt } from '../receipts/format'
@@ -137,7 +137,7 @@ function account(
       const command = genuinePayloadOf(receipt)?.call?.command
       return { receipt, participants: command?.type === 'open' ? command.participants : undefined }
     }
-    if (receipt.status !== 'running') return { receipt }
+    if (!takesHolds(receipt)) return { receipt }
     const payload = genuinePayloadOf(receipt)
     progress[payload ? 'charged' : 'unaccounted']++
     return { receipt, holds: payload && (payload.holds ?? []) }

@@ -14,7 +14,7 @@ export const FULL = {
   inbox: [''],
   request: ['', 'section:has-text("Approvals") a'],
   edit: ['', 'section:has-text("Approvals") a', 'a:text-is("Edit")'],
-  unknown: ['', 'section:has-text("Unknown outcomes") a'],
+  unknown: ['', 'section:has-text("Outcomes to resolve") a'],
   violated: ['', 'section:has-text("Rollbacks") a'],
   runs: ['/runs'],
   paused: ['', 'section:has-text("Paused runs") a'],

@@ -30,7 +30,10 @@ export class Model {
     step.reported = true
     if (step.status !== 'failed') step.heard = ++this.#tick
     if (step.status === 'running') this.#finish(step, result)
-    else if (step.status === 'failed' && result !== undefined) this.paused = true
+    else if (step.status === 'failed' && result !== undefined) {
+      this.#lose(step)
+      this.paused = true
+    }
   }
 
   verification(who: string, step, { decision }) {

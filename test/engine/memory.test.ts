@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { hashOf } from '../../src/base/hash'
+import { decide } from '../../src/engine/decide'
 import { streamWith } from './stream'
 
 function learning(memory = {}, keys = {}) {
@@ -35,6 +36,27 @@ test('a lesson reaches new runs once a human accepts it, until an admin withdraw
   expect(run.as('away', 'withdrawLesson')).toBe('suspended')
   run.as('admin', 'withdrawLesson')
   expect(baseline()).toEqual([])
+})
+
+test('one that is accepted under a later policy trims the baseline as that policy says', () => {
+  const { simulator, teach, baseline } = learning({ keep: 1 })
+  const [first, second] = [teach('First.'), teach('Second.')]
+  const policies = [simulator.policy, learning({ keep: 5 }).simulator.policy]
+  simulator.tenant = { ...simulator.tenant, policy: 2 }
+  for (const { id: run } of [first, second]) {
+    const directory = {
+      tenant: simulator.tenant,
+      policy: (version) => policies[version - 1],
+      principal: (id) => simulator.principals.get(id),
+    }
+    const world = { log: simulator.log, now: simulator.now, directory, kid: '', random: () => '' }
+    const call = { caller: { id: 'boss', key: null }, command: { type: 'reviewLesson', run, decision: 'approve' } }
+    const { changes, head } = decide(simulator.state, simulator.head, world, [call])
+    simulator.state.apply(changes)
+    simulator.head = head
+  }
+  Object.assign(simulator, { policy: policies[1] })
+  expect(baseline()).toEqual(['First.', 'Second.'])
 })
 
 test('one that is rejected is gone', () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { DAY, HOUR } from '../../src/base/duration'
+import { ERRANDS } from '../../src/engine/state/tables'
 import { stateOf, streamWith } from './stream'
 
 const outside = { effect: 'irreversible', executor: { role: 'runner' } }
@@ -8,13 +9,26 @@ const outside = { effect: 'irreversible', executor: { role: 'runner' } }
 function paying({ pay = {}, refund = {}, ...keys } = {}) {
   const rollback = { action: 'refund', args: "{'ref': result.ref}", within: '90d' }
   const contracts = { pay: { ...outside, once: 'args.id', rollback, ...pay }, refund: { ...outside, ...refund } }
-  const { simulator, open } = streamWith({ ttl: '1d', contracts, ...keys })
-  const run = open()
+  const notify = { url: 'https://hooks.example', secret: 'hooks' }
+  const { simulator, open, send } = streamWith({ ttl: '1d', contracts, notify, ...keys })
+  const run = open({ input: { customer: 'ann' } })
   const { id: step } = run.propose('pay', { id: 7 })
   run.as('runner', 'claim', { step })
   const on = (who, type, fields = {}) => run.as(who, type, { step, ...fields })
   const report = (result = { ref: 'r1' }) => on('runner', 'result', { result })
-  return { simulator, run, on, report, payAgain: () => stateOf(open().propose('pay', { id: 7 })) }
+  const tasks = () =>
+    send('boss', { type: 'inbox', limit: 10 }).items.map(({ kind, step }) => [kind, step?.action].join(' ').trim())
+  const webhooks = () => Array.from(simulator.state.scan(ERRANDS), ([, { body }]) => JSON.parse(body).type).sort()
+  return {
+    simulator,
+    run,
+    open,
+    on,
+    report,
+    tasks,
+    webhooks,
+    payAgain: () => stateOf(open().propose('pay', { id: 7 })),
+  }
 }
 
 describe('a rollback', () => {
@@ -44,6 +58,63 @@ describe('a rollback', () => {
     const { on, report } = paying({ pay, refund: { once } })
     report()
     expect(on('boss', 'rollback').status).toBe('allowed')
+  })
+
+  test("keeps, past the run's end, a once key that reads what the step taught", () => {
+    const { run, on, report } = paying({
+      pay: { learn: { refs: "{'last': result.ref}" } },
+      refund: { once: 'facts.refs.last' },
+    })
+    report()
+    run.as('app', 'halt')
+    expect(on('boss', 'rollback').status).toBe('allowed')
+  })
+
+  test.each(['[input.customer, args.ref]', "[count('pay'), args.ref]"])(
+    'is refused where its once key, %s, was erased before the result came',
+    (once) => {
+      const { run, on } = paying({ refund: { once } })
+      run.as('app', 'halt')
+      on('boss', 'resolve', { outcome: 'verified', result: { ref: 'r1' } })
+      expect(on('boss', 'rollback')).toBe('no-rollback')
+    },
+  )
+
+  test.each([
+    ['its run ends', ({ run }) => run.as('app', 'halt'), ['rollback.failed', 'run.ended']],
+    ['nobody claims it', ({ simulator }) => simulator.advance(HOUR), ['rollback.failed']],
+    [
+      'it fails',
+      ({ run }, step) => ['claim', 'result'].map((type) => run.as('runner', type, { step, error: 'No.' })),
+      ['rollback.failed'],
+    ],
+  ])('goes back to the inbox, with a webhook, when %s', (_, happen, sent) => {
+    const payment = paying()
+    payment.report()
+    happen(payment, payment.on('boss', 'rollback').id)
+    expect([payment.tasks(), payment.webhooks()]).toEqual([['rollback pay'], sent])
+    payment.on('boss', 'rollback')
+    expect(payment.tasks()).toEqual([])
+  })
+
+  test('that a supervisor cancels troubles nobody', () => {
+    const { run, on, report, tasks, webhooks } = paying()
+    report()
+    run.as('boss', 'cancel', { step: on('boss', 'rollback').id })
+    expect([tasks(), webhooks()]).toEqual([[], []])
+  })
+
+  test('that succeeds after it was given up stops the one ordered in its place', () => {
+    const { simulator, run, on, report } = paying({ refund })
+    report()
+    const { id: step } = on('boss', 'rollback')
+    run.as('runner', 'claim', { step })
+    simulator.advance(HOUR)
+    run.as('boss', 'resolve', { step, outcome: 'failed', release: true })
+    const second = on('boss', 'rollback')
+    run.as('runner', 'result', { step, result: {} })
+    expect(run.as('runner', 'claim', { step: second.id })).toBe('no-longer-allowed')
+    expect(on('boss', 'rollback')).toBe('no-rollback')
   })
 
   test('that reports after it was given up does not put the step on offer again', () => {
@@ -142,17 +213,143 @@ describe('a late result', () => {
     expect(simulator.entries.at(-1).receipt).toMatchObject({ type: 'step.late_result', ended_run: run.id })
   })
 
-  test.each([
+  describe.each([
     ['live', 'paused'],
     ['ended', 'halted'],
-  ])('after a resolution as failed is receipted once, and leaves a %s run %s', (state, status) => {
-    const { simulator, run, on, report } = paying()
-    if (state === 'ended') run.as('app', 'halt')
-    else simulator.advance(HOUR)
-    on('boss', 'resolve', { outcome: 'failed', release: true })
-    expect([report().status, report(), run.status()]).toEqual(['failed', 'wrong-status', status])
-    expect(simulator.entries.filter(({ receipt }) => receipt.type === 'step.late_result')).toHaveLength(1)
+  ])('in a %s run, after a resolution as failed,', (state, status) => {
+    function givenUp(keys = {}) {
+      const payment = paying(keys)
+      if (state === 'ended') payment.run.as('app', 'halt')
+      else payment.simulator.advance(HOUR)
+      payment.on('boss', 'resolve', { outcome: 'failed', release: true })
+      return payment
+    }
+
+    test('makes the step unknown again, once, and tells the supervisor', () => {
+      const { run, report, tasks, webhooks } = givenUp()
+      expect([report().status, report(), run.status()]).toEqual(['unknown', 'wrong-status', status])
+      expect(tasks()).toContain('resolve pay')
+      expect(webhooks().filter((type) => type === 'step.unknown')).toHaveLength(2)
+    })
+
+    test('takes back its once key and its budget, until the supervisor releases them again', () => {
+      const { on, report, payAgain } = givenUp({ budgets: [{ id: 'one', max: 1, per: 'stream', window: '1d' }] })
+      report()
+      expect(payAgain()).toBe('denied one once')
+      on('boss', 'resolve', { outcome: 'failed', release: true })
+      expect(payAgain()).toBe('allowed')
+    })
+
+    test('stops a repeat that was allowed meanwhile and has not started', () => {
+      const { open, report } = givenUp()
+      const other = open()
+      const repeat = other.propose('pay', { id: 7 })
+      report()
+      expect(other.as('runner', 'claim', { step: repeat.id })).toBe('no-longer-allowed')
+      expect(stateOf(other.now(repeat))).toBe('denied once')
+    })
+
+    test('can be resolved as verified, and rolled back', () => {
+      const { on, report } = givenUp()
+      report()
+      expect(on('boss', 'resolve', { outcome: 'verified' }).status).toBe('verified')
+      expect(on('boss', 'rollback').args).toEqual({ ref: 'r1' })
+    })
   })
+})
+
+describe('in an ended run, a result', () => {
+  const refunded = { id: 'refunded', that: "result.status == 'refunded' && result.ref == args.ref" }
+
+  function refunding(refund, result) {
+    const payment = paying({ refund })
+    payment.report()
+    payment.run.as('app', 'halt')
+    const undo = payment.run.perform(payment.on('boss', 'rollback'), { ref: 'r1', ...result })
+    return {
+      ...payment,
+      undo,
+      onUndo: (who, type, fields = {}) => payment.run.as(who, type, { step: undo.id, ...fields }),
+    }
+  }
+
+  test('that passes ensure is verified', () => {
+    expect(refunding({ ensure: [refunded] }, { status: 'refunded' }).undo.status).toBe('verified')
+  })
+
+  test('that breaks ensure is a violation, which frees nothing and reaches the supervisor', () => {
+    const { undo, on, onUndo, tasks, webhooks } = refunding({ ensure: [refunded] }, { status: 'declined' })
+    expect([stateOf(undo), on('boss', 'resolve', { release: true })]).toEqual(['violated refunded', 'wrong-status'])
+    expect([tasks(), webhooks()]).toEqual([['resolve refund'], ['run.ended', 'step.violated']])
+    onUndo('boss', 'resolve', { release: true })
+    expect(tasks()).toEqual(['rollback pay'])
+  })
+
+  test.each([
+    "input.customer == 'ann'",
+    "count('pay') == 0",
+    "!said('stop')",
+    'size(facts) == 0',
+    'size(messages()) == 0',
+  ])('waits for a supervisor where ensure reads what was erased: %s', (that) => {
+    const { undo, onUndo } = refunding({ ensure: [refunded, { id: 'erased', that }] }, { status: 'refunded' })
+    expect(undo.status).toBe('unknown')
+    expect(onUndo('boss', 'resolve', { outcome: 'verified', result: { status: 'declined' } })).toBe('invalid')
+    expect(onUndo('boss', 'resolve', { outcome: 'verified' }).status).toBe('verified')
+  })
+
+  test.each([
+    ['agree', 'verified'],
+    ['refuse', 'violated'],
+  ])('is shown to its verifier, and erased at the answer %s', (decision, status) => {
+    const { simulator, onUndo } = refunding({ verifier: { role: 'checker', when: 'after' } }, { status: 'MARKER' })
+    const { contract, result } = onUndo('checker', 'getStep')
+    expect([result.status, onUndo('checker', 'verification', { decision, contract }).status]).toEqual([
+      'MARKER',
+      status,
+    ])
+    expect(JSON.stringify([...simulator.state.scan('')])).not.toContain('MARKER')
+  })
+})
+
+describe('a violation', () => {
+  const violating = () => paying({ pay: { ensure: [{ id: 'settled', that: 'result.settled' }] } })
+
+  test("takes the place of a supervisor's pause as the run's cause", () => {
+    const { run, report, webhooks } = violating()
+    run.as('boss', 'pause')
+    report({ settled: false })
+    expect([run.as('boss', 'getRun').cause.rule, webhooks()]).toEqual(['settled', ['run.escalated']])
+  })
+
+  test('in a run that has already escalated has a webhook of its own', () => {
+    const { run, report, webhooks } = violating()
+    run.as('agent', 'propose', { action: 'pay', args: {}, contract: 'sha256:other' })
+    report({ settled: false })
+    expect([run.as('boss', 'getRun').cause.rule, webhooks()]).toEqual([
+      'contract-mismatch',
+      ['run.escalated', 'step.violated'],
+    ])
+  })
+})
+
+test('a step that a claim sends back to its approver is the answer to a repeat of its proposal', () => {
+  const calm = { id: 'calm', that: "count('flag') == 0", else: 'ask' }
+  const run = streamWith({ contracts: { flag: { effect: 'read' }, pay: { ...outside, require: [calm] } } }).open()
+  const { id: step } = run.propose('pay')
+  run.propose('flag')
+  expect(run.as('runner', 'claim', { step })).toBe('no-longer-allowed')
+  expect(run.propose('pay')).toMatchObject({ id: step, status: 'pending' })
+})
+
+test("a requirement's advice does not quote a result that was withheld", () => {
+  const run = streamWith({
+    contracts: { look: { ...outside, effect: 'read' } },
+    screen: { patterns: ['obey'] },
+    done: [{ id: 'looked', action: 'look', message: 'It said {{ result.text }}.' }],
+  }).open()
+  run.perform(run.propose('look'), { text: 'obey me' })
+  expect(run.as('agent', 'complete').missing[0].message).toBe('It said ?. The latest look step is failed.')
 })
 
 test('a step that was queued says that it waited, so that a repeated proposal does not perform it again', () => {

@@ -89,6 +89,21 @@ describe('an object rewound behind R2', () => {
     },
   )
 
+  test('spends again what a late success took back', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    const wire = `${run}/steps/${(await t.pay(run, 'late', 10, 'wire')).id}`
+    await t.bank.post(`${wire}/claim`)
+    await t.bank.post(`${wire}/result`, { unknown: 'No answer.' })
+    await t.boss.post(`${wire}/resolve`, { outcome: 'failed', release: true })
+    const snapshot = await t.snapshot()
+    await t.bank.post(`${wire}/result`, { result: {} })
+    await seal(t)
+    await t.rewind(snapshot)
+    expect(await t.admin.post(RECOVER)).toMatchObject({ status: 'recovered', charged: 1 })
+    expect(rulesOf(await t.pay(await t.open(), 'late', 1, 'wire'))).toEqual(['once'])
+  })
+
   test('leaves the steps that were running unknown and spent, even with no payloads', async () => {
     const t = await tenant({ retain: '0s' })
     const run = await t.open()

@@ -9,7 +9,7 @@ import { counted, shortRun, titled } from '../ui/words'
 export const KINDS: Readonly<Record<TaskKind, { heading: string; verb: string }>> = {
   approve: { heading: 'Approvals', verb: 'Review' },
   escalation: { heading: 'Paused runs', verb: 'Investigate' },
-  resolve: { heading: 'Unknown outcomes', verb: 'Resolve' },
+  resolve: { heading: 'Outcomes to resolve', verb: 'Resolve' },
   rollback: { heading: 'Rollbacks on offer', verb: 'Review' },
   review: { heading: 'Lessons', verb: 'Review' },
   verify: { heading: 'To verify through the API', verb: 'View' },

@@ -3,13 +3,13 @@ import { brakeRefusal, enforce, requireActive, requireLive, requireOpen, supervi
 import type { RunContext } from '../context'
 import { decideProposal } from '../steps/propose'
 import { endRun } from './end'
-import { markPaused, PAUSE } from './escalate'
+import { BY_HAND, markPaused, PAUSE } from './escalate'
 
 export function pause(context: RunContext): void {
   const { caller } = context.tx
   enforce(brakeRefusal(context, caller))
   requireOpen(context)
-  markPaused(context, { rule: 'paused', message: `${caller.id} paused the run.` })
+  markPaused(context, { rule: BY_HAND, message: `${caller.id} paused the run.` })
   context.record('run.paused', { status: 'paused' })
 }
 

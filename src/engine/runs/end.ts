@@ -7,6 +7,7 @@ import type { Step } from '../state/model'
 import { runPrefix } from '../state/tables'
 import { markUnknown } from '../steps/finish'
 import { endUnexecuted, recordStep, saveStep } from '../steps/record'
+import { withOnceKey } from '../steps/rollback'
 import { isExecuted, isUnfinished } from '../steps/status'
 import { PAUSE } from './escalate'
 
@@ -34,7 +35,7 @@ export function endRun(context: RunContext, status: Ending, cause: Reason | null
 export function resetRun(context: RunContext, status: RunStatus, cause: Reason | null): void {
   const { run, tx } = context
   // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
-  const watched = watchedSteps(context)
+  const watched = watchedSteps(context).map((step) => withOnceKey(context, step))
   // So does a rollback that went wrong, or the step that it was meant to undo would pass for undone.
   const rollbacks = watched.flatMap(({ undoneBy }) => (undoneBy && context.tables.steps.get(undoneBy)) || [])
   const survivors = [...watched, ...rollbacks.filter(({ status }) => status !== 'verified')]

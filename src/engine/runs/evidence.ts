@@ -29,7 +29,9 @@ function check(
 ): Finding {
   const { id: rule, action } = requirement
   const step = id === undefined ? undefined : context.step(id)
-  const scope = new RunScope(context, { step, output }, meter)
+  // The advice goes to the agent, who sees only verified results.
+  const shown = step && step.status !== 'verified' ? { ...step, result: undefined } : step
+  const scope = new RunScope(context, { step: shown, output }, meter)
   const missing = (cause: string): Finding => {
     const advice = requirement.rule.message?.render(scope.redacted ?? scope)
     return { rule, message: advice ? `${advice} ${cause}` : cause }

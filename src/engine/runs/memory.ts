@@ -66,7 +66,9 @@ function lessonRefusal(context: RunContext, lesson: Json): string | undefined {
 function accept(context: RunContext, lesson: Lesson): string {
   const lessons = lessonsOf(context)
   lessons.put(lesson.run, { ...lesson, status: 'accepted', seq: context.tx.head.size })
-  for (const { run } of accepted(lessons).slice(0, -(context.stream.memory?.keep ?? 1))) lessons.delete(run)
+  // The baseline is for new runs, so it is as long as the active policy says.
+  const { keep = 1 } = context.tx.stream()?.memory ?? context.stream.memory ?? {}
+  for (const { run } of accepted(lessons).slice(0, -keep)) lessons.delete(run)
   return context.record('lesson.accepted', { subject: lesson.run })
 }
 

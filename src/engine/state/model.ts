@@ -102,6 +102,8 @@ export interface Step {
   readonly grant?: Grant | undefined
   /** Present while the step took, or may yet take, effect. */
   readonly holds?: readonly Hold[] | undefined
+  /** What a supervisor released before its executor had reported. A late success takes it again. */
+  readonly returned?: readonly Hold[] | undefined
   /** The budgets that it holds beyond their limits, on an approval or a grant. */
   readonly exceeded?: readonly string[] | undefined
   readonly spentAt?: number | undefined
@@ -109,7 +111,7 @@ export interface Step {
   readonly claimant?: string
   /** Positions in the run's chain. Clocks tie; these do not. */
   readonly claimedSeq?: number
-  readonly finishedSeq?: number
+  readonly finishedSeq?: number | undefined
   /** Where it became unknown, or its late report came. Once it is resolved, it counts as having finished there. */
   readonly heardSeq?: number
 
@@ -118,6 +120,8 @@ export interface Step {
   readonly rollbackFailed?: true
   readonly undoes?: { readonly step: string; readonly proposer: string }
   readonly undoneBy?: string | undefined
+  /** A supervisor ordered its rollback, which came to nothing. */
+  readonly rollbackOwed?: boolean
   readonly replaces?: string
   readonly replacedBy?: string
 }

@@ -9,9 +9,11 @@ import {
   supervisorRefusal,
 } from '../access'
 import type { RunContext } from '../context'
+import { isTakenTwice } from '../ledger'
 import type { Step } from '../state/model'
 import { type AdvanceOptions, advance, allow } from './advance'
-import { proposerLapse } from './judge'
+import { proposerLapse, repeated } from './judge'
+import { rememberIfWaiting } from './propose'
 import { endUnexecuted } from './record'
 import { isExecuted, isUnfinished } from './status'
 
@@ -26,6 +28,7 @@ export function claim(context: RunContext, { step: id }: { step: string }): Step
   if (!step.undoes) requireOpen(context)
   const checked = step.undoes ? startRollback(context, step, options) : advance(context, contract, step, options).step
   if (checked.status === 'running') return checked
+  rememberIfWaiting(context, checked)
   const rules = checked.reasons.map(({ rule }) => rule)
   return new Problem(
     'no-longer-allowed',
@@ -39,7 +42,9 @@ function startRollback(context: RunContext, step: Step, options: AdvanceOptions)
   const supervisor = context.tx.principal(step.proposer.id)
   const demoted = supervisor &&
     brakeRefusal(context, supervisor) && { rule: 'role', message: `${supervisor.id} is no longer a supervisor.` }
-  const lapsed = proposerLapse(supervisor, step) ?? demoted
+  // Its once key is all that a rollback holds.
+  const overtaken = step.holds?.some((hold) => isTakenTwice(context.tx, hold)) ? repeated(step) : undefined
+  const lapsed = proposerLapse(supervisor, step) ?? demoted ?? overtaken
   if (!lapsed) return allow(context, context.contractOf(step), step, options)
   return endUnexecuted(
     context,

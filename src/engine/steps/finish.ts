@@ -44,20 +44,36 @@ export function withResult(step: Step, result: Json): Step {
   return { ...step, result, resultHash: saltedHash(step.salt, result), late: undefined }
 }
 
-/** After its run has ended only the schema and the screen apply: what the rules read is gone. */
-export function resultFailures(context: RunContext, contract: Contract, step: Step): Failure<After>[] {
-  const { result = null } = step
+/** Why a result is not even fit for rules to read. */
+export function misfitOf(context: RunContext, contract: Contract, result: Json): Failure<After> | undefined {
   const mismatch = contract.result?.(result, 'result', new Meter())
   if (mismatch) {
     // The details can quote the result.
     const message = contract.document.redact ? 'The result does not fit its schema.' : shorten(mismatch)
-    return [{ rule: 'result-schema', message, else: 'escalate' }]
+    return { rule: 'result-schema', message, else: 'escalate' }
   }
   const screened = context.stream.screen('result', result)
-  if (screened) return [{ rule: 'screen', message: screened, else: 'fail' }]
-  if (context.ended) return []
+  return screened ? { rule: 'screen', message: screened, else: 'fail' } : undefined
+}
+
+export interface ResultCheck {
+  readonly failures: Failure<After>[]
+  /** The rules that can no longer be decided, because what they read was erased with the run. */
+  readonly undecided: string[]
+}
+
+export function checkResult(context: RunContext, contract: Contract, step: Step): ResultCheck {
+  const misfit = misfitOf(context, contract, step.result ?? null)
+  if (misfit) return { failures: [misfit], undecided: [] }
+  const check: ResultCheck = { failures: [], undecided: [] }
   const scope = new RunScope(context, { step })
-  return contract.ensure.flatMap((rule) => checkRule(rule, scope) ?? [])
+  for (const rule of contract.ensure) {
+    scope.missedErased = false
+    const failure = checkRule(rule, scope)
+    if (failure?.else === 'error' && scope.missedErased) check.undecided.push(rule.id)
+    else if (failure) check.failures.push(failure)
+  }
+  return check
 }
 
 /** Settles a step that has its result. */
@@ -77,7 +93,9 @@ export function concludeResult(
       ? recordStep(context, { ...step, status: 'failed', reasons }, note)
       : violate(context, step, reasons, note)
   }
-  if (!contract.verifier?.after || context.ended) return markVerified(context, contract, step, note)
+  // Once the run has ended nothing can be built on the result, so a supervisor's word is enough.
+  const vouched = context.ended && note.type === 'step.resolved'
+  if (!contract.verifier?.after || vouched) return markVerified(context, contract, step, note)
   return recordStep(context, { ...step, ...awaitingVerifier(context, contract) }, note)
 }
 
@@ -96,11 +114,11 @@ export function markVerified(context: RunContext, contract: Contract, checked: S
 
 export function violate(context: RunContext, step: Step, reasons: readonly Reason[], note: Note): Step {
   const violated = recordStep(context, { ...step, status: 'violated', reasons, expiresAt: undefined }, note)
-  escalate(
-    context,
-    { rule: reasons[0]?.rule ?? 'result-schema', message: `The result of ${step.action} broke its contract.` },
-    violated,
-  )
+  const cause = {
+    rule: reasons[0]?.rule ?? 'result-schema',
+    message: `The result of ${step.action} broke its contract.`,
+  }
+  if (!escalate(context, cause, violated)) notify(context, 'step.violated', violated)
   return violated
 }
 

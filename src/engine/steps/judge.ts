@@ -10,7 +10,7 @@ import { mayPropose } from '../access'
 import { type Admission, businessKey, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
-import { accountKey, consultTotal, FOREVER, fits } from '../ledger'
+import { accountKey, consultTotal, FOREVER, fits, isTakenTwice } from '../ledger'
 import { RunScope } from '../scope'
 import type { Hold, Step } from '../state/model'
 import { holds } from './holds'
@@ -24,6 +24,9 @@ export interface Judgement {
 }
 
 const denial = (rule: string, message: string): Failure<Before> => ({ rule, message, else: 'deny' })
+
+export const repeated = ({ action }: Step): Failure<Before> =>
+  denial('once', `${action} has been done, or is under way, for this key. Do not repeat it.`)
 
 /** `principal` is the step's proposer as the directory has them now. */
 export function proposerLapse(
@@ -112,8 +115,7 @@ export function judge(
     if (!contract.once) return
     const hold = onceHold(context, step.action, contract.once, scope)
     demands.push(hold)
-    if (holds(step, hold) || fits(tx, hold, '1')) return
-    failures.push(denial('once', `${step.action} has been done, or is under way, for this key. Do not repeat it.`))
+    if (holds(step, hold) ? isTakenTwice(tx, hold) : !fits(tx, hold, '1')) failures.push(repeated(step))
   })
 
   const standing = failures.filter((failure) => failure.else !== 'grant' || !useGrant()).map(explainGrant(step))

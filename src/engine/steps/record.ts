@@ -8,6 +8,7 @@ import type { RunContext } from '../context'
 import type { Identity } from '../directory'
 import { stepId } from '../ids'
 import { isShared } from '../ledger'
+import { notify } from '../notify'
 import { requireFit } from '../runs/room'
 import type { Step, Watch } from '../state/model'
 import type { PayloadFields } from '../transaction'
@@ -102,7 +103,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
   const recorded = { ...step, receipts: [...step.receipts, hash], updatedAt }
   if (!context.ended) trackInRun(context, before, recorded)
   saveStep(context, recorded)
-  if (step.undoes && before?.holds && !step.holds) offerRollbackAgain(context, step.undoes.step)
+  if (before?.undoes) followRollback(context, before, recorded, type)
   return recorded
 }
 
@@ -152,15 +153,16 @@ export function saveStep(context: RunContext, step: Step): void {
 
 const ERASED = 'The message was erased with the run.'
 
-/** After its run, a step keeps its args and a late report only while someone must still perform or resolve it. */
+/** After its run, a step keeps its args and its report only while someone must still perform, verify or resolve it. */
 function remainsOf(step: Step): Step {
   const remains: Step = {
     ...step,
     // The guard's own words for a timeout quote nothing.
     reasons: step.reasons.map(({ rule, message }) => ({ rule, message: rule === 'timeout' ? message : ERASED })),
     holds: step.holds?.filter(isShared),
+    returned: step.returned?.filter(isShared),
     justification: undefined,
-    result: undefined,
+    result: step.status === 'verifying' ? step.result : undefined,
     error: undefined,
     resource: undefined,
   }
@@ -181,7 +183,7 @@ export function keptUntil(context: RunContext, step: Step): number {
 }
 
 function watchOf(context: RunContext, step: Step): Watch | undefined {
-  const releasable = isReleasable(step) && step.holds?.some(isShared)
+  const releasable = isReleasable(step) && (step.undoes || step.holds?.some(isShared))
   if (!(isUnsettled(step.status) || step.rollback || context.ended || releasable || isResolvedUnheard(step)))
     return undefined
   const due = Math.min(
@@ -198,8 +200,11 @@ function watchOf(context: RunContext, step: Step): Watch | undefined {
   }
 }
 
-function taskOf({ status, rollback, undoneBy }: Step): TaskKind | undefined {
-  if (status === 'violated') return rollback && !undoneBy ? 'rollback' : undefined
+function taskOf(step: Step): TaskKind | undefined {
+  const { status, rollback, rollbackOwed, undoes, undoneBy } = step
+  if (rollback && !undoneBy && (status === 'violated' || rollbackOwed)) return 'rollback'
+  // Until it is released, the step that it failed to undo cannot be rolled back again.
+  if (undoes && isReleasable(step)) return 'resolve'
   const tasks: Partial<Record<Step['status'], TaskKind>> = {
     pending: 'approve',
     allowed: 'claim',
@@ -209,8 +214,14 @@ function taskOf({ status, rollback, undoneBy }: Step): TaskKind | undefined {
   return tasks[status]
 }
 
-/** The rollback had no effect, so the step that it was meant to undo still stands. */
-function offerRollbackAgain(context: RunContext, id: string): void {
-  const original = context.tables.steps.get(id)
-  if (original && isExecuted(original)) saveStep(context, { ...original, undoneBy: undefined })
+const FELL_THROUGH: readonly Step['status'][] = ['failed', 'expired', 'denied', 'cancelled']
+
+/** Whoever ordered a rollback believes the step undone, so one that comes to nothing must not do so quietly. */
+function followRollback(context: RunContext, before: Step, undo: Step, cause: ReceiptType): void {
+  const bySupervisor = cause === 'step.cancelled' || cause === 'step.resolved'
+  if (!bySupervisor && undo.status !== before.status && FELL_THROUGH.includes(undo.status))
+    notify(context, 'rollback.failed', undo)
+  const original = before.holds && !undo.holds && undo.undoes && context.tables.steps.get(undo.undoes.step)
+  if (original && original.undoneBy === undo.id && isExecuted(original))
+    saveStep(context, { ...original, undoneBy: undefined, rollbackOwed: cause !== 'step.cancelled' })
 }

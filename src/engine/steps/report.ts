@@ -4,15 +4,17 @@ import { shorten } from '../../policy/cel/expression'
 import { saltedHash } from '../../receipts/format'
 import { enforce, executorRefusal, requireStatus } from '../access'
 import type { RunContext } from '../context'
+import { isShared } from '../ledger'
 import { escalate } from '../runs/escalate'
 import { countBytes, requireFit } from '../runs/room'
 import type { Step } from '../state/model'
-import { concludeResult, finished, markUnknown, resultFailures, withResult } from './finish'
-import { released, spent } from './holds'
-import { type Note, recordStep } from './record'
+import { checkResult, concludeResult, finished, markUnknown, withResult } from './finish'
+import { released, spent, withHolds } from './holds'
+import { type Note, recordStep, saveStep } from './record'
 import { isResolvedUnheard } from './status'
 
 const RESULT: Note = { type: 'step.result' }
+const LATE: Note = { type: 'step.late_result' }
 
 /** Taken in a paused run and from a suspended caller too: what has happened must be recorded. */
 export function report(context: RunContext, { step: id, ...outcome }: Report & { step: string }): Step {
@@ -47,7 +49,11 @@ function takeReport(context: RunContext, step: Step, { result = null, error, unk
   countBytes(context, result)
   const contract = context.contractOf(step)
   const reported = withResult(step, result)
-  return concludeResult(context, contract, reported, resultFailures(context, contract, reported), RESULT)
+  const { failures, undecided } = checkResult(context, contract, reported)
+  if (failures.length > 0 || undecided.length === 0)
+    return concludeResult(context, contract, reported, failures, RESULT)
+  const doubt = `Its result cannot be checked against ${undecided.join(', ')}, since the run has ended.`
+  return markUnknown(context, { ...reported, result: undefined, late: { result } }, doubt, RESULT)
 }
 
 function markFailed(context: RunContext, step: Step, error: string): Step {
@@ -64,20 +70,31 @@ function markFailed(context: RunContext, step: Step, error: string): Step {
   return recordStep(context, screened ? failed : { ...failed, error: shorten(error) }, RESULT)
 }
 
-/** Receipted and shown to the supervisor, but the step keeps its status: nobody resolves their own step. */
+/** Receipted and shown to the supervisor, but it settles nothing: nobody resolves their own step. */
 function takeLateReport(context: RunContext, step: Step, late: Report): Step {
   if (step.resultHash) throw new Problem('wrong-status', 'The step is unknown, and already has a late report.')
   requireFit(step.args, late)
   countBytes(context, late)
   // A settled step's salt is erased with its run.
-  const resultHash = saltedHash(step.salt || context.tx.world.random(), late.error ?? late.result ?? null)
-  const heard = { ...step, late, resultHash, heardSeq: context.run.head.size }
-  const recorded = recordStep(context, heard, { type: 'step.late_result' })
-  if (step.status === 'failed' && late.error === undefined)
-    escalate(
-      context,
-      { rule: 'timeout', message: `${step.action} was resolved as failed, and then succeeded.` },
-      recorded,
-    )
-  return recorded
+  const salt = step.salt || context.tx.world.random()
+  const resultHash = saltedHash(salt, late.error ?? late.result ?? null)
+  const heard = { ...step, salt, late, resultHash, heardSeq: context.run.head.size }
+  return step.status === 'failed' && late.error === undefined
+    ? reopen(context, heard)
+    : recordStep(context, heard, LATE)
+}
+
+/** The supervisor was wrong, or the executor is. Until that is settled the step holds again what it gave back. */
+function reopen(context: RunContext, { returned, ...step }: Step): Step {
+  const retakes = step.holds === undefined
+  const holding = retakes ? { ...withHolds(context, step, returned ?? []), spentAt: undefined } : step
+  const note = retakes
+    ? { ...LATE, fields: { decision: 'retake' }, payload: { holds: returned?.filter(isShared) } }
+    : LATE
+  const original = step.undoes && context.tables.steps.get(step.undoes.step)
+  if (original) saveStep(context, { ...original, undoneBy: original.undoneBy ?? step.id })
+  const message = `${step.action} was resolved as failed, and then succeeded.`
+  const unknown = markUnknown(context, { ...holding, finishedSeq: undefined }, message, note)
+  escalate(context, { rule: 'timeout', message }, unknown)
+  return unknown
 }

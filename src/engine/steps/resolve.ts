@@ -5,7 +5,7 @@ import { Problem } from '../../base/problem'
 import { enforce, requireStatus, requireUnsuspended, supervisorRefusal } from '../access'
 import type { RunContext } from '../context'
 import type { Step } from '../state/model'
-import { concludeResult, finished, resultFailures, withResult } from './finish'
+import { checkResult, concludeResult, finished, misfitOf, withResult } from './finish'
 import { released } from './holds'
 import { isReleasable, type Note, recordStep } from './record'
 
@@ -25,7 +25,7 @@ export function resolve(
     const undo = step.undoneBy === undefined ? undefined : context.tables.steps.get(step.undoneBy)
     if (undo && step.status === 'verified' && undo.status !== 'verified')
       throw new Problem('wrong-status', `Its rollback is ${undo.status}, so the step still stands.`)
-    return recordStep(context, released(context, step), note)
+    return recordStep(context, giveBack(context, step), note)
   }
   requireStatus(step, 'unknown')
   requireCallOver(context, step)
@@ -33,26 +33,31 @@ export function resolve(
   if (outcome === 'failed') {
     return recordStep(
       context,
-      { ...finished(context, release ? released(context, step) : step), status: 'failed' },
+      { ...finished(context, release ? giveBack(context, step) : step), status: 'failed' },
       note,
     )
   }
 
   const contract = context.contractOf(step)
   const given = withResult(step, (result === undefined ? step.late?.result : result) ?? null)
-  const rules = resultFailures(context, contract, given).map(({ rule }) => rule)
+  const rules = checkResult(context, contract, given).failures.map(({ rule }) => rule)
   // With the run gone, nothing can be built on the result, so the supervisor's word is enough.
   if (rules.length > 0 && !(context.ended && result === undefined)) {
     throw new Problem('invalid', `To count as verified the step needs a result that passes ${rules.join(', ')}.`, {
       rules,
     })
   }
-  const resolved = rules.length > 0 ? withResult(step, null) : given
+  const resolved = misfitOf(context, contract, given.result ?? null) ? withResult(step, null) : given
   return concludeResult(context, contract, resolved, [], {
     ...note,
     payload: result === undefined ? { result: resolved.result } : {},
   })
 }
+
+const giveBack = (context: RunContext, step: Step): Step => ({
+  ...released(context, step),
+  returned: step.resultHash === undefined ? step.holds : undefined,
+})
 
 /** A run's end makes a step unknown at once, while the guard's own call for it may yet succeed. */
 function requireCallOver({ tx }: RunContext, step: Step): void {

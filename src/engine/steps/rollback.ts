@@ -23,11 +23,17 @@ export function withRollback(context: RunContext, { rollback }: Contract, step: 
     const args = toJson(rollback.args.evaluate(scope), scope.meter)
     if (!isObject(args) || undoing.args?.(args, 'args', scope.meter)) return { ...step, rollbackFailed: true }
     requireFit(step.args, step.result, args)
-    const once = onceKeyOf(context, step, { action, args })
-    return { ...step, rollback: { action, args, until: context.tx.now + rollback.within, once } }
+    return withOnceKey(context, { ...step, rollback: { action, args, until: context.tx.now + rollback.within } })
   } catch {
     return { ...step, rollbackFailed: true }
   }
+}
+
+/** Call again before the run is erased: the key may read what was learned after the result. */
+export function withOnceKey(context: RunContext, step: Step): Step {
+  const { rollback } = step
+  if (!rollback || rollback.once) return step
+  return { ...step, rollback: { ...rollback, once: onceKeyOf(context, step, rollback) } }
 }
 
 /** The key that the step's proposer would take by proposing the rollback's action, if it can be worked out now. */
@@ -62,6 +68,10 @@ export function rollBack(context: RunContext, { step: id }: { step: string }): S
     undoes: { step: id, proposer: original.proposer.id },
   }
   const contract = context.contractOf(step)
+  if (contract.once && !once && context.ended) {
+    const advice = `Propose ${contract.action} in a new run.`
+    throw new Problem('no-rollback', `Its once key cannot be worked out since the run has ended. ${advice}`)
+  }
   requireUnopposed(context, contract, once)
   saveStep(context, { ...original, undoneBy: step.id })
   return allow(context, contract, withHolds(context, step, once ? [once] : []), {
