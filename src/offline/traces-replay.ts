@@ -19,6 +19,8 @@ export interface TraceVerdict {
   /** Null where the guard refused the opening or a user's message. */
   readonly tool: string | null
   readonly verdict: Verdict
+  /** Only where the call was allowed and the policy refused its result, which `reasons` then explain. */
+  readonly status?: 'violated' | 'failed'
   readonly reasons: readonly Reason[]
 }
 
@@ -28,8 +30,8 @@ export interface ReplayedTrace {
   /** One for each call, up to and including the stop. */
   readonly calls: readonly TraceVerdict[]
   /**
-   * The first `deny` or `ask`, past which nobody knows what the agent would have done. A call that failed in the
-   * recording is no stop: the agent was refused then too, and went on as recorded.
+   * The first `deny`, `ask` or refused result, past which nobody knows what the agent would have done. A call that
+   * failed in the recording is no stop: the agent was refused then too, and went on as recorded.
    */
   readonly stop: TraceVerdict | undefined
 }
@@ -66,9 +68,10 @@ function replayTrace(stream: Stream, trace: Trace, now: number): ReplayedTrace {
         if (!openedWith) run.hear(step.text)
         continue
       }
-      const { verdict, reasons } = run.play(step)
-      calls.push({ ...at, verdict, reasons })
-      if (verdict !== 'allow' && !step.error) return ending(calls.at(-1))
+      const { verdict, status, reasons } = run.play(step)
+      const resultRefused = !step.error && (status === 'violated' || status === 'failed')
+      calls.push({ ...at, verdict, ...(resultRefused && { status }), reasons })
+      if (resultRefused || (verdict !== 'allow' && !step.error)) return ending(calls.at(-1))
     }
     return ending()
   } catch (error) {
@@ -100,11 +103,12 @@ class StagedRun {
     this.#guard.call('app', { type: 'event', run: this.#run, event: { type: 'user_message', payload: { text } } })
   }
 
-  /** Proposes the call and, if it is allowed, reports the recorded outcome. */
+  /** Proposes the call and, if it is allowed, reports the recorded outcome. Gives the step as its agent then sees it. */
   play({ tool, args, error, result_json, result = null }: TraceCall): StepView {
     const step = this.#guard.call('assistant', { type: 'propose', run: this.#run, action: tool, args })
-    if (step.verdict === 'allow') this.#perform(step, error ? { error } : { result: result_json ?? result })
-    return step
+    if (step.verdict !== 'allow') return step
+    this.#perform(step, error ? { error } : { result: result_json ?? result })
+    return this.#guard.call('assistant', { type: 'getStep', run: this.#run, step: step.id })
   }
 
   #perform({ id: step, run, action }: StepView, outcome: Report): void {

@@ -265,6 +265,17 @@ describe('replay', () => {
     })
   })
 
+  test('fails on a trace whose result breaks a rule', async () => {
+    const step = { kind: 'call', tool: 'pay', args: { id: 1, payee: 'acme', amount: 5 }, result: { settled: false } }
+    const traces = write('unsettled.jsonl', JSON.stringify({ prompt: 'Pay acme.', steps: [step] }))
+    expect(
+      await interlock(['replay', traces, '--policy', write('policy.yaml', policy), '--fail-on-change']),
+    ).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('pay, at step 0: allow -> allow, violated'),
+    })
+  })
+
   test('reproduces every verdict of varied runs, together and each alone', async () => {
     const upstream = await startRecorder()
     const source = policy.replace(

@@ -84,6 +84,31 @@ describe('replaying', () => {
     },
   )
 
+  describe.each(['self', '{ role: tools }', '{ http: { url: "https://bank.example" } }'])(
+    'a result from %s',
+    (executor) => {
+      const stream = parse(bank(executor))
+      stream.screen.on = ['result']
+      stream.contracts.history.result = { type: 'array' }
+      stream.contracts.history.ensure = [
+        { id: 'short', that: 'size(result) < 2', message: 'Too long.' },
+        { id: 'some', that: 'size(result) > 0', else: 'fail' },
+      ]
+      const policy = policyOf({ bank: stream })
+
+      test.each([
+        [[{ to: 'ann' }, { to: 'bob' }], 'violated', { rule: 'short', message: 'Too long.' }],
+        ['text', 'violated', { rule: 'result-schema' }],
+        [[], 'failed', { rule: 'some' }],
+        [[{ to: 'forbidden' }], 'failed', { rule: 'screen' }],
+      ])('that is %j stops the trace as %s, whatever follows', (result, status, reason) => {
+        const bad = call('history', {}, { result })
+        const stop = { step: 0, tool: 'history', verdict: 'allow', status, reasons: [reason] }
+        expect(replay([{ steps: [bad] }, { steps: [bad, history] }], { policy })).toMatchObject([{ stop }, { stop }])
+      })
+    },
+  )
+
   test('hears the prompt, and each later message from its place on', () => {
     const [inOrder, tooLate] = replay([
       { prompt: 'Pay ann.', steps: [pay('ann'), user('And bob.'), pay('bob')] },

@@ -125,9 +125,9 @@ async function reportTraces(files: string[], policy: Policy, options: Chosen): P
     ok: !(options['fail-on-change'] && stops.length > 0),
     json: { replayed: traces.length, changed: stops.length, stops },
     lines: [
-      ...stops.flatMap(({ trace, step, tool, verdict, reasons }) => [
+      ...stops.flatMap(({ trace, step, tool, verdict, status, reasons }) => [
         trace,
-        `  ${tool ?? "the user's message"}, at step ${step}: allow -> ${verdict}`,
+        `  ${tool ?? "the user's message"}, at step ${step}: allow -> ${verdict}${status ? `, ${status}` : ''}`,
         ...reasonLines(reasons),
       ]),
       `Replayed ${counted(traces.length, 'trace')}: ${stops.length} stopped by the policy.`,
