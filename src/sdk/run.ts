@@ -8,7 +8,7 @@ import type { BodyOf, Call, Routes } from './routes'
 
 export type ActOptions = FollowOptions & Pick<Proposal, 'justification' | 'contract'>
 
-/** Gives the verified result, less what the contract redacts. Throws a `StepError` for any other ending. */
+/** Gives the verified result, less what the contract redacts. Throws a `StepError` for a step that ends otherwise. */
 export type GuardedTool<Args, Result> = (args: Args, options?: ActOptions) => Promise<Result>
 
 const noFunction: Perform = (_, { action }) => {
@@ -49,7 +49,10 @@ export class Run {
     }
   }
 
-  /** Proposes an action and sees it through. Gives the step as it ended, whether verified, denied or otherwise. */
+  /**
+   * Proposes an action and sees it through. Gives the step as it ended, whether verified, denied or otherwise.
+   * A run that ends during the wait erases the step, which throws a `GuardError` with the code `step-erased`.
+   */
   async act<Args extends object>(
     action: string,
     args: Args,

@@ -53,6 +53,15 @@ describe('a wrapped tool', () => {
     expect(performed).toEqual(amounts)
   })
 
+  test('throws step-erased if its run ends during the wait', async () => {
+    const { app, agent, run, manager } = await shop(guard)
+    const options = whenPending((step) => manager.answer(step, { decision: 'halt' }))
+    const erased = { name: 'GuardError', code: 'step-erased' }
+    await expect(run.act('refund', { amount: 200 }, options)).rejects.toMatchObject(erased)
+    const other = (await app.open(OPENING)).as(agent)
+    await expect(other.tool('refund')({ amount: 200 }, options)).rejects.toMatchObject(erased)
+  })
+
   test('runs once for equal calls that wait on one approval, even if one of them lost its first reply', async () => {
     let other: () => Promise<unknown>
     const late = async (url, init) => {
