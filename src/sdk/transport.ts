@@ -53,6 +53,11 @@ export function connect(connection: Connection): Call {
       signal?.throwIfAborted()
       const { error, pause } = outcome
       if (isUnanswered(error)) unanswered = error
+      // A DELETE has no idempotency key, so an earlier attempt may be why the thing, or the caller's own key, is gone.
+      if (unanswered && method === 'DELETE' && hasCode(error, 'not-found', 'unauthenticated')) {
+        const message = `${route} went unanswered, and may have taken effect. A retry was told: ${error.message}`
+        throw new GuardError(unanswered.code, message)
+      }
       // A rate turns away a repeat unread, and so says nothing of the attempt that it repeats.
       if ((failures >= retries && Date.now() >= patientUntil) || pause > LONGEST_PAUSE)
         throw (hasCode(error, 'rate-limited') && unanswered) || error

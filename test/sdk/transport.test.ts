@@ -42,6 +42,23 @@ test('a rate does not hide that an earlier attempt went unanswered', async () =>
   await expect(client.run('r').act('pay', {})).rejects.toMatchObject({ code: 'unavailable' })
 })
 
+test.each([
+  [404, 'not-found'],
+  [401, 'unauthenticated'],
+])('a DELETE whose reply was lost is not called refused when its retry gets %i', async (status, code) => {
+  let lost = 1
+  const { client } = await impostor((_, response) => (lost-- > 0 ? void response.destroy() : problem(status, code)), {
+    retries: 4,
+  })
+  const remove = () => client.call('DELETE /v1/keys/{id}', { params: { id: 'k' } })
+  await expect(remove()).rejects.toMatchObject({
+    code: 'unreachable',
+    problem: undefined,
+    message: expect.stringContaining('may have taken effect'),
+  })
+  await expect(remove()).rejects.toMatchObject({ code })
+})
+
 test('each attempt asks for a current token', async () => {
   const [answers, tokens] = [
     [problem(503, 'unavailable'), {}],
