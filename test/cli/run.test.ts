@@ -99,6 +99,14 @@ describe('calling a guard', () => {
   })
 
   test.each([
+    [403, 'forbidden', 1],
+    [503, 'unavailable', 2],
+  ])('mcp exits on a %i as other commands do', async (status, code, exit) => {
+    await guard(() => Response.json({ status, code, detail: 'No.' }, { status, headers: { 'retry-after': '60' } }))
+    expect((await interlock(['mcp', '--stream', 'shop'])).code).toBe(exit)
+  })
+
+  test.each([
     [() => Response.json({ status: 403, code: 'forbidden', detail: 'No.' }, { status: 403 }), 1, 'forbidden): No.'],
     [() => Response.json({ status: 503, code: 'unavailable', detail: 'Later.' }, { status: 503 }), 2, 'Later.'],
     [() => new Response('<html>'), 2, 'not as a guard'],

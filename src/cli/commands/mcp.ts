@@ -1,8 +1,8 @@
 import { once } from 'node:events'
 import { parseJson } from '../../base/json'
 import { openBridge } from '../../mcp/bridge'
-import { GuardError, Interlock } from '../../sdk'
-import { defineCommand, Refusal } from '../command'
+import { Interlock } from '../../sdk'
+import { defineCommand } from '../command'
 import { CONNECTION_OPTIONS, connectionFrom } from '../connection'
 import { printLines } from '../terminal'
 
@@ -25,7 +25,7 @@ export default defineCommand({
     const agent = new Interlock(connection)
     const opener = new Interlock({ ...connection, key: process.env.INTERLOCK_OPENER_KEY || connection.key })
     const input = options.input === undefined ? undefined : parseJson(options.input)
-    const { id } = await agent.call('GET /v1/me').catch(asRefusal)
+    const { id } = await agent.call('GET /v1/me')
     const bridge = await openBridge({
       opener,
       agent,
@@ -33,7 +33,7 @@ export default defineCommand({
       renew: options.renew === true,
       // Standard output carries the protocol.
       onOpen: (run) => printLines([`Opened ${run}`], process.stderr),
-    }).catch(asRefusal)
+    })
 
     const stopped = Promise.race([once(process.stdin, 'end'), once(process, 'SIGINT'), once(process, 'SIGTERM')])
     const [{ serveStdio }, { toolServer }] = await Promise.all([
@@ -46,7 +46,3 @@ export default defineCommand({
     return undefined
   },
 })
-
-function asRefusal(error: unknown): never {
-  throw error instanceof GuardError && error.problem ? new Refusal(error.message) : error
-}
