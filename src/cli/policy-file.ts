@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Checked, type CheckOptions, checkPolicy, type Finding } from '../policy/check'
+import { Policy } from '../policy/compile'
 import type { PolicyDocument } from '../policy/format'
 import { Refusal } from './command'
 import { readText } from './read-file'
@@ -26,12 +27,18 @@ export async function readPolicy(path: string | undefined, options: CheckOptions
 export const scenarioPath = (policy: string): string => `${policy.replace(/\.\w+$/, '')}.test.yaml`
 
 /** For a command that needs a sound policy and is not the one that decides where its executors may be. */
-export async function soundPolicy(path: string): Promise<PolicyDocument> {
+export async function soundPolicy(
+  path: string,
+  Failure: new (message: string) => Error = Refusal,
+): Promise<PolicyDocument> {
   const { file, document, findings } = await readPolicy(path, { allowLoopback: true })
   if (document) return document
   printLines(findingLines(file, findings.filter(isError)), process.stderr)
-  throw new Refusal(`${file} has errors.`)
+  throw new Failure(`${file} has errors.`)
 }
+
+/** For a command whose exit code 1 speaks of a run, so that a policy with errors is unreadable input. */
+export const compiledPolicy = async (path: string): Promise<Policy> => new Policy(await soundPolicy(path, Error))
 
 export const isError = ({ severity }: Finding): boolean => severity === 'error'
 

@@ -232,6 +232,11 @@ describe('a log', () => {
     [['verify', at('absent.json'), '--keys', at('keys.json')], 'absent.json'],
     [['checkpoint', 'payments.0', '--out', at('checkpoint.json')], 'exists'],
     [['export'], 'either a run'],
+    [
+      ['verify', at('full.json'), '--keys', at('keys.json'), '--policy', write('bad.yaml', 'version: 1')],
+      'missing-key',
+    ],
+    [['replay', at('full.json'), '--policy', at('bad.yaml')], 'missing-key'],
     [['replay', at('bare.json')], '--payloads'],
   ])('misuse %# is refused with its cause', async (args, cause) => {
     expect(await interlock(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) })

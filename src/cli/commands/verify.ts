@@ -5,8 +5,8 @@ import { type ProofFile, verifyProof } from '../../receipts/proof'
 import { readCheckpoint, readProof } from '../../receipts/read'
 import { KEYS_OPTION, readAs, trustedKeys } from '../audit/files'
 import { type CheckedLog, checkLogs, filesIn, type Segment, segmentAt } from '../audit/logs'
-import { compiledPolicy } from '../audit/policy'
 import { defineCommand } from '../command'
+import { compiledPolicy } from '../policy-file'
 import { columns, counted } from '../terminal'
 
 const FOR_PROOFS = ['completed', 'that', 'tenant', 'stream', 'policy'] as const
