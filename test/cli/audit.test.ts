@@ -232,6 +232,11 @@ describe('a log', () => {
     [['verify', at('absent.json'), '--keys', at('keys.json')], 'absent.json'],
     [['checkpoint', 'payments.0', '--out', at('checkpoint.json')], 'exists'],
     [['export'], 'either a run'],
+    [['replay', at('full.json'), '--stream', 'nope'], 'of the stream nope'],
+    [
+      ['replay', write('none.jsonl', '{"steps": [], "replayable": false}'), '--policy', at('same.yaml')],
+      'nothing to replay',
+    ],
     [
       ['verify', at('full.json'), '--keys', at('keys.json'), '--policy', write('bad.yaml', 'version: 1')],
       'missing-key',
@@ -251,6 +256,10 @@ describe('replay', () => {
     expect(stdout).toContain('at receipt 4: ask, pending (small) -> deny, denied (small, hourly)')
     expect(stdout).toContain('then the run, at receipt 8: completed -> deny, completion.refused (paid)')
     expect((await interlock([...args, '--fail-on-change'])).code).toBe(1)
+  })
+
+  test("takes a proof's own stream", async () => {
+    expect((await interlock(['replay', at('full.json'), '--stream', 'payments', '--fail-on-change'])).code).toBe(0)
   })
 
   test('lists where a policy stops a trace', async () => {

@@ -58,7 +58,11 @@ async function reportRuns(files: string[], candidate: Policy | undefined, option
   const proofs: ProofFile[] = []
   for (const file of files) proofs.push(await readAs(file, readProof))
   for (const run of options.run ?? []) proofs.push(await fetchProof(guardFrom(options), run, true))
-  const skipped = proofs.length === 0 ? await fetchRetained(guardFrom(options), options.stream, proofs) : 0
+  const { stream } = options
+  if (stream !== undefined && proofs.length > 0 && !proofs.some(({ receipts }) => receipts[0]?.stream === stream)) {
+    throw new Error(`None of these runs is of the stream ${stream}.`)
+  }
+  const skipped = proofs.length === 0 ? await fetchRetained(guardFrom(options), stream, proofs) : 0
 
   const runs = replayRuns(proofs, { candidate, onProgress: progress('Calls replayed') })
   const changed = runs.filter(({ changes }) => changes.length > 0).length
@@ -115,6 +119,7 @@ async function reportTraces(files: string[], policy: Policy, options: Chosen): P
   }
   const now = options.now === undefined ? Date.now() : Date.parse(options.now)
   const traces = (await Promise.all(files.map(readTraces))).flat()
+  if (traces.length === 0) throw new Error('Every trace has `replayable: false`, so there is nothing to replay.')
   const replayed = replayTraces(policy, traces, {
     now,
     stream: options.stream,
