@@ -83,7 +83,7 @@ export async function readTraces(path: string): Promise<Trace[]> {
 async function readUnzipped(path: string): Promise<string> {
   try {
     const bytes = await readFile(path)
-    return decodeText(path.endsWith('.gz') ? gunzipSync(bytes) : bytes)
+    return decodeText(/\.gz$/i.test(path) ? gunzipSync(bytes) : bytes)
   } catch (error) {
     throw new Error(`Cannot read ${path}: ${messageOf(error)}`)
   }

@@ -232,6 +232,8 @@ describe('a log', () => {
     [['verify', at('absent.json'), '--keys', at('keys.json')], 'absent.json'],
     [['checkpoint', 'payments.0', '--out', at('checkpoint.json')], 'exists'],
     [['export'], 'either a run'],
+    [['replay', write('traces.ndjson', '{"steps": []}\n{"steps": []}')], 'named .jsonl'],
+    [['replay', at('traces.ndjson'), '--now', '2026-05-15T15:00:00Z'], 'named .jsonl'],
     [['replay', at('full.json'), '--stream', 'nope'], 'of the stream nope'],
     [
       ['replay', write('none.jsonl', '{"steps": [], "replayable": false}'), '--policy', at('same.yaml')],

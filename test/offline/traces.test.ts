@@ -35,7 +35,11 @@ describe('reading', () => {
 
   test('reads a file with a byte order mark and CRLF, zipped or not', async () => {
     const text = `\uFEFF${lines({ id: 'a', steps: [] }, { id: 'b', steps: [] }).replace('\n', '\r\n')}\r\n`
-    for (const [name, bytes] of Object.entries({ 'a.jsonl': text, 'a.jsonl.gz': gzipSync(text) })) {
+    for (const [name, bytes] of Object.entries({
+      'a.jsonl': text,
+      'a.jsonl.gz': gzipSync(text),
+      'A.JSONL.GZ': gzipSync(text),
+    })) {
       const path = join(tempFolder(), name)
       writeFileSync(path, bytes)
       expect((await readTraces(path)).map(({ id }) => id)).toEqual(['a', 'b'])

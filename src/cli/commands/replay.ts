@@ -1,5 +1,5 @@
 import { time } from '../../api/common'
-import { Problem } from '../../base/problem'
+import { messageOf, Problem } from '../../base/problem'
 import { type ReplayedRun, replayRuns } from '../../offline/replay'
 import type { Change, Outcome } from '../../offline/replay/changes'
 import { readTraces } from '../../offline/traces'
@@ -38,6 +38,15 @@ const OPTIONS = {
 type Chosen = Values<typeof OPTIONS>
 
 const isTraceFile = (path: string): boolean => /\.jsonl(\.gz)?$/i.test(path)
+const TRACE_NAMES = 'A file is read as traces only if it is named .jsonl or .jsonl.gz.'
+
+function readRun(text: string): ProofFile {
+  try {
+    return readProof(text)
+  } catch (error) {
+    throw new Error(`${messageOf(error).replace(/\.?$/, '.')} ${TRACE_NAMES}`)
+  }
+}
 
 export default defineCommand({
   summary: 'Decide runs, proofs or traces (.jsonl) again under a policy, and list what changes',
@@ -47,16 +56,18 @@ export default defineCommand({
   async run(options, files) {
     const candidate = options.policy === undefined ? undefined : await compiledPolicy(options.policy)
     if (!files.some(isTraceFile)) return reportRuns(files, candidate, options)
-    if (!files.every(isTraceFile) || options.run) throw new Error('Replay either traces or runs, not both at once.')
+    if (!files.every(isTraceFile) || options.run)
+      throw new Error(`Replay either traces or runs, not both at once. ${TRACE_NAMES}`)
     if (!candidate) throw new Error('A trace has no policy of its own. Name one with --policy.')
     return reportTraces(files, candidate, options)
   },
 })
 
 async function reportRuns(files: string[], candidate: Policy | undefined, options: Chosen): Promise<Report> {
-  if (options.now !== undefined) throw new Error('--now is for traces. A run is replayed at the times it recorded.')
+  if (options.now !== undefined)
+    throw new Error(`--now is for traces: a run is replayed at the times it recorded. ${TRACE_NAMES}`)
   const proofs: ProofFile[] = []
-  for (const file of files) proofs.push(await readAs(file, readProof))
+  for (const file of files) proofs.push(await readAs(file, readRun))
   for (const run of options.run ?? []) proofs.push(await fetchProof(guardFrom(options), run, true))
   const { stream } = options
   if (stream !== undefined && proofs.length > 0 && !proofs.some(({ receipts }) => receipts[0]?.stream === stream)) {
