@@ -1,6 +1,9 @@
 import { lstatSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 
+/** Whether an output option names a file. Left out, or as `-`, it means standard output. */
+export const namesFile = (out: string | undefined): out is string => out !== undefined && out !== '-'
+
 /** The file to replace, and where to write it first. A link is followed, and a folder, pipe or device is refused. */
 export function placeFor(path: string): { file: string; draft: string } {
   const found = statSync(path, { throwIfNoEntry: false })

@@ -1,4 +1,13 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
@@ -78,6 +87,22 @@ describe('a proof', () => {
     const proof = JSON.parse(read('full.json'))
     expect(await main.admin.get(`/v1/runs/${done}/proof?payloads=true`)).toEqual(proof)
     expect(JSON.parse((await main.cli('export', done, '--payloads')).stdout)).toEqual(proof)
+  })
+
+  test('or its keys go to standard output as -', async () => {
+    expect((await main.cli('export', done, '-o', '-')).stdout).toBe(read('bare.json'))
+    expect((await main.cli('export', done, '-o', at('again.json'), '--keys-out', '-')).stdout).toBe(read('keys.json'))
+    expect((await main.cli('checkpoint', 'payments.0', '-o', '-')).stdout).toContain('"type":"checkpoint"')
+  })
+
+  test('is never replaced by the keys, though older keys are', async () => {
+    const save = async (out, keys) => (await main.cli('export', done, '-o', out, '--keys-out', keys)).code
+    expect([await save(at('one.json'), `${folder}/./one.json`), await save('-', '-')]).toEqual([2, 2])
+    expect(existsSync(at('one.json'))).toBe(false)
+    symlinkSync(at('one.json'), at('link.json'))
+    expect([await save(at('one.json'), at('link.json')), read('one.json')]).toEqual([2, read('bare.json')])
+    expect(await save(at('one.json'), write('old-keys.json', '{}'))).toBe(0)
+    expect(read('old-keys.json')).toBe(read('keys.json'))
   })
 
   test('goes to a member only without payloads, and to no outsider', async () => {

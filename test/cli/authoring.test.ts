@@ -127,6 +127,7 @@ describe('draft', () => {
       args: { type: 'object', properties: { id: { type: 'integer' } } },
     })
     expect(stdout).toContain('args.properties.id.maximum')
+    expect((await cli('draft', file, '-o', '-')).stdout).toBe(stdout)
   })
 
   test('asks a live MCP server for its tools, and never overwrites', async () => {

@@ -7,7 +7,7 @@ import { readKeys } from '../../receipts/read'
 import type { Options, Report } from '../command'
 import { readText } from '../read-file'
 import { printLines } from '../terminal'
-import { placeFor } from '../write-file'
+import { namesFile, placeFor } from '../write-file'
 
 export const KEYS_OPTION = {
   keys: {
@@ -79,7 +79,7 @@ export async function deliver(
   out: string | undefined,
   summary: string,
 ): Promise<Report | undefined> {
-  if (out === undefined) {
+  if (!namesFile(out)) {
     for await (const line of lines) printLines([line])
     return undefined
   }

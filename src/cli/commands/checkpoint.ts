@@ -3,6 +3,7 @@ import { fetchCheckpoint } from '../audit/fetch'
 import { deliver, OUT_OPTION } from '../audit/files'
 import { defineCommand } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
+import { namesFile } from '../write-file'
 
 export default defineCommand({
   summary: "Get a signed statement of a log's size and head, to keep elsewhere",
@@ -11,7 +12,7 @@ export default defineCommand({
 
   async run(options, [log = '']) {
     const { out } = options
-    if (out !== undefined && existsSync(out)) {
+    if (namesFile(out) && existsSync(out)) {
       throw new Error(
         `${out} exists. Save under a new name: only the older checkpoint would show a rewrite since then.`,
       )

@@ -1,10 +1,13 @@
+import { existsSync, realpathSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { proofText } from '../../receipts/proof'
 import type { Interlock } from '../../sdk/interlock'
 import { fetchCheckpoint, fetchLog, fetchProof } from '../audit/fetch'
 import { deliver, OUT_OPTION } from '../audit/files'
 import { defineCommand, type Report } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
-import { writeWhole } from '../write-file'
+import { printLines } from '../terminal'
+import { namesFile, writeWhole } from '../write-file'
 
 export default defineCommand({
   summary: 'Save a run as a proof, or a whole log, to verify offline',
@@ -21,14 +24,25 @@ export default defineCommand({
     const { log, out, payloads = false, 'keys-out': keysOut } = options
     if ((run === undefined) === (log === undefined)) throw new Error('Name either a run, or a log with --log.')
     if (payloads && run === undefined) throw new Error('Payloads are exported one run at a time.')
+    if (keysOut !== undefined) requireApart(out, keysOut)
     const guard = guardFrom(options)
     const report = await (run === undefined ? exportLog(guard, log ?? '', out) : exportRun(guard, run, payloads, out))
-    if (keysOut !== undefined) {
-      writeWhole(keysOut, `${JSON.stringify(await guard.call('GET /.well-known/jwks.json'))}\n`)
-    }
+    if (keysOut === undefined) return report
+    // Again, since a link or another case can lead to the same file once it exists.
+    requireApart(out, keysOut)
+    const keys = JSON.stringify(await guard.call('GET /.well-known/jwks.json'))
+    if (!namesFile(keysOut)) return void printLines([keys])
+    writeWhole(keysOut, `${keys}\n`)
     return report
   },
 })
+
+function requireApart(out: string | undefined, keysOut: string): void {
+  const placeOf = (path: string | undefined): string =>
+    !namesFile(path) ? 'standard output' : existsSync(path) ? realpathSync.native(path) : resolve(path)
+  const place = placeOf(out)
+  if (place === placeOf(keysOut)) throw new Error(`The export and the keys cannot both go to ${place}.`)
+}
 
 async function exportRun(guard: Interlock, run: string, payloads: boolean, out?: string): Promise<Report | undefined> {
   const proof = await fetchProof(guard, run, payloads)
