@@ -184,6 +184,10 @@ describe('a proof', () => {
     ])
     expect(events.map(({ receipt }) => receipt)).toEqual(JSON.parse(read('full.json')).receipts.map(({ hash }) => hash))
 
+    const manual = readFileSync(new URL('../../docs/receipts.md', import.meta.url), 'utf8')
+    const [listed] = /^`interlock trajectory .*/m.exec(manual)
+    expect(events.flatMap(Object.keys).filter((field) => !listed.includes(`\`${field}\``))).toEqual([])
+
     const forged = write('said.json', read('full.json').replace('Pay acme', 'Pay anyone'))
     expect(await interlock(['trajectory', forged, '--keys', at('keys.json')])).toMatchObject({ code: 1, stdout: '' })
   })
