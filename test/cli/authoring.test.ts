@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { Validator } from '@cfworker/json-schema'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { parse } from 'yaml'
+import { LIMITS } from '../../src/base/limits'
 import { STARTER_POLICY, STARTER_SCENARIOS } from '../../src/cli/starter'
 import { interlock } from '../support/cli'
 import { startEverything } from '../support/everything'
@@ -55,6 +56,15 @@ describe('check', () => {
     const folder = project(STARTER_POLICY.replace('roles: [', 'roles: [spare, '))
     expect(await json('check', folder)).toMatchObject({ ok: true, files: [{ findings: [{ code: 'unused-role' }] }] })
     expect((await cli('check', folder, '--strict')).code).toBe(1)
+  })
+
+  test('fails on more bytes than push can send, which leaves out a byte order mark', async () => {
+    const full = `${STARTER_POLICY}#${'x'.repeat(LIMITS.bodyBytes - Buffer.byteLength(STARTER_POLICY) - 1)}`
+    expect((await cli('check', project(`\uFEFF${full}`))).code).toBe(0)
+    expect(await cli('check', project(`${full.slice(0, -1)}é`))).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining('error too-large: The file has 1048577 bytes'),
+    })
   })
 
   test('gives the same hash however the file was saved', async () => {

@@ -1,4 +1,7 @@
 import { hashOf } from '../../base/hash'
+import { isLongerThan } from '../../base/json'
+import { LIMITS } from '../../base/limits'
+import type { Finding } from '../../policy/check'
 import { defineCommand } from '../command'
 import { findingLines, isError, POLICY_FILE, type PolicyFile, readPolicy } from '../policy-file'
 import { counted } from '../terminal'
@@ -14,7 +17,7 @@ export default defineCommand({
   async run(options, paths) {
     const settings = { allowLoopback: options['allow-loopback'] ?? false }
     const policies = await Promise.all(
-      (paths.length > 0 ? paths : [POLICY_FILE]).map((path) => readPolicy(path, settings)),
+      (paths.length > 0 ? paths : [POLICY_FILE]).map((path) => readPolicy(path, settings).then(asSubmitted)),
     )
     const ok = policies.every(({ document, findings }) => document && !(options.strict && findings.length > 0))
     const files = policies.map(({ file, document, findings }) => ({
@@ -25,6 +28,21 @@ export default defineCommand({
     return { ok, json: { ok, files }, lines: policies.flatMap(policyLines) }
   },
 })
+
+/** `push` sends the text as it is written, and the guard measures that before it checks anything. */
+function asSubmitted(policy: PolicyFile): PolicyFile {
+  if (!isLongerThan(policy.source, LIMITS.bodyBytes)) return policy
+  const finding: Finding = {
+    code: 'too-large',
+    severity: 'error',
+    path: '',
+    line: 1,
+    column: 1,
+    message: `The file has ${Buffer.byteLength(policy.source)} bytes, and the guard takes ${LIMITS.bodyBytes} (1 MiB).`,
+    fix: 'Shorten its comments, lists and schemas.',
+  }
+  return { ...policy, document: undefined, findings: [finding, ...policy.findings] }
+}
 
 function policyLines({ file, document, findings }: PolicyFile): string[] {
   const errors = findings.filter(isError).length
