@@ -6,27 +6,31 @@ const AUTHORITY = /(?:(?:https?|wss?|ftp):[/\\]*|(?:[a-z]:|^|[\s("'=])\/\/)([^\s
 // Long dashes, double quotes and full-width marks end a path too.
 const PATH =
   /(?::\d+)?[/?#][^\s<>"'`|,;()[\]{}«»\u2014\u2015\u201C-\u2026\u3001-\u3003\u3008-\u301F\uFF01-\uFF0F\uFF1A-\uFF20]*/y
+/** A URL parser takes quadratic time over a long name that is not ASCII. */
+const MAX_PARSED = 1024
 const DOMAIN_OR_ADDRESS = /\.[a-z][a-z\d-]+(?:$|[%_])|^(?:\d+\.){3}\d+$/
 
 /**
  * The host names of the links in a text. Where a name could be a link, as `notes.zip` or the domain of a mail
  * address could, it is listed: a rule over too many hosts asks, and a rule over too few leaks.
  */
-export function hostsIn(text: string): string[] {
+export const hostsIn = (text: string): string[] => [...new Set([...linkedHosts(text), ...hostsOfWhole(text)])]
+
+function linkedHosts(text: string): string[] {
   const disguised = /[&\\\p{So}]/u.test(text) ? hostsAs(rendered(text), NAME_WITH_SYMBOLS) : []
-  return [...new Set([...hostsAs(text, HOST), ...disguised, ...hostOfWhole(text)])]
+  return [...hostsAs(text, HOST), ...disguised]
 }
 
 /** A tool may take the whole text for a URL. A parser then drops tabs and line ends, and allows a space before an @. */
-function hostOfWhole(text: string): string[] {
+function hostsOfWhole(text: string): string[] {
   if (!/\s/.test(text)) return []
   const [, authority = ''] =
-    /^[\p{Cc} ]*(?:https?|wss?|ftp):[/\\]*([^/\\?#]*)/iu.exec(text.replace(/[\t\n\r]/g, '')) ?? []
-  const [, written] = /^([^\s:]+)(?::\d*)?\s*$/.exec(authority.slice(authority.lastIndexOf('@') + 1)) ?? []
+    /^[\p{Cc} ]*(?:https?|wss?|ftp):[/\\]*([^/\\?#]*)/iu.exec(text.replace(/[\t\n\r\uFEFF]/g, '')) ?? []
+  const url = `http://${authority.slice(authority.lastIndexOf('@') + 1)}`
   // A second link on the next line reads as an empty port.
-  if (!written || /https?:$/i.test(authority)) return []
-  const host = normalise(LEADING_HOST.exec(written)?.[0] ?? written)
-  return host.includes('.') ? [host] : []
+  if (/https?:$/i.test(authority) || (url.length < MAX_PARSED ? !URL.canParse(url) : / [!-~]/.test(url))) return []
+  // A name with no dot is more likely a mention, as in "ask @ann".
+  return linkedHosts(url).filter((host) => /[.[]/.test(host))
 }
 
 const hostsAs = (text: string, namePattern: string): string[] =>
@@ -84,5 +88,7 @@ function trimPunctuation(name: string): string {
 
 function normalise(written: string): string {
   const url = `http://${written}`
-  return trimPunctuation(written.length < 1024 && URL.canParse(url) ? new URL(url).hostname : written.toLowerCase())
+  return trimPunctuation(
+    written.length < MAX_PARSED && URL.canParse(url) ? new URL(url).hostname : written.toLowerCase(),
+  )
 }

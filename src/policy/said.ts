@@ -67,9 +67,10 @@ function holdsToken(message: string, token: string, meter: Meter): boolean {
 }
 
 function standsAlone(before: string, token: string, following: string): boolean {
-  // Markdown's emphasis is no wildcard.
-  const after = before.endsWith('*') ? following.replace(/^\*+(?![*\w]|\.\w)/, ' ') : following
   const [first, last] = [token.slice(0, 1), token.slice(-1)]
+  // Markdown's emphasis is no wildcard, but around a path it can be one, as in **/build and */cache/*.
+  const after = before.endsWith('*') ? following.replace(/^\*+(?![*\w]|\.\w)/, ' ') : following
+  if (before.endsWith('*') && SLASH.test(first) && (after === following || SLASH.test(last))) return false
   if (JOINED_BEFORE.test(seenFrom(first, before)) || JOINED_AFTER.test(seenFrom(last, after))) return false
   if (SLASH.test(token) && (PATH_BEFORE.test(before) || PATH_AFTER.test(after))) return false
   if ((SLASH.test(first) && ROOT_BEFORE.test(before)) || (SLASH.test(last) && PATH_AFTER.test(last + after)))

@@ -24,6 +24,10 @@ test.each([
   ['https://example.com\t.\te\tvil\t.\tn\te\tt/', ['example.com', 'example.com.evil.net']],
   ['https://example.com\t.\tn\te\tw\ts/', ['example.com', 'example.com.news']],
   ['https://example.com @3221225985/', ['example.com', '192.0.2.1']],
+  ['https://example.com @[2001:db8::1]/x', ['example.com', '[2001:db8::1]']],
+  ['https://example.com\t@other\t.\texample:80\x01', ['example.com', 'other.example']],
+  ['https://example.com\t.o\uFEFF\t.\texample/x', ['example.com', 'example.com.o.example']],
+  ['https://example.com,\tother\t.\texample', ['example.com', 'other.example']],
   ['https://example.com\nis the link, or https://example.com/a\nThanks', ['example.com']],
   ['https://example.com/Q1–Q2.pdf https://example.com/Ann’s.pdf https://example.com/佐々木.pdf', ['example.com']],
   ['https://example.com\nhttps://example.com/b', ['example.com']],
@@ -40,6 +44,16 @@ test('finds the host that a URL parser would go to', () => {
   })
   const found = (link) => !URL.canParse(link) || hostsIn(`Go to (${link}) now`).includes(new URL(link).hostname)
   fc.assert(fc.property(url, found), { seed: 1, numRuns: 300 })
+})
+
+test('finds the host that a URL parser would make of a text with spaces and line ends in it', () => {
+  const piece = fc.constantFrom(...'a net . . @ : :80 [::1] / \t \t \n \uFEFF \u00AD \x01 %41'.split(' '), ' ')
+  const found = (pieces) => {
+    const text = `https://example.com${pieces.join('')}`
+    const host = URL.canParse(text) ? new URL(text).hostname.replace(/^\.+|\.+$/g, '') : ''
+    return !/[.[]/.test(host) || hostsIn(text).includes(host)
+  }
+  fc.assert(fc.property(fc.array(piece, { maxLength: 8 }), found), { seed: 1, numRuns: 20_000 })
 })
 
 test.each(['a', 'a.', '.', '-', '/', 'a@', 'http:', '1.', '%', 'é.', 'a❤', '❤', '&#1', '.a-'])(
