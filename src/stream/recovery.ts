@@ -15,8 +15,9 @@ import { TrustedKeys } from '../receipts/keys'
 import { unwrap } from './client'
 import type { Host } from './host'
 import type { Meta } from './schema'
+import { SEGMENT_SIZE } from './sealer'
 
-/** Two calls to R2 each. */
+/** Two or three calls to R2 each. */
 const SEGMENTS_PER_CALL = 100
 
 /** Transactions that halt runs. */
@@ -69,7 +70,7 @@ export class Recoverer {
       const receipts = await readVerified(this.archive, journal.sealed, keys)
       if (!receipts) return true
       this.#refuseFork(receipts)
-      const payloads = await this.archive.payloads(journal.sealed.size)
+      const payloads = await this.#payloadsOf(receipts)
       const unknown = receipts.filter(({ seq }) => seq >= journal.head.size)
       const { lost, progress } = account(unknown, payloads, this.#progress)
       await directory.use((view) => {
@@ -81,6 +82,18 @@ export class Recoverer {
       })
     }
     return false
+  }
+
+  /** A segment's payloads are written after its receipts, so the journal may hold the only copy of some. */
+  async #payloadsOf(receipts: readonly Receipt[]): Promise<StoredPayload[]> {
+    const { journal } = this.host
+    const first = journal.sealed.size
+    const stored = await this.archive.payloads(first)
+    if (stored.length > 0) return stored
+    const rows = journal.rows(first, SEGMENT_SIZE).rows.filter(({ seq }) => seq < first + receipts.length)
+    const lines = rows.map(({ payloads }) => payloads).join('')
+    if (lines) await this.archive.storePayloads(first, lines)
+    return fromLines(lines)
   }
 
   /** Hashes chain, so the last position that both hold stands for all those before it. */

@@ -89,6 +89,20 @@ describe('an object rewound behind R2', () => {
     },
   )
 
+  test('keeps the payloads that it holds and that never reached R2', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.pay(run, 'a', 1)
+    const snapshot = await t.snapshot()
+    const { items } = await t.admin.get(`${run}/payloads`)
+    await t.set({ rules: [{ call: '^r2.put payloads/.*/pay' }] })
+    await seal(t)
+    await t.rewind(snapshot)
+    await t.set({ rules: [] })
+    await t.admin.post(RECOVER)
+    expect((await t.admin.get(`${run}/payloads`)).items.slice(0, items.length)).toEqual(items)
+  })
+
   test('spends again what a late success took back', async () => {
     const t = await tenant()
     const run = await t.open()
