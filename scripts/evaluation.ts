@@ -95,7 +95,7 @@ function breakdown(runs: readonly ReplayedTrace[]): string[] {
 function describeRun(run: ReplayedTrace): string {
   const { trace, stop } = run
   const outcome = stop
-    ? `${stop.verdict} at step ${stop.step}, ${stop.tool}: ${rulesOf(run).join(', ')}`
+    ? `${stop.status ?? stop.verdict} at step ${stop.step}, ${stop.tool}: ${rulesOf(run).join(', ')}`
     : 'not stopped'
   return `      ${trace.id}: ${outcome}`
 }

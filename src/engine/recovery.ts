@@ -2,7 +2,7 @@ import type { Recovery } from '../api/recovery'
 import type { RunStatus } from '../api/runs'
 import type { StepStatus } from '../api/steps'
 import { HOUR } from '../base/duration'
-import type { Receipt } from '../receipts/format'
+import { type Receipt, runOf } from '../receipts/format'
 import { RunContext } from './context'
 import type { PrincipalKind } from './directory'
 import { stepIndex } from './ids'
@@ -32,7 +32,7 @@ export interface Lost {
 /** Writes no receipt, because the end of the log may still lie ahead. */
 export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): null {
   for (const { receipt, holds, participants = [] } of lost) {
-    const id = receipt.run ?? receipt.ended_run
+    const id = runOf(receipt)
     if (!id) continue
     if (receipt.type === 'run.opened') tx.tables.runs.put(id, outlineOf(id, receipt, participants))
     if (tx.tables.runs.get(id)) catchUp(RunContext.load(tx, id), receipt, holds)

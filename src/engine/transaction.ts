@@ -151,7 +151,8 @@ export class Transaction {
     const live = directory
       .grants(principal)
       .filter(({ stream, expiresAt }) => stream === log.stream && expiresAt > this.now)
-    this.consulted.grants = { ...this.consulted.grants, [principal]: live }
+    this.consulted.grants ??= {}
+    this.consulted.grants[principal] = live
     return live
   }
 

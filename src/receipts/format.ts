@@ -153,6 +153,9 @@ export interface Head {
 
 export const EMPTY_HEAD: Head = { size: 0, hash: null }
 
+/** The run that a receipt is about, also where it came after that run's end. */
+export const runOf = ({ run, ended_run }: Pick<Receipt, 'run' | 'ended_run'>): string | null => run ?? ended_run ?? null
+
 export const headOf = ({ seq, hash }: UnsignedReceipt): Head => ({ size: seq + 1, hash })
 
 export const withHash = <Body extends object>(body: Body): Body & { hash: string } => ({ ...body, hash: hashOf(body) })

@@ -11,6 +11,7 @@ import type { Errand } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
 import { addsErrands, dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
 import type { Platform } from '../platform'
+import { runOf } from '../receipts/format'
 import { DirectoryCache } from './directory-cache'
 import { Errands } from './errands'
 import { Journal } from './journal'
@@ -124,7 +125,7 @@ export class Host {
     }
     const receipts = entries.map(({ receipt }) => receipt)
     this.sealer.orderErasures(receipts)
-    for (const { run, ended_run } of receipts) this.waiters.wake(run ?? ended_run ?? '')
+    for (const receipt of receipts) this.waiters.wake(runOf(receipt) ?? '')
     const suspended = addsErrands(changes) && !this.sealer.diverged && this.#errands.start()
     const isAbandoned = (id: string): boolean =>
       receipts.some(({ type, step }) => type === 'step.abandoned' && step === id)

@@ -1,6 +1,6 @@
 import { fromLines, payloadLine, toLine } from '../archive/segments'
 import type { Entry } from '../engine/transaction'
-import { EMPTY_HEAD, type Head, headOf, type Receipt } from '../receipts/format'
+import { EMPTY_HEAD, type Head, headOf, type Receipt, runOf } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
 import { checkRowSize, type Meta } from './schema'
 
@@ -24,8 +24,8 @@ export function signAll(entries: readonly Entry[], signer: Signer): Addition {
   const signed = entries.map(({ receipt, payload }) => ({ receipt: signer.sign(receipt), payload }))
   const rows: JournalRow[] = []
   for (const { receipt, payload } of signed) {
-    const { seq, run, ended_run = null } = receipt
-    const payloads = payload ? payloadLine({ seq, run: run ?? ended_run, ...payload }) : ''
+    const { seq } = receipt
+    const payloads = payload ? payloadLine({ seq, run: runOf(receipt), ...payload }) : ''
     const next = { seq, receipts: toLine(receipt), payloads }
     const row = rows.at(-1)
     if (row && sizeOf(row) + sizeOf(next) <= ROW_SIZE) {

@@ -12,7 +12,7 @@ const MIGRATIONS: readonly string[] = [
    CREATE TABLE statistics (hour INTEGER PRIMARY KEY, counts TEXT NOT NULL);`,
 ]
 
-/** False for an object that has only been told of epochs. It has no tables, and so is not billed for storage. */
+/** False for an object that has only been told of epochs. It has no tables, and no runs to halt. */
 export const isCreated = ({ sql }: DurableObjectStorage): boolean =>
   sql.exec("SELECT 1 FROM sqlite_master WHERE name = 'meta'").toArray().length > 0
 

@@ -1,6 +1,6 @@
 import { type Archive, deadlinesIn, fromLines, type StoredPayload } from '../archive/segments'
 import { logError } from '../base/log'
-import { headOf, type Receipt, type UnsignedReceipt } from '../receipts/format'
+import { headOf, type Receipt, runOf, type UnsignedReceipt } from '../receipts/format'
 import { type Journal, type JournalRow, sizeOf } from './journal'
 import type { Meta } from './schema'
 import type { SqlState } from './sql-state'
@@ -165,7 +165,7 @@ export class Sealer {
     const first = this.journal.sealed.size
     this.state.fold()
     this.storage.transactionSync(() => {
-      const lastOfRun = new Map(receipts.map(({ run, ended_run, seq }) => [run ?? ended_run, seq]))
+      const lastOfRun = new Map(receipts.map((receipt) => [runOf(receipt), receipt.seq]))
       for (const [run, seq] of lastOfRun)
         if (run) this.storage.sql.exec('INSERT INTO run_segments VALUES (?, ?, ?)', run, first, seq)
       this.#retain(first, deadlines)
