@@ -21,9 +21,9 @@ function linkedHosts(text: string): string[] {
   return [...hostsAs(text, HOST), ...disguised]
 }
 
-/** A tool may take the whole text for a URL. A parser then drops tabs and line ends, and allows a space before an @. */
+/** A tool may take the whole text for a URL. A parser then drops tabs and line ends, and allows anything before an @. */
 function hostsOfWhole(text: string): string[] {
-  if (!/\s/.test(text)) return []
+  if (!/[\s<>"]/.test(text)) return []
   const [, authority = ''] =
     /^[\p{Cc} ]*(?:https?|wss?|ftp):[/\\]*([^/\\?#]*)/iu.exec(text.replace(/[\t\n\r\uFEFF]/g, '')) ?? []
   const url = `http://${authority.slice(authority.lastIndexOf('@') + 1)}`
