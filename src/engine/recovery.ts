@@ -13,7 +13,8 @@ import { forgetLesson } from './runs/memory'
 import { UNUSED } from './runs/open'
 import type { Hold, Run, Step } from './state/model'
 import { released, spent } from './steps/holds'
-import { evidenceOf, saveStep } from './steps/record'
+import { evidenceOf } from './steps/record'
+import { saveStep } from './steps/save'
 import { isExecuted } from './steps/status'
 import type { Transaction } from './transaction'
 
@@ -34,14 +35,14 @@ export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): nu
   for (const { receipt, holds, participants = [] } of lost) {
     const id = runOf(receipt)
     if (!id) continue
-    if (receipt.type === 'run.opened') tx.tables.runs.put(id, outlineOf(id, receipt, participants))
+    if (receipt.type === 'run.opened') tx.tables.runs.put(id, runOutline(id, receipt, participants))
     if (tx.tables.runs.get(id)) catchUp(RunContext.load(tx, id), receipt, holds)
   }
   return null
 }
 
 /** Enough of a forgotten run to close its chain and to show it. */
-function outlineOf(
+function runOutline(
   id: string,
   { policy = '', principal, memory, time }: Receipt,
   participants: readonly string[],
@@ -58,7 +59,7 @@ function catchUp(context: RunContext, receipt: Receipt, holds: Lost['holds']): v
   if (receipt.step) run.steps = Math.max(run.steps, stepIndex(receipt.step) + 1)
   if (receipt.type === 'step.proposed' && !receipt.replaces)
     run.proposers = [...new Set([...run.proposers, receipt.principal])]
-  if (receipt.undoes) forgetStep(context, receipt.undoes)
+  if (receipt.undoes) withdrawRollback(context, receipt.undoes)
   if (receipt.step && receipt.type.startsWith('step.')) moveStep(context, receipt.step, receipt, holds)
   if (receipt.type === 'lesson.withdrawn' || receipt.type === 'lesson.rejected') forgetLesson(context)
   if (receipt.run_seq !== null) run.head = { size: receipt.run_seq + 1, hash: receipt.hash }
@@ -80,40 +81,57 @@ const returnsHolds = ({ type, status, strength, rules = [], decision }: Receipt)
 const mayBeReleased = (status: Receipt['status']): status is StepStatus =>
   status === 'verifying' || status === 'failed' || status === 'violated'
 
-/** A step that someone may still have to settle or release is kept in outline. */
+/** A step that someone may still have to settle, release or report on is kept in outline. */
 function moveStep(context: RunContext, id: string, receipt: Receipt, lostHolds: Lost['holds']): void {
   const { tx } = context
-  const { status, action = '', principal, principal_kind, hash, run_seq } = receipt
+  const { status, principal, result_hash: resultHash } = receipt
   const known = context.tables.steps.get(id)
-  const returned = returnsHolds(receipt)
-  forgetStep(context, id, returned)
-  if (returned) return
-  const holds = lostHolds ?? known?.holds?.filter(isShared) ?? []
-  if (takesHolds(receipt)) for (const hold of holds) charge(tx, hold)
+  const returns = returnsHolds(receipt)
+  const takes = takesHolds(receipt)
+  forgetStep(context, id, returns)
+  const holds = lostHolds ?? (known?.holds ?? (takes ? known?.returned : undefined))?.filter(isShared) ?? []
+  if (takes) for (const hold of holds) charge(tx, hold)
 
-  const executed = status === 'running' || status === 'unknown' || (known && isExecuted(known) && mayBeReleased(status))
-  if (!executed && (context.ended || !(receipt.verdict === 'ask' || status === 'allowed'))) return
-  const proposer = {
-    id: principal,
-    kind: principal_kind as PrincipalKind,
-    roles: [],
-    attributes: {},
-    environment: null,
+  const keep = (progress: Partial<Step>): void =>
+    saveStep(context, { ...stepOutline(context, id, receipt, known), ...progress })
+  if (returns) {
+    if (known && status === 'failed' && resultHash === undefined) keep({ status, returned: holds })
+  } else if (status === 'running' || status === 'unknown' || (known && isExecuted(known) && mayBeReleased(status))) {
+    keep({
+      // Its verifier would have no result to look at.
+      status: status === 'verifying' && context.ended ? 'unknown' : status,
+      resultHash,
+      holds,
+      spentAt: takes ? tx.now : (known?.spentAt ?? tx.now),
+      claimedSeq: receipt.run_seq ?? 0,
+      claimant: status === 'running' ? principal : (known?.claimant ?? ''),
+    })
+  } else if (!context.ended && (receipt.verdict === 'ask' || status === 'allowed')) keep({})
+}
+
+/** A step that waits and holds nothing, made from a receipt and whatever was known of it before. */
+function stepOutline({ tx, stream }: RunContext, id: string, receipt: Receipt, known: Step | undefined): Step {
+  const { action = '', principal, principal_kind: kind, args_hash: argsHash = '', hash } = receipt
+  const proposer = { id: principal, kind: kind as PrincipalKind, roles: [], attributes: {}, environment: null }
+  const blank = { id, action, proposer, proposerKey: null, reasons: [], asked: [], approvals: [], argsHash }
+  return {
+    ...blank,
+    salt: tx.world.random(),
+    evidence: evidenceOf(stream.contract(action)),
+    ...known,
+    status: 'allowed',
+    holds: undefined,
+    returned: undefined,
+    receipts: [...(known?.receipts ?? []), hash],
+    updatedAt: tx.now,
+    expiresAt: tx.now + HOUR,
   }
-  const blank = { id, action, proposer, proposerKey: null, reasons: [], asked: [], approvals: [], receipts: [] }
-  const hashes = { salt: tx.world.random(), argsHash: receipt.args_hash ?? '' }
-  const evidence = evidenceOf(context.stream.contract(action))
-  const step: Step = { ...blank, ...hashes, evidence, ...known, status: 'allowed', updatedAt: tx.now, holds: undefined }
-  const claimant = status === 'running' ? principal : (known?.claimant ?? '')
-  const progress = executed && {
-    status,
-    resultHash: receipt.result_hash,
-    holds,
-    spentAt: known?.spentAt ?? tx.now,
-    claimedSeq: run_seq ?? 0,
-    claimant,
-  }
-  saveStep(context, { ...step, ...progress, receipts: [...step.receipts, hash], expiresAt: tx.now + HOUR })
+}
+
+/** Whether the step has been undone is no longer known, so it is not rolled back again, nor released as if it had been. */
+function withdrawRollback(context: RunContext, id: string): void {
+  const step = context.tables.steps.get(id)
+  if (step) saveStep(context, { ...step, rollback: undefined, undoneBy: undefined, alsoUndoneBy: undefined })
 }
 
 /** The step has moved on, so this copy must not be claimed, resolved, rolled back or receipted. */

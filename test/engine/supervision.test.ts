@@ -1,35 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { DAY, HOUR } from '../../src/base/duration'
-import { ERRANDS } from '../../src/engine/state/tables'
+import { outside, paying } from './payment'
 import { stateOf, streamWith } from './stream'
-
-const outside = { effect: 'irreversible', executor: { role: 'runner' } }
-
-/** A run that has asked to pay invoice 7, which a refund of the bank's reference undoes. */
-function paying({ pay = {}, refund = {}, ...keys } = {}) {
-  const rollback = { action: 'refund', args: "{'ref': result.ref}", within: '90d' }
-  const contracts = { pay: { ...outside, once: 'args.id', rollback, ...pay }, refund: { ...outside, ...refund } }
-  const notify = { url: 'https://hooks.example', secret: 'hooks' }
-  const { simulator, open, send } = streamWith({ ttl: '1d', contracts, notify, ...keys })
-  const run = open({ input: { customer: 'ann' } })
-  const { id: step } = run.propose('pay', { id: 7 })
-  run.as('runner', 'claim', { step })
-  const on = (who, type, fields = {}) => run.as(who, type, { step, ...fields })
-  const report = (result = { ref: 'r1' }) => on('runner', 'result', { result })
-  const tasks = () =>
-    send('boss', { type: 'inbox', limit: 10 }).items.map(({ kind, step }) => [kind, step?.action].join(' ').trim())
-  const webhooks = () => Array.from(simulator.state.scan(ERRANDS), ([, { body }]) => JSON.parse(body).type).sort()
-  return {
-    simulator,
-    run,
-    open,
-    on,
-    report,
-    tasks,
-    webhooks,
-    payAgain: () => stateOf(open().propose('pay', { id: 7 })),
-  }
-}
 
 describe('a rollback', () => {
   const refund = { resource: "'refund/' + args.ref", once: 'resource' }
@@ -104,17 +76,51 @@ describe('a rollback', () => {
     expect([tasks(), webhooks()]).toEqual([[], []])
   })
 
-  test('that succeeds after it was given up stops the one ordered in its place', () => {
-    const { simulator, run, on, report } = paying({ refund })
-    report()
-    const { id: step } = on('boss', 'rollback')
-    run.as('runner', 'claim', { step })
-    simulator.advance(HOUR)
-    run.as('boss', 'resolve', { step, outcome: 'failed', release: true })
-    const second = on('boss', 'rollback')
-    run.as('runner', 'result', { step, result: {} })
-    expect(run.as('runner', 'claim', { step: second.id })).toBe('no-longer-allowed')
-    expect(on('boss', 'rollback')).toBe('no-rollback')
+  describe.each([
+    ['with a once key', refund],
+    ['with no once key', {}],
+  ])('%s that succeeds after another was ordered in its place', (_, refund) => {
+    function twoRollbacks({ started = false } = {}) {
+      const payment = paying({ refund })
+      const { simulator, run, on, report } = payment
+      report()
+      const first = { step: on('boss', 'rollback').id }
+      run.as('runner', 'claim', first)
+      simulator.advance(HOUR)
+      run.as('boss', 'resolve', { ...first, outcome: 'failed', release: true })
+      const second = { step: on('boss', 'rollback').id }
+      if (started) run.as('runner', 'claim', second)
+      run.as('runner', 'result', { ...first, result: {} })
+      return { ...payment, first, second }
+    }
+
+    test.each(['unknown', 'verified'])('stops that one while it is %s, and calls no rollback failed', (status) => {
+      const { run, on, first, second, webhooks } = twoRollbacks()
+      if (status === 'verified') run.as('boss', 'resolve', { ...first, outcome: status })
+      expect([run.as('runner', 'claim', second), on('boss', 'rollback')]).toEqual(['no-longer-allowed', 'wrong-status'])
+      expect(webhooks()).not.toContain('rollback.failed')
+    })
+
+    test('lets that one start once it is given up again', () => {
+      const { run, first, second } = twoRollbacks()
+      run.as('boss', 'resolve', { ...first, outcome: 'failed', release: true })
+      expect(run.as('runner', 'claim', second).status).toBe('running')
+    })
+
+    test.each([
+      ['expires', false, ({ simulator }) => simulator.advance(HOUR)],
+      ['is cancelled by the end of the run', false, ({ run }) => run.as('app', 'halt')],
+      ['had started, and fails', true, ({ run, second }) => run.as('runner', 'result', { ...second, error: 'No.' })],
+    ])('has undone the step when that one %s', (_, started, happen) => {
+      const payment = twoRollbacks({ started })
+      const { run, on, first, tasks, payAgain } = payment
+      happen(payment)
+      expect(on('boss', 'resolve', { release: true })).toBe('wrong-status')
+      run.as('boss', 'resolve', { ...first, outcome: 'verified' })
+      expect([on('boss', 'rollback'), tasks().includes('rollback pay')]).toEqual(['wrong-status', false])
+      on('boss', 'resolve', { release: true })
+      expect(payAgain()).toBe('allowed')
+    })
   })
 
   test('that reports after it was given up does not put the step on offer again', () => {
@@ -202,6 +208,29 @@ describe('a late result', () => {
     report()
     expect(on('boss', 'resolve', { outcome: 'verified' }).status).toBe('verified')
     expect(on('boss', 'rollback')).toBe('no-rollback')
+  })
+
+  test("that breaks ensure is not passed on a supervisor's word once the run has ended", () => {
+    const { run, on, report } = paying({ pay: { ensure: [{ id: 'settled', that: 'result.settled' }] } })
+    run.as('app', 'halt')
+    report({ settled: false })
+    expect(on('boss', 'resolve', { outcome: 'verified' })).toBe('invalid')
+    expect(on('boss', 'resolve', { outcome: 'verified', result: { settled: true } }).status).toBe('verified')
+  })
+
+  test.each([false, true])('keeps the phase from changing until it is resolved (rival started: %s)', (started) => {
+    const { simulator, run, on, report } = paying({ phases: ['open', 'paid'], pay: { to: 'paid' } })
+    simulator.advance(HOUR)
+    on('boss', 'resolve', { outcome: 'failed', release: true })
+    const rival = { step: run.propose('pay', { id: 8 }).id }
+    if (started) run.as('runner', 'claim', rival)
+    report()
+    run.as('boss', 'resume')
+    if (started) run.as('runner', 'result', { ...rival, error: 'No.' })
+    else expect(run.as('runner', 'claim', rival)).toBe('no-longer-allowed')
+    expect(stateOf(run.propose('pay', { id: 9 }))).toBe('denied phase')
+    on('boss', 'resolve', { outcome: 'failed' })
+    expect(stateOf(run.propose('pay', { id: 9 }))).toBe('allowed')
   })
 
   test('is receipted though the step was released and its run has ended since', () => {
@@ -320,6 +349,13 @@ describe('a violation', () => {
     run.as('boss', 'pause')
     report({ settled: false })
     expect([run.as('boss', 'getRun').cause.rule, webhooks()]).toEqual(['settled', ['run.escalated']])
+  })
+
+  test("that its run's end causes has a webhook of its own", () => {
+    const { run, report, webhooks } = paying({ pay: { verifier: { role: 'checker', when: 'after' } } })
+    report()
+    run.as('app', 'halt')
+    expect(webhooks()).toEqual(['run.ended', 'step.violated'])
   })
 
   test('in a run that has already escalated has a webhook of its own', () => {

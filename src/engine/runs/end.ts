@@ -6,9 +6,11 @@ import { notify } from '../notify'
 import type { Step } from '../state/model'
 import { runPrefix } from '../state/tables'
 import { markUnknown } from '../steps/finish'
-import { endUnexecuted, recordStep, saveStep } from '../steps/record'
+import { endUnexecuted, recordStep } from '../steps/record'
 import { withOnceKey } from '../steps/rollback'
+import { saveStep } from '../steps/save'
 import { isExecuted, isUnfinished } from '../steps/status'
+import { rollbacksOf } from '../steps/undone'
 import { PAUSE } from './escalate'
 
 export type Ending = 'completed' | 'halted' | 'expired'
@@ -37,9 +39,17 @@ export function resetRun(context: RunContext, status: RunStatus, cause: Reason |
   // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
   const watched = watchedSteps(context).map((step) => withOnceKey(context, step))
   // So does a rollback that went wrong, or the step that it was meant to undo would pass for undone.
-  const rollbacks = watched.flatMap(({ undoneBy }) => (undoneBy && context.tables.steps.get(undoneBy)) || [])
+  const rollbacks = watched.flatMap(rollbacksOf).flatMap((id) => context.tables.steps.get(id) ?? [])
   const survivors = [...watched, ...rollbacks.filter(({ status }) => status !== 'verified')]
-  Object.assign(run, { status, cause, endedAt: tx.now, actions: [], transition: null, messages: 0 })
+  Object.assign(run, {
+    status,
+    cause,
+    endedAt: tx.now,
+    actions: [],
+    transition: null,
+    moreTransitions: undefined,
+    messages: 0,
+  })
   tx.draft.clear(runPrefix(run.id))
   if (context.watches.get(PAUSE)) context.watches.delete(PAUSE)
   context.clearTimer()
@@ -56,6 +66,10 @@ function abandon(context: RunContext, step: Step, ending: Ending): void {
     endUnexecuted(context, step, 'cancelled', { rule: 'cancelled', message: `The run ${ending}.` }, note)
   else {
     const reasons = [{ rule: 'verifier', message: `The run ${ending} before its verifier agreed.` }]
-    recordStep(context, { ...step, status: 'violated', reasons, expiresAt: undefined }, note)
+    notify(
+      context,
+      'step.violated',
+      recordStep(context, { ...step, status: 'violated', reasons, expiresAt: undefined }, note),
+    )
   }
 }

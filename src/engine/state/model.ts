@@ -39,6 +39,8 @@ export interface Run {
   pendingSince: number
   /** The step with a `to` that is in flight. */
   transition: string | null
+  /** There can be more once a step that was given up has succeeded after all. */
+  moreTransitions?: readonly string[] | undefined
   actions: readonly ActionLog[]
   /** Facts that a limit kept from learning something. What they lack is unknown, so no rule may read them. */
   incomplete?: readonly string[]
@@ -120,6 +122,8 @@ export interface Step {
   readonly rollbackFailed?: true
   readonly undoes?: { readonly step: string; readonly proposer: string }
   readonly undoneBy?: string | undefined
+  /** There can be more once a rollback that was given up has succeeded after all. */
+  readonly alsoUndoneBy?: readonly string[] | undefined
   /** A supervisor ordered its rollback, which came to nothing. */
   readonly rollbackOwed?: boolean
   readonly replaces?: string

@@ -1,4 +1,5 @@
 import { Problem } from '../../base/problem'
+import type { Reason } from '../../policy/rule'
 import {
   brakeRefusal,
   enforce,
@@ -12,10 +13,11 @@ import type { RunContext } from '../context'
 import { isTakenTwice } from '../ledger'
 import type { Step } from '../state/model'
 import { type AdvanceOptions, advance, allow } from './advance'
-import { proposerLapse, repeated } from './judge'
+import { phaseRival, proposerLapse, repeated } from './judge'
 import { rememberIfWaiting } from './propose'
 import { endUnexecuted } from './record'
 import { isExecuted, isUnfinished } from './status'
+import { rollbacksOf } from './undone'
 
 export function claim(context: RunContext, { step: id }: { step: string }): Step | Problem {
   const { tx } = context
@@ -42,10 +44,10 @@ function startRollback(context: RunContext, step: Step, options: AdvanceOptions)
   const supervisor = context.tx.principal(step.proposer.id)
   const demoted = supervisor &&
     brakeRefusal(context, supervisor) && { rule: 'role', message: `${supervisor.id} is no longer a supervisor.` }
-  // Its once key is all that a rollback holds.
-  const overtaken = step.holds?.some((hold) => isTakenTwice(context.tx, hold)) ? repeated(step) : undefined
-  const lapsed = proposerLapse(supervisor, step) ?? demoted ?? overtaken
-  if (!lapsed) return allow(context, context.contractOf(step), step, options)
+  const contract = context.contractOf(step)
+  const lapsed =
+    proposerLapse(supervisor, step) ?? demoted ?? overtaken(context, step) ?? phaseRival(context, contract, step.id)
+  if (!lapsed) return allow(context, contract, step, options)
   return endUnexecuted(
     context,
     step,
@@ -53,6 +55,15 @@ function startRollback(context: RunContext, step: Step, options: AdvanceOptions)
     { rule: lapsed.rule, message: lapsed.message },
     { type: 'step.decided' },
   )
+}
+
+/** Since this rollback was ordered, a step that was given up has turned out to have done its work. */
+function overtaken(context: RunContext, step: Step): Reason | undefined {
+  // Its once key is all that a rollback holds.
+  if (step.holds?.some((hold) => isTakenTwice(context.tx, hold))) return repeated(step)
+  const original = step.undoes && context.tables.steps.get(step.undoes.step)
+  const earlier = original && rollbacksOf(original).find((id) => id !== step.id)
+  return earlier ? { rule: 'once', message: `The earlier rollback ${earlier} has reported success.` } : undefined
 }
 
 export function cancel(context: RunContext, { step: id }: { step: string }): Step {

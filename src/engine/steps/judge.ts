@@ -12,7 +12,7 @@ import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
 import { accountKey, consultTotal, FOREVER, fits, isTakenTwice } from '../ledger'
 import { RunScope } from '../scope'
-import type { Hold, Step } from '../state/model'
+import type { Hold, Run, Step } from '../state/model'
 import { holds } from './holds'
 
 export interface Judgement {
@@ -127,9 +127,12 @@ export function judge(
   }
 }
 
+export const transitionsOf = ({ transition, moreTransitions = [] }: Run): string[] =>
+  transition === null ? [] : [transition, ...moreTransitions]
+
 /** One step with `to` is in flight at a time. `step` is the one that asks, if it exists yet. */
 export function phaseRival({ run }: RunContext, { document }: Contract, step?: string): Failure<Before> | undefined {
-  if (!document.to || !run.transition || run.transition === step) return undefined
+  if (!document.to || transitionsOf(run).every((id) => id === step)) return undefined
   return denial('phase', 'Another step that changes the phase is in flight. Wait for its result.')
 }
 

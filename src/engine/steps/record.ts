@@ -1,5 +1,3 @@
-import type { TaskKind } from '../../api/runs'
-import { DAY } from '../../base/duration'
 import type { JsonObject } from '../../base/json'
 import type { Contract } from '../../policy/contract'
 import type { Reason } from '../../policy/rule'
@@ -8,15 +6,14 @@ import type { RunContext } from '../context'
 import type { Identity } from '../directory'
 import { stepId } from '../ids'
 import { isShared } from '../ledger'
-import { notify } from '../notify'
 import { requireFit } from '../runs/room'
-import type { Step, Watch } from '../state/model'
+import type { Step } from '../state/model'
 import type { PayloadFields } from '../transaction'
 import { released } from './holds'
-import { approvedBy, isExecuted, isResolvedUnheard, isUnfinished, isUnsettled, verdictOf } from './status'
-
-/** How long a step outlives its run where a supervisor might still want to release or read it. */
-const KEPT_AFTER_RUN = 30 * DAY
+import { transitionsOf } from './judge'
+import { saveStep } from './save'
+import { approvedBy, isUnsettled, verdictOf } from './status'
+import { followRollback } from './undone'
 
 export interface Draft {
   readonly action: string
@@ -138,90 +135,9 @@ function trackInRun(context: RunContext, before: Step | undefined, step: Step): 
     context.wakeBy(run.expiresAt)
   }
 
-  if (step.holds && isUnsettled(step.status) && stream.contract(step.action)?.document.to) run.transition ??= step.id
-  else if (run.transition === step.id) run.transition = null
-}
-
-/** Stores a step and keeps its watch true. */
-export function saveStep(context: RunContext, step: Step): void {
-  context.tables.steps.put(step.id, context.ended ? remainsOf(step) : step)
-  const watch = watchOf(context, step)
-  if (watch) context.watches.put(step.id, watch)
-  else if (step.receipts.length > 1) context.watches.delete(step.id)
-  context.wakeBy(watch?.due)
-}
-
-const ERASED = 'The message was erased with the run.'
-
-/** After its run, a step keeps its args and its report only while someone must still perform, verify or resolve it. */
-function remainsOf(step: Step): Step {
-  const remains: Step = {
-    ...step,
-    // The guard's own words for a timeout quote nothing.
-    reasons: step.reasons.map(({ rule, message }) => ({ rule, message: rule === 'timeout' ? message : ERASED })),
-    holds: step.holds?.filter(isShared),
-    returned: step.returned?.filter(isShared),
-    justification: undefined,
-    result: step.status === 'verifying' ? step.result : undefined,
-    error: undefined,
-    resource: undefined,
-  }
-  return isUnsettled(step.status) ? remains : { ...remains, args: undefined, late: undefined, salt: '' }
-}
-
-export const isReleasable = (step: Step): boolean =>
-  step.holds !== undefined &&
-  (step.status === 'failed' ||
-    step.status === 'violated' ||
-    (step.status === 'verified' && step.undoneBy !== undefined))
-
-/** When a step of an ended run is forgotten, or infinity. A rollback outlasts the step that it undoes. */
-export function keptUntil(context: RunContext, step: Step): number {
-  if (!context.ended || isUnsettled(step.status) || step.rollback) return Infinity
-  const original = step.undoes && context.tables.steps.get(step.undoes.step)
-  return Math.max(step.updatedAt, original?.updatedAt ?? 0, original?.rollback?.until ?? 0) + KEPT_AFTER_RUN
-}
-
-function watchOf(context: RunContext, step: Step): Watch | undefined {
-  const releasable = isReleasable(step) && (step.undoes || step.holds?.some(isShared))
-  if (!(isUnsettled(step.status) || step.rollback || context.ended || releasable || isResolvedUnheard(step)))
-    return undefined
-  const due = Math.min(
-    isUnfinished(step.status) ? (step.expiresAt ?? Infinity) : keptUntil(context, step),
-    step.rollback?.until ?? Infinity,
-  )
-  return {
-    run: context.run.id,
-    step: step.id,
-    status: step.status,
-    task: taskOf(step),
-    since: step.updatedAt,
-    due: due === Infinity ? undefined : due,
-  }
-}
-
-function taskOf(step: Step): TaskKind | undefined {
-  const { status, rollback, rollbackOwed, undoes, undoneBy } = step
-  if (rollback && !undoneBy && (status === 'violated' || rollbackOwed)) return 'rollback'
-  // Until it is released, the step that it failed to undo cannot be rolled back again.
-  if (undoes && isReleasable(step)) return 'resolve'
-  const tasks: Partial<Record<Step['status'], TaskKind>> = {
-    pending: 'approve',
-    allowed: 'claim',
-    verifying: 'verify',
-    unknown: 'resolve',
-  }
-  return tasks[status]
-}
-
-const FELL_THROUGH: readonly Step['status'][] = ['failed', 'expired', 'denied', 'cancelled']
-
-/** Whoever ordered a rollback believes the step undone, so one that comes to nothing must not do so quietly. */
-function followRollback(context: RunContext, before: Step, undo: Step, cause: ReceiptType): void {
-  const bySupervisor = cause === 'step.cancelled' || cause === 'step.resolved'
-  if (!bySupervisor && undo.status !== before.status && FELL_THROUGH.includes(undo.status))
-    notify(context, 'rollback.failed', undo)
-  const original = before.holds && !undo.holds && undo.undoes && context.tables.steps.get(undo.undoes.step)
-  if (original && original.undoneBy === undo.id && isExecuted(original))
-    saveStep(context, { ...original, undoneBy: undefined, rollbackOwed: cause !== 'step.cancelled' })
+  if (!stream.contract(step.action)?.document.to) return
+  const others = transitionsOf(run).filter((id) => id !== step.id)
+  const [first = null, ...more] = step.holds && isUnsettled(step.status) ? [...others, step.id] : others
+  run.transition = first
+  run.moreTransitions = more.length > 0 ? more : undefined
 }

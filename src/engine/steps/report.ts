@@ -10,7 +10,7 @@ import { countBytes, requireFit } from '../runs/room'
 import type { Step } from '../state/model'
 import { checkResult, concludeResult, finished, markUnknown, withResult } from './finish'
 import { released, spent, withHolds } from './holds'
-import { type Note, recordStep, saveStep } from './record'
+import { type Note, recordStep } from './record'
 import { isResolvedUnheard } from './status'
 
 const RESULT: Note = { type: 'step.result' }
@@ -86,13 +86,10 @@ function takeLateReport(context: RunContext, step: Step, late: Report): Step {
 
 /** The supervisor was wrong, or the executor is. Until that is settled the step holds again what it gave back. */
 function reopen(context: RunContext, { returned, ...step }: Step): Step {
-  const retakes = step.holds === undefined
-  const holding = retakes ? { ...withHolds(context, step, returned ?? []), spentAt: undefined } : step
-  const note = retakes
-    ? { ...LATE, fields: { decision: 'retake' }, payload: { holds: returned?.filter(isShared) } }
+  const holding = step.holds ? step : { ...withHolds(context, step, returned ?? []), spentAt: undefined }
+  const note = returned
+    ? { ...LATE, fields: { decision: 'retake' }, payload: { holds: returned.filter(isShared) } }
     : LATE
-  const original = step.undoes && context.tables.steps.get(step.undoes.step)
-  if (original) saveStep(context, { ...original, undoneBy: original.undoneBy ?? step.id })
   const message = `${step.action} was resolved as failed, and then succeeded.`
   const unknown = markUnknown(context, { ...holding, finishedSeq: undefined }, message, note)
   escalate(context, { rule: 'timeout', message }, unknown)

@@ -7,7 +7,8 @@ import type { RunContext } from '../context'
 import type { Step } from '../state/model'
 import { checkResult, concludeResult, finished, misfitOf, withResult } from './finish'
 import { released } from './holds'
-import { isReleasable, type Note, recordStep } from './record'
+import { type Note, recordStep } from './record'
+import { isReleasable } from './save'
 
 /** Says what became of an unknown step, or gives back what a step that had no lasting effect still holds. */
 export function resolve(
@@ -41,13 +42,15 @@ export function resolve(
   const contract = context.contractOf(step)
   const given = withResult(step, (result === undefined ? step.late?.result : result) ?? null)
   const rules = checkResult(context, contract, given).failures.map(({ rule }) => rule)
-  // With the run gone, nothing can be built on the result, so the supervisor's word is enough.
-  if (rules.length > 0 && !(context.ended && result === undefined)) {
+  const misfit = misfitOf(context, contract, given.result ?? null)
+  // With the run gone nothing can be built on the result, so the supervisor's word is enough, unless a late one belies it.
+  const onTheirWord = context.ended && result === undefined && (misfit || step.late?.result === undefined)
+  if (rules.length > 0 && !onTheirWord) {
     throw new Problem('invalid', `To count as verified the step needs a result that passes ${rules.join(', ')}.`, {
       rules,
     })
   }
-  const resolved = misfitOf(context, contract, given.result ?? null) ? withResult(step, null) : given
+  const resolved = misfit ? withResult(step, null) : given
   return concludeResult(context, contract, resolved, [], {
     ...note,
     payload: result === undefined ? { result: resolved.result } : {},

@@ -11,7 +11,8 @@ import type { Hold, Rollback, Step } from '../state/model'
 import { allow } from './advance'
 import { withHolds } from './holds'
 import { onceHold, phaseRival, withResource } from './judge'
-import { newStep, saveStep } from './record'
+import { newStep } from './record'
+import { saveStep } from './save'
 
 /** Worked out with the result, because that and the facts are erased with the run. */
 export function withRollback(context: RunContext, { rollback }: Contract, step: Step): Step {
