@@ -64,7 +64,7 @@ export const reviewerRefusal = (context: RunContext, who: Who): Refusal =>
 export function executorRefusal(context: RunContext, { executor }: Contract, step: Step, who: Who): Refusal {
   if (executor === 'self') {
     return unless(
-      who.id === step.proposer.id || who.id === step.undoes?.proposer,
+      [step.proposer.id, step.undoes?.proposer, step.claimant].includes(who.id),
       'Only its proposer performs this step.',
     )
   }

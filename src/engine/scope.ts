@@ -112,12 +112,14 @@ export class RunScope implements RuleScope, History {
       case 'input':
         return this.#requireLive() ?? this.context.tables.start.get('')?.input
       case 'principal':
-        return step?.proposer
+        return step?.outlined ? this.#requireLive() : step?.proposer
       case 'resource':
         return step && (step.resource ?? this.#requireLive() ?? null)
       case 'phase':
-        return this.context.run.phase
+        // A run that was recovered from receipts has none.
+        return this.context.run.phase ?? (this.context.stream.document.phases ? this.#requireLive() : null)
       case 'grant': {
+        if (step?.outlined) return this.#requireLive()
         const grant = this.bindings.grant ? this.bindings.grant() : step?.grant
         if (!grant) return step && null
         const { id, purpose, ticket, resource, issuer } = grant

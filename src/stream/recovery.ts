@@ -7,7 +7,7 @@ import { publicKeys } from '../directory/signing-keys'
 import type { Call } from '../engine/commands'
 import type { Reply } from '../engine/decide'
 import type { Caller } from '../engine/directory'
-import { type Lost, takesHolds } from '../engine/recovery'
+import { type Lost, lostFrom, takesHolds } from '../engine/recovery/lost'
 import type { Payload } from '../engine/transaction'
 import type { Platform } from '../platform'
 import type { Receipt } from '../receipts/format'
@@ -141,19 +141,11 @@ function account(
 ): { lost: Lost[]; progress: Progress } {
   const bySeq = new Map<number, Payload>(payloads.map(({ seq, value }) => [seq, value]))
   const progress = { ...before, lost: before.lost + receipts.length }
-  function genuinePayloadOf({ seq, payload_hash }: Receipt): Payload | undefined {
-    const stored = bySeq.get(seq)
-    return stored && hashOf(stored) === payload_hash ? stored : undefined
-  }
-  const lost = receipts.map((receipt): Lost => {
-    if (receipt.type === 'run.opened') {
-      const command = genuinePayloadOf(receipt)?.call?.command
-      return { receipt, participants: command?.type === 'open' ? command.participants : undefined }
-    }
-    if (!takesHolds(receipt)) return { receipt }
-    const payload = genuinePayloadOf(receipt)
-    progress[payload ? 'charged' : 'unaccounted']++
-    return { receipt, holds: payload && (payload.holds ?? []) }
+  const lost = receipts.map((receipt) => {
+    const stored = bySeq.get(receipt.seq)
+    const payload = stored && hashOf(stored) === receipt.payload_hash ? stored : undefined
+    if (takesHolds(receipt)) progress[payload ? 'charged' : 'unaccounted']++
+    return lostFrom(receipt, payload)
   })
   return { lost, progress }
 }

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { HOUR } from '../../src/base/duration'
-import { takesHolds } from '../../src/engine/recovery'
 import { paying } from './payment'
+import { recover } from './stream'
 
 // Random histories of payments and refunds that time out, are given up, report late and outlive their run.
 
@@ -42,19 +42,6 @@ function history(refund = {}) {
   }
 }
 
-/** Brings a history that stopped early up to the whole one, from receipts and, unless they are gone, payloads. */
-function recover({ simulator }, whole, { payloads = true } = {}) {
-  const entries = whole.simulator.entries.slice(simulator.entries.length)
-  const lost = entries.map(({ receipt, payload }) => ({
-    receipt,
-    holds: payloads && takesHolds(receipt) ? (payload.value.holds ?? []) : undefined,
-  }))
-  simulator.now = whole.simulator.now
-  simulator.call(null, { type: 'absorb', lost })
-  simulator.call('admin', { type: 'haltRecovered' })
-  return lost
-}
-
 const refunds = fc.constantFrom({}, { once: 'args.ref' })
 const check = (property) => fc.assert(property, { seed: 1, numRuns: 200 })
 
@@ -84,56 +71,39 @@ test('the ledger holds what steps hold, and no rollback starts while another sta
   expect([...seen]).toEqual(expect.arrayContaining(['release', 'retake', 'two rollbacks']))
 })
 
-describe('a recovery', () => {
-  test('holds what the whole history does, also after late reports and their release', () => {
-    function holds(refund, kept, played, haltAt) {
-      const both = [history(refund), history(refund)]
-      const [whole, rewound] = both
-      for (const move of kept) for (const each of both) each.play(move)
-      for (const [index, move] of played.entries()) {
-        if (index === haltAt) whole.halt()
-        whole.play(move)
-      }
-      const lost = recover(rewound, whole)
-      whole.halt()
-      // A recovery drops a rollback that has not started.
-      for (const each of both) each.simulator.advance(HOUR)
+test('a recovery holds what the whole history does, also after late reports and their release', () => {
+  function holds(refund, kept, played, haltAt) {
+    const both = [history(refund), history(refund)]
+    const [whole, rewound] = both
+    for (const move of kept) for (const each of both) each.play(move)
+    for (const [index, move] of played.entries()) {
+      if (index === haltAt) whole.halt()
+      whole.play(move)
+    }
+    const lost = recover(rewound, whole)
+    whole.halt()
+    // A recovery expires a rollback that has not started.
+    for (const each of both) each.simulator.advance(HOUR)
 
-      function compare() {
-        const [totals, recovered] = [whole.totals(), rewound.totals()]
-        for (const account in totals) expect(recovered[account]).toBeGreaterThanOrEqual(totals[account])
-        // A verified step is not kept, so its release after a rollback finds nothing to return.
-        if (!lost.some(({ receipt }) => receipt.decision === 'release' && receipt.status === 'verified'))
-          expect(recovered).toEqual(totals)
-      }
+    function compare() {
+      const [totals, recovered] = [whole.totals(), rewound.totals()]
+      for (const account in totals) expect(recovered[account]).toBeGreaterThanOrEqual(totals[account])
+      // A verified step is not kept, so its release after a rollback finds nothing to return.
+      if (!lost.some(({ receipt }) => receipt.decision === 'release' && receipt.status === 'verified'))
+        expect(recovered).toEqual(totals)
+    }
+    compare()
+    for (const { id, late, args } of whole.steps().filter(({ status }) => status === 'unknown'))
+      expect(rewound.run.now({ id })).toMatchObject({ status: 'unknown', late, ...(args && { args }) })
+    for (const [who, type, fields] of [SUCCEED, GIVE_UP]) {
+      for (const { id: step } of whole.steps().filter(({ status, resultHash }) => status === 'unknown' || !resultHash))
+        for (const { run } of both) run.as(who, type, { ...fields, step })
       compare()
-      for (const [who, type, fields] of [SUCCEED, GIVE_UP]) {
-        for (const { id: step } of whole
-          .steps()
-          .filter(({ status, resultHash }) => status === 'unknown' || !resultHash))
-          for (const { run } of both) run.as(who, type, { ...fields, step })
-        compare()
-      }
     }
-    check(fc.property(refunds, moves(10), moves(25), fc.noBias(fc.nat(50)), holds))
-  })
-
-  test('with no payloads still takes back what a late success took', () => {
-    const [whole, rewound] = [history(), history()]
-    for (const each of [whole, rewound]) for (const move of [['clock'], GIVE_UP]) each.play([move, 0])
-    whole.report()
-    recover(rewound, whole, { payloads: false })
-    expect(rewound.payAgain()).toBe('denied once')
-  })
-
-  test('gives a supervisor the rollback whose verifier would have no result to check', () => {
-    const [whole, rewound] = [1, 2].map(() => history({ verifier: { role: 'checker', when: 'after' } }))
-    for (const each of [whole, rewound]) {
-      each.play([SUCCEED, 0])
-      each.halt()
+    for (const { id: step } of rewound.steps()) {
+      const [allowed, ordered] = both.map(({ run }) => run.as('boss', 'rollback', { step }).status === 'allowed')
+      expect(allowed || !ordered).toBe(true)
     }
-    expect(whole.run.perform(whole.on('boss', 'rollback'), { ok: true }).status).toBe('verifying')
-    recover(rewound, whole)
-    expect([rewound.tasks(), rewound.on('boss', 'rollback')]).toEqual([['resolve refund'], 'no-rollback'])
-  })
+  }
+  check(fc.property(refunds, moves(10), moves(25), fc.noBias(fc.nat(50)), holds))
 })

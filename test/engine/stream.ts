@@ -1,3 +1,4 @@
+import { lostFrom } from '../../src/engine/recovery/lost'
 import { Simulator } from '../../src/offline/simulator'
 import { Policy } from '../../src/policy/compile'
 
@@ -37,6 +38,16 @@ export function streamWith(keys) {
   }
 
   return { simulator, send, open }
+}
+
+/** Brings a stream that stopped early up to the whole one, from receipts and, unless they are gone, payloads. */
+export function recover({ simulator }, whole, { payloads = true } = {}) {
+  const entries = whole.simulator.entries.slice(simulator.entries.length)
+  const lost = entries.map(({ receipt, payload }) => lostFrom(receipt, payloads ? payload?.value : undefined))
+  Object.assign(simulator, { now: whole.simulator.now, head: whole.simulator.head })
+  simulator.call(null, { type: 'absorb', lost })
+  simulator.call('admin', { type: 'haltRecovered' })
+  return lost
 }
 
 export { stateOf } from '../http/treasury'

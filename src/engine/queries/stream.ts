@@ -27,7 +27,8 @@ export function listRuns(
 // The routes of the queries below check who is asking.
 
 export function listLessons(tx: Transaction, { after, limit }: Paging): Page<LessonView> {
-  return pageOf(tx.tables.lessons.scan({ after }), limit, ({ run, lesson, status, reviewer, receipt }) => {
+  return pageOf(tx.tables.lessons.scan({ after }), limit, ({ run, lesson, status, reviewer, receipt, lost }) => {
+    if (lost) return undefined
     return { id: run, run, stream: tx.world.log.stream, lesson, status, reviewed_by: reviewer, receipt }
   })
 }

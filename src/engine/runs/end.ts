@@ -48,6 +48,7 @@ export function resetRun(context: RunContext, status: RunStatus, cause: Reason |
     actions: [],
     transition: null,
     moreTransitions: undefined,
+    queued: 0,
     messages: 0,
   })
   tx.draft.clear(runPrefix(run.id))

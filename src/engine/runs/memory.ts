@@ -29,6 +29,7 @@ export function baselineOf(tx: Transaction, { memory }: Stream, partition: strin
   if (!memory) return null
   const lessons = accepted(tx.tables.lessons.within(partition))
     .slice(-memory.keep)
+    .filter(({ lost }) => !lost)
     .map(({ run, lesson }) => ({ run, lesson }))
   return { hash: hashOf(lessons), lessons }
 }
@@ -64,12 +65,17 @@ function lessonRefusal(context: RunContext, lesson: Json): string | undefined {
 }
 
 function accept(context: RunContext, lesson: Lesson): string {
+  keepLesson(context, { ...lesson, status: 'accepted', seq: context.tx.head.size })
+  return context.record('lesson.accepted', { subject: lesson.run })
+}
+
+/** Adds an accepted lesson to the baseline, where it may push the oldest out. */
+export function keepLesson(context: RunContext, lesson: Lesson): void {
   const lessons = lessonsOf(context)
-  lessons.put(lesson.run, { ...lesson, status: 'accepted', seq: context.tx.head.size })
+  lessons.put(lesson.run, lesson)
   // The baseline is for new runs, so it is as long as the active policy says.
   const { keep = 1 } = context.tx.stream()?.memory ?? context.stream.memory ?? {}
   for (const { run } of accepted(lessons).slice(0, -keep)) lessons.delete(run)
-  return context.record('lesson.accepted', { subject: lesson.run })
 }
 
 function takeLesson(context: RunContext): Lesson {

@@ -9,6 +9,9 @@ import type { Grant, Identity } from '../directory'
 
 // What a stream's object stores. These shapes outlive releases: add optional fields, or migrate.
 
+/** That of a run which was recovered without its input. */
+export const UNKNOWN_PARTITION = 'unknown'
+
 /** Once the run has ended this is its tombstone. It never holds a payload. */
 export interface Run {
   readonly id: string
@@ -77,6 +80,8 @@ export interface Step {
   readonly action: string
   readonly proposer: Identity
   readonly proposerKey: string | null
+  /** Recovered from receipts, so of its proposer and its grant nothing is known for sure. */
+  readonly outlined?: true
   readonly status: StepStatus
   readonly reasons: readonly Reason[]
   readonly evidence: 'hard' | 'soft'
@@ -193,6 +198,8 @@ export interface Repeat {
 export interface Lesson {
   readonly run: string
   readonly lesson: Json
+  /** Recovered from its receipt, without its text. */
+  readonly lost?: true
   readonly status: 'pending' | 'accepted'
   readonly reviewer: string | null
   readonly receipt: string

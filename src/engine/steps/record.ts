@@ -89,7 +89,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       ...fields,
     },
     {
-      step_salt: before ? undefined : step.salt,
+      step_salt: step.salt === before?.salt ? undefined : step.salt,
       resource: step.resource === before?.resource ? undefined : step.resource,
       reasons: step.reasons.length > 0 ? step.reasons : undefined,
       holds: step.status === 'running' && step.holds?.some(isShared) ? step.holds.filter(isShared) : undefined,
@@ -100,7 +100,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
   const recorded = { ...step, receipts: [...step.receipts, hash], updatedAt }
   if (!context.ended) trackInRun(context, before, recorded)
   saveStep(context, recorded)
-  if (before?.undoes) followRollback(context, before, recorded, type)
+  if (before) followRollback(context, before, recorded, type)
   return recorded
 }
 

@@ -7,7 +7,7 @@ import type { RunContext } from '../context'
 import { fits } from '../ledger'
 import { requireFit } from '../runs/room'
 import { RunScope } from '../scope'
-import type { Hold, Rollback, Step } from '../state/model'
+import { type Hold, type Rollback, type Step, UNKNOWN_PARTITION } from '../state/model'
 import { allow } from './advance'
 import { withHolds } from './holds'
 import { onceHold, phaseRival, withResource } from './judge'
@@ -44,7 +44,7 @@ function onceKeyOf(
   { action, args }: Pick<Rollback, 'action' | 'args'>,
 ): Hold | undefined {
   const { once, resource } = context.stream.contract(action) ?? {}
-  if (!once) return undefined
+  if (!once || context.run.partition === UNKNOWN_PARTITION) return undefined
   try {
     const proposed = withResource(context, resource, { ...step, action, args, resource: undefined })
     return onceHold(context, action, once, new RunScope(context, { step: proposed }))
@@ -96,5 +96,5 @@ function whyNoRollback(context: RunContext, step: Step): string {
   if (step.rollbackFailed) return `Its result did not give valid args for ${rollback.action}.`
   if (step.resultHash === undefined || step.status === 'failed' || step.status === 'unknown')
     return `The step is ${step.status}, with no result to roll back.`
-  return 'Its time for rollback has passed.'
+  return step.outlined ? 'What its rollback needs was lost in a restore.' : 'Its time for rollback has passed.'
 }

@@ -13,20 +13,37 @@ const FELL_THROUGH: readonly Step['status'][] = ['failed', 'expired', 'denied', 
 
 /** Whoever ordered a rollback believes the step undone, so one that comes to nothing must not do so quietly. */
 export function followRollback(context: RunContext, before: Step, undo: Step, cause: ReceiptType): void {
-  const original = undo.undoes && context.tables.steps.get(undo.undoes.step)
-  const listed = original ? rollbacksOf(original) : []
-  const others = listed.filter((id) => id !== undo.id)
+  const { id, status, holds, undoes } = undo
+  if (!undoes) return
+  const standing = listRollback(
+    context,
+    undoes.step,
+    { id, stands: holds !== undefined, verified: status === 'verified' },
+    cause,
+  )
   const bySupervisor = cause === 'step.cancelled' || cause === 'step.resolved'
-  if (!bySupervisor && undo.status !== before.status && FELL_THROUGH.includes(undo.status) && others.length === 0)
+  if (
+    !bySupervisor &&
+    status !== before.status &&
+    FELL_THROUGH.includes(status) &&
+    standing.every((other) => other === id)
+  )
     notify(context, 'rollback.failed', undo)
+}
 
-  const standing = !undo.holds ? others : undo.status === 'verified' ? [undo.id, ...others] : [...others, undo.id]
-  if (!original || !isExecuted(original) || standing.join() === listed.join()) return
+/** Tells a step what has become of one of its rollbacks, and gives those that stand. */
+export function listRollback(
+  context: RunContext,
+  step: string,
+  { id, stands, verified }: { id: string; stands: boolean; verified: boolean },
+  cause: string,
+): string[] {
+  const original = context.tables.steps.get(step)
+  if (!original || !isExecuted(original)) return []
+  const others = rollbacksOf(original).filter((other) => other !== id)
+  const standing = !stands ? others : verified ? [id, ...others] : [...others, id]
   const [undoneBy, ...more] = standing
-  saveStep(context, {
-    ...original,
-    undoneBy,
-    alsoUndoneBy: more.length > 0 ? more : undefined,
-    rollbackOwed: cause !== 'step.cancelled',
-  })
+  const alsoUndoneBy = more.length > 0 ? more : undefined
+  saveStep(context, { ...original, undoneBy, alsoUndoneBy, rollbackOwed: cause !== 'step.cancelled' })
+  return standing
 }

@@ -1,0 +1,36 @@
+import type { Report } from '../../api/steps'
+import type { Json, JsonObject } from '../../base/json'
+import { type Receipt, saltedHash } from '../../receipts/format'
+import type { Hold } from '../state/model'
+import type { Payload } from '../transaction'
+
+/** A receipt that the log has and the state does not reflect, with what its payload still says. */
+export interface Lost {
+  readonly receipt: Receipt
+  readonly opening?: { readonly participants: readonly string[]; readonly input: Json; readonly origin: string }
+  /** On a step's first receipt. */
+  readonly proposal?: { readonly args: JsonObject; readonly salt: string } | undefined
+  readonly report?: Report
+  /** What its step began to hold. */
+  readonly holds?: readonly Hold[] | undefined
+}
+
+export const takesHolds = ({ status, decision }: Receipt): boolean => status === 'running' || decision === 'retake'
+
+/** `payload` must be the one that the receipt signed. */
+export function lostFrom(receipt: Receipt, payload: Payload | undefined): Lost {
+  if (!payload) return { receipt }
+  const command = payload.call?.command
+  if (command?.type === 'open' && receipt.type === 'run.opened') {
+    const { participants = [], input = {}, origin } = command
+    return { receipt, opening: { participants, input, origin } }
+  }
+  const holds = takesHolds(receipt) ? (payload.holds ?? []) : undefined
+  if ((command?.type === 'result' || command?.type === 'executed') && receipt.result_hash) {
+    const { result = null, error } = command
+    return { receipt, holds, report: error === undefined ? { result } : { error } }
+  }
+  const { step_salt: salt, args = command?.type === 'propose' ? command.args : undefined } = payload
+  const proposal = salt && args && saltedHash(salt, args) === receipt.args_hash ? { args, salt } : undefined
+  return { receipt, holds, proposal }
+}

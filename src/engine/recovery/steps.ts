@@ -1,0 +1,123 @@
+import type { Report, StepStatus } from '../../api/steps'
+import { HOUR } from '../../base/duration'
+import type { Receipt } from '../../receipts/format'
+import type { RunContext } from '../context'
+import type { PrincipalKind } from '../directory'
+import { charge, isShared } from '../ledger'
+import type { Step } from '../state/model'
+import { released, spent } from '../steps/holds'
+import { evidenceOf } from '../steps/record'
+import { saveStep } from '../steps/save'
+import { isExecuted, isUnfinished } from '../steps/status'
+import { listRollback } from '../steps/undone'
+import { type Lost, takesHolds } from './lost'
+
+/** A supervisor released the step, or an outside executor reported an error and no rule had a say. */
+const returnsHolds = ({ type, status, strength, rules = [], decision }: Receipt): boolean =>
+  decision === 'release' || (type === 'step.result' && status === 'failed' && strength === 'hard' && rules.length === 0)
+
+const mayBeReleased = (status: Receipt['status']): status is StepStatus =>
+  status === 'verifying' || status === 'failed' || status === 'violated'
+
+/** Brings a step, its holds and the step that it undoes up to a lost receipt. */
+export function moveStep(context: RunContext, id: string, lost: Lost): void {
+  const { receipt } = lost
+  const known = context.tables.steps.get(id)
+  forgetStep(context, id, returnsHolds(receipt))
+  const progress = progressOf(context, known, lost)
+  if (takesHolds(receipt)) for (const hold of progress?.holds ?? []) charge(context.tx, hold)
+  if (progress) {
+    const step = { ...outline(context, id, known, lost), ...progress }
+    // One that has not started holds nothing, so it must expire before anyone can claim it.
+    const expiresAt = context.tx.now + (isExecuted(step) ? HOUR : 0)
+    saveStep(context, { ...step, expiresAt: isUnfinished(step.status) ? expiresAt : undefined })
+  }
+
+  const verified = receipt.status === 'verified'
+  if (receipt.undoes)
+    listRollback(
+      context,
+      receipt.undoes,
+      { id, stands: verified || progress?.holds !== undefined, verified },
+      receipt.type,
+    )
+}
+
+/** Nothing for a step that nobody will have to settle, release, roll back or report on. */
+function progressOf({ tx, ended }: RunContext, known: Step | undefined, lost: Lost): Partial<Step> | undefined {
+  const { receipt } = lost
+  const { status, result_hash: resultHash } = receipt
+  const takes = takesHolds(receipt)
+  const held = known?.holds?.filter(isShared)
+  if (returnsHolds(receipt)) {
+    if (known && status === 'failed' && !resultHash) return { status, returned: held }
+    return known?.rollback && { status: known.status }
+  }
+  if (!(status === 'running' || status === 'unknown' || (known && isExecuted(known) && mayBeReleased(status))))
+    return receipt.verdict === 'ask' || status === 'allowed' ? {} : undefined
+
+  // A verifier would have no result to look at.
+  const isUnknown = status === 'unknown' || (status === 'verifying' && ended)
+  return {
+    status,
+    ...(isUnknown && unknown(lost.report ?? known?.late, resultHash !== undefined)),
+    resultHash,
+    holds: takes ? (lost.holds ?? held ?? known?.returned?.filter(isShared) ?? []) : isUnknown ? (held ?? []) : held,
+    spentAt: takes ? tx.now : (known?.spentAt ?? tx.now),
+    claimedSeq: receipt.run_seq ?? 0,
+    claimant: status === 'running' ? receipt.principal : (known?.claimant ?? ''),
+  }
+}
+
+function unknown(late: Report | undefined, reported: boolean): Partial<Step> {
+  const heard = reported ? 'Its executor has reported' : 'No result came'
+  const message = `${heard}, as the recovered log shows. Do not repeat it: a supervisor must find out what happened.`
+  return { status: 'unknown', late, reasons: [{ rule: 'timeout', message }] }
+}
+
+/** A step that waits and holds nothing, made from a receipt and whatever was known of it before. */
+function outline(context: RunContext, id: string, known: Step | undefined, lost: Lost): Step {
+  const { tx } = context
+  return {
+    ...(known ?? blank(context, id, lost)),
+    salt: known?.salt || lost.proposal?.salt || tx.world.random(),
+    status: 'allowed',
+    holds: undefined,
+    returned: undefined,
+    receipts: [...(known?.receipts ?? []), lost.receipt.hash],
+    updatedAt: tx.now,
+  }
+}
+
+function blank(
+  { stream, tables }: RunContext,
+  id: string,
+  { receipt, proposal }: Lost,
+): Omit<Step, 'salt' | 'status' | 'receipts' | 'updatedAt'> {
+  const { action = '', principal, principal_kind: kind, args_hash: argsHash = '', undoes } = receipt
+  return {
+    id,
+    action,
+    args: proposal?.args,
+    argsHash,
+    outlined: true,
+    proposer: { id: principal, kind: kind as PrincipalKind, roles: [], attributes: {}, environment: null },
+    proposerKey: null,
+    evidence: evidenceOf(stream.contract(action)),
+    reasons: [],
+    asked: [],
+    approvals: [],
+    ...(undoes && { undoes: { step: undoes, proposer: tables.steps.get(undoes)?.proposer.id ?? '' } }),
+  }
+}
+
+/** The step has moved on, so this copy must not be claimed, resolved, rolled back or receipted. */
+function forgetStep(context: RunContext, id: string, returned: boolean): void {
+  const step = context.tables.steps.get(id)
+  if (!step) return
+  if (isExecuted(step) && !returned) spent(context, step)
+  else released(context, step)
+  context.tables.steps.delete(id)
+  context.watches.delete(id)
+  context.tx.tables.calls.delete(id)
+}
