@@ -58,7 +58,12 @@ function withdrawalFor(db: D1Database, { tenant, type, subject, grant, time }: R
     db.prepare(`${sql} WHERE tenant = ? AND id = ?`).bind(...values, tenant, id)
   switch (type) {
     case 'principal.revoked':
-      return onRow("UPDATE principals SET status = 'revoked'")
+      // One that D1 never knew gets a row too, or its id could be used again.
+      return db
+        .prepare(
+          "INSERT INTO principals VALUES (?, ?, 'agent', '[]', '{}', 'revoked', ?) ON CONFLICT DO UPDATE SET status = 'revoked'",
+        )
+        .bind(tenant, subject, at)
     case 'principal.suspended':
       return onRow("UPDATE principals SET status = 'suspended'")
     case 'principal.updated':
@@ -114,7 +119,8 @@ async function countAdopted(db: D1Database, tenant: string): Promise<number> {
 
 async function finish(author: Author): Promise<DirectoryRecovery> {
   const { db } = author.platform
-  const reply = await append(author, async ({ id }, now) => {
+  const reply = await append(author, async ({ id, epoch }, now) => {
+    if (epoch < 0) throw new Problem('wrong-status', `Neither D1 nor R2 knows a tenant ${id}.`)
     const lost = await countAdopted(db, id)
     if (lost === 0)
       throw new Problem('wrong-status', "This tenant's directory is not behind R2, and needs no recovery.")

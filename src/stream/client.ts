@@ -11,6 +11,11 @@ import type { Answer, Envelope, StreamApi } from './protocol'
 /** The Worker's cached view of the tenant is out of date. It authenticates again and retries. */
 export class Stale extends Error {}
 
+export function logDiverged(behind: Log): Problem {
+  const log = logName(behind)
+  return new Problem('log-diverged', `The log ${log} is behind its archive. An admin must recover it.`, { log })
+}
+
 /** A new stub each time, because one that has thrown stays broken. */
 export function objectOf({ streams, ignoresJurisdictions }: Platform, tenant: TenantRecord, log: Log): StreamApi {
   const location = tenant.placements.find(({ stream }) => stream === log.stream)?.location ?? undefined

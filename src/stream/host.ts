@@ -12,6 +12,7 @@ import type { Execution } from '../engine/transaction'
 import { addsErrands, dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
 import type { Platform } from '../platform'
 import { runOf } from '../receipts/format'
+import { logDiverged } from './client'
 import { DirectoryCache } from './directory-cache'
 import { Errands } from './errands'
 import { Journal } from './journal'
@@ -101,10 +102,7 @@ export class Host {
    * synchronous code at a time, and the runtime holds every reply until the write is durable.
    */
   commit(directory: Directory, calls: readonly Call[]): Committed {
-    if (this.sealer.diverged && !calls.every(isTakenWhileDiverged)) {
-      const log = logName(this.address.log)
-      throw new Problem('log-diverged', `The log ${log} is behind its archive. An admin must recover it.`, { log })
-    }
+    if (this.sealer.diverged && !calls.every(isTakenWhileDiverged)) throw logDiverged(this.address.log)
     const { signer, maxUnsealedBytes } = this.platform
     const now = Date.now()
     const world = { log: this.address.log, now, directory, kid: signer.kid, random }

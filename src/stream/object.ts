@@ -13,7 +13,7 @@ import { type Env, platformOf } from '../platform'
 import type { Receipt } from '../receipts/format'
 import { Gathering } from './gathering'
 import { Host, hasApplied } from './host'
-import type { Address, Envelope, StreamApi } from './protocol'
+import type { Address, Envelope, LogPage, StreamApi } from './protocol'
 import { isCreated, Meta, migrate } from './schema'
 import { SEGMENT_SIZE } from './sealer'
 import { serve } from './serve'
@@ -50,8 +50,9 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
     await (await this.#open(address)).sealer.erase()
   }
 
-  async receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt> | null> {
-    return (await this.#open(address)).reader.receipts(filter, paging)
+  async receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<LogPage | null> {
+    const { sealer, reader } = await this.#open(address)
+    return sealer.diverged ? { items: [], cursor: null, diverged: true } : reader.receipts(filter, paging)
   }
 
   async recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>> {

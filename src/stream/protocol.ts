@@ -30,6 +30,11 @@ export interface Envelope extends Address {
 
 export type Answer = { readonly stale: true } | { readonly replies: Reply[] }
 
+export interface LogPage extends Page<Receipt> {
+  /** The object is behind R2, and lists nothing, since its list would pass for the whole log. */
+  readonly diverged?: true
+}
+
 /** The object's methods. Only `call` checks who is asking; for the rest, the Worker has. */
 export interface StreamApi {
   /** An `Envelope` in and an `Answer` out, as JSON. */
@@ -41,7 +46,7 @@ export interface StreamApi {
   /** Works on an erasure that has been receipted. The alarm finishes one that is too long for a call. */
   erasePayloads(address: Address): Promise<void>
   /** Null for a cursor that leads nowhere. */
-  receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt> | null>
+  receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<LogPage | null>
   recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>>
   status(address: Address): Promise<LogStatus & { head: Head['hash'] }>
   statistics(address: Address, since: number): Promise<Statistic[]>

@@ -37,7 +37,8 @@ describe('an object rewound behind R2', () => {
     await t.rewind(snapshot)
 
     expect(await codeOf(t.bank, 'POST', `${wire}/claim`, {})).toBe('log-diverged')
-    expect(await codeOf(t.admin, 'GET', '/v1/logs/pay.0/checkpoint')).toBe('log-diverged')
+    for (const path of ['logs/pay.0/checkpoint', 'logs/pay.0/receipts', 'receipts?stream=pay'])
+      expect(await codeOf(t.admin, 'GET', `/v1/${path}`), path).toBe('log-diverged')
     expect(await codeOf(t.boss, 'POST', RECOVER, {})).toBe('forbidden')
     expect(await t.admin.post(RECOVER)).toMatchObject({ status: 'recovered', lost: 6, charged: 2, unaccounted: 0 })
     expect(await codeOf(t.admin, 'POST', RECOVER, {})).toBe('wrong-status')
@@ -366,6 +367,20 @@ describe('a restored D1', () => {
     expect(t.received('upstream')).toEqual([])
   })
 
+  test('lets nobody have the id of a principal that was made and revoked since', async () => {
+    const t = await tenant()
+    await t.archived()
+    const restore = await backUp()
+    const temp = { id: 'temp', kind: 'agent', roles: ['clerk'] }
+    await t.admin.post('/v1/principals', temp)
+    await t.admin.delete('/v1/principals/temp')
+    await t.archived()
+    await restore()
+
+    const { admin } = await t.root.post('/v1/recoveries', { id: t.id })
+    expect(await codeOf(t.client(admin.key), 'POST', '/v1/principals', temp)).toBe('already-exists')
+  })
+
   test('shows the directory to no revoked admin', async () => {
     const t = await tenant()
     const former = t.client((await t.admin.post('/v1/principals', { id: 'ex', kind: 'human', roles: ['admin'] })).key)
@@ -423,7 +438,10 @@ describe('a restored D1', () => {
     expect(await codeOf(t.root, 'POST', '/v1/tenants', { id: t.id })).toBe('log-diverged')
     const admin = t.client((await t.root.post('/v1/recoveries', { id: t.id })).admin.key)
     expect((await admin.get('/v1/status')).logs[0].budgets).toMatchObject([{ used: '1' }])
-    expect(await codeOf(t.root, 'POST', '/v1/recoveries', { id: 'nobody' })).toBe('wrong-status')
+    expect((await t.root.try('POST', '/v1/recoveries', { id: 'nobody' })).body).toMatchObject({
+      code: 'wrong-status',
+      detail: 'Neither D1 nor R2 knows a tenant nobody.',
+    })
   })
 })
 

@@ -21,7 +21,7 @@ import { holdsAny } from '../../engine/directory'
 import { type Log, logName } from '../../engine/ids'
 import type { Paging } from '../../engine/queries/paging'
 import { checkpointFormat, DIRECTORY_LOG, type Receipt, receiptFormat, withHash } from '../../receipts/format'
-import { ask, unwrap } from '../../stream/client'
+import { ask, logDiverged, unwrap } from '../../stream/client'
 import { ADMIN, AUDITOR, operation } from '../operation'
 import { askRun, badCursor, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
 
@@ -39,6 +39,7 @@ async function readLog(session: Session, log: AnyLog, filter: ReceiptFilter, pag
   if (log === DIRECTORY_LOG) return readDirectoryLog(session.platform.db, session.tenant.id, filter, paging)
   const page = await withObject(session, log, (object, address) => object.receipts(address, filter, paging))
   if (!page) throw badCursor()
+  if (page.diverged) throw logDiverged(log)
   return page
 }
 
