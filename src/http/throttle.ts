@@ -1,5 +1,4 @@
 import { Cache } from '../base/cache'
-import type { ProblemData } from '../base/problem'
 import type { Session } from '../directory/change'
 import type { Call } from '../engine/commands'
 import type { Reply } from '../engine/decide'
@@ -9,6 +8,9 @@ import { send } from '../stream/client'
 
 /** Until when a caller is over a stream's rate, as its object last said. Only ever used to refuse. */
 const limited = new Cache<number>(10_000)
+
+/** Idempotency keys that may have taken effect. Their repeats are not counted, and must learn what came of them. */
+const sent = new Cache<true>(10_000)
 
 /** A new epoch may have raised the rate. */
 const keyOf = ({ tenant, caller }: Session, log: Log, per: unknown, run = ''): string =>
@@ -21,16 +23,23 @@ export async function sendCounted(
   run: string | undefined,
   calls: () => Promise<Call[]>,
 ): Promise<Reply[]> {
+  const key = session.idempotency?.key
+  if (!key || !sent.get(key)) requireUnlimited(session, log, run)
+  if (key) sent.set(key, true)
+  const replies = await send(session, log, await calls())
+  const refusals = replies.flatMap((reply) =>
+    'problem' in reply && reply.problem.code === 'rate-limited' ? [reply.problem.extra ?? {}] : [],
+  )
+  for (const { until, per } of refusals)
+    if (typeof until === 'number') limited.set(keyOf(session, log, per, run), until)
+  if (key && refusals.length === replies.length) sent.delete(key)
+  return replies
+}
+
+function requireUnlimited(session: Session, log: Log, run: string | undefined): void {
   const now = Date.now()
   for (const per of ['principal', run === undefined ? 'opener' : 'run'] as const) {
     const until = limited.get(keyOf(session, log, per, run)) ?? 0
     if (until > now) throw rateLimited(until, now, per)
   }
-  const replies = await send(session, log, await calls())
-  for (const reply of replies) {
-    const { until, per }: NonNullable<ProblemData['extra']> =
-      ('problem' in reply && reply.problem.code === 'rate-limited' && reply.problem.extra) || {}
-    if (typeof until === 'number') limited.set(keyOf(session, log, per, run), until)
-  }
-  return replies
 }

@@ -36,6 +36,17 @@ describe('rate', () => {
     expect(await outcome(helper, 'POST', at(run, 'steps'), LOOKING)).toBe('200')
   })
 
+  test('answers the repeat of a call that took effect, alone or in a batch, while its caller is over it', async () => {
+    const { clerk, run } = await treasury(guard, { rate: { max: 2, window: '1h' } })
+    const send = (path, body, key) => clerk.try('POST', at(run, path), body, { 'idempotency-key': key })
+    const calls = [LOOKING, LOOKING]
+    const [single, batch] = [await send('steps', LOOKING, 'a'), await send('batch', { calls }, 'b')]
+    expect(batch.body.items).toMatchObject([{ verdict: 'allow' }, { code: 'rate-limited' }])
+    expect((await send('steps', LOOKING, 'c')).status).toBe(429)
+    expect((await send('steps', LOOKING, 'a')).body).toEqual(single.body)
+    expect((await send('batch', { calls }, 'b')).body.items[0]).toEqual(batch.body.items[0])
+  })
+
   test('counts openings, and never approvals, claims or results', async () => {
     const { app, clerk, dana, bank, run } = await treasury(guard, { rate: { max: 1, window: '1h' } })
     expect(await outcome(app, 'POST', '/v1/runs', { stream: 'treasury' })).toBe('429 rate-limited')
