@@ -54,9 +54,6 @@ export const verification = z.strictObject({
 })
 
 const reportFields = z.strictObject({ result: json.optional(), error: z.string().optional() })
-const saysOneThing = ({ result, error }: z.infer<typeof reportFields>): boolean =>
-  (result === undefined) !== (error === undefined)
-const ONE_THING = 'Give either result or error'
 
 export const report = reportFields
   .extend({ unknown: z.string().optional().describe('Why the executor cannot tell whether it took effect.') })
@@ -118,8 +115,8 @@ export const stepView = z
 export const batch = z.strictObject({
   calls: z
     .array(
-      z.union([proposal, reportFields.extend({ step: z.string().max(64) }).refine(saysOneThing, ONE_THING)], {
-        error: 'Expected a proposal {action, args} or a report {step, result} or {step, error}',
+      z.union([proposal, report.safeExtend({ step: z.string().max(64) })], {
+        error: 'Expected a proposal {action, args} or a report {step, result}, {step, error} or {step, unknown}',
       }),
     )
     .min(1)

@@ -191,6 +191,17 @@ describe('an Idempotency-Key', () => {
   })
 })
 
+test('a batch takes each kind of report, and only one kind for a step', async () => {
+  const { clerk, run } = await treasury(guard)
+  const batch = async (calls) => (await clerk.post(at(run, 'batch'), { calls })).items
+  const reports = [{ result: 1 }, { error: 'No.' }, { unknown: 'No answer.' }]
+  const steps = await batch(reports.map(() => ({ action: 'look' })))
+  const both = { step: steps[0].id, ...reports[0], ...reports[2] }
+  expect(await outcome(clerk, 'POST', at(run, 'batch'), { calls: [both] })).toBe('422 invalid')
+  const reported = await batch(reports.map((report, index) => ({ step: steps[index].id, ...report })))
+  expect(reported.map(({ status }) => status)).toEqual(['verified', 'failed', 'unknown'])
+})
+
 describe('bad input', () => {
   test('gets a problem with a stable code and its cause, and leaves no step', async () => {
     const { clerk, run } = await treasury(guard)
