@@ -113,7 +113,7 @@ export class LogVerifier {
     const { size } = this.#head
     const longer = this.#checkpoints.find((checkpoint) => checkpoint.size > size)
     if (this.#fault || !longer) return this.#fault
-    const message = `The log has ${size} receipts, but had ${longer.size} at ${longer.time}: it was shortened.`
+    const message = `The log has ${size} ${size === 1 ? 'receipt' : 'receipts'}, but had ${longer.size} at ${longer.time}: it was shortened.`
     return { code: 'cut-short', at: size, message }
   }
 

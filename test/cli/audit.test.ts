@@ -160,7 +160,7 @@ describe('a proof', () => {
 
     await main.admin.delete(`${run.path}/payloads`)
     const erased = await main.cli('export', run.id, '--payloads', '--out', at('erased.json'))
-    expect(erased.stderr).toContain('payloads were erased')
+    expect(erased).toMatchObject({ code: 1, stderr: expect.stringContaining('payloads were erased') })
     expect(readdirSync(folder).filter((name) => name.startsWith('erased'))).toEqual([])
     expect((await main.cli('replay')).stdout).toContain('Skipped 1 whose payloads are gone')
   })
@@ -239,14 +239,14 @@ describe('a log', () => {
       expect(items.filter(({ size, sealed }) => sealed < size)).toEqual([])
       return (await bucket.list()).objects.map(({ key }) => key).filter((key) => key.includes(main.id))
     })
-    for (const key of segments) write(`bucket/${key}`, await (await bucket.get(key)).text())
-    const { code, stdout } = await verify(at('bucket'), ...since, '--json')
+    for (const key of segments) write(`copy/bucket/${key}`, await (await bucket.get(key)).text())
+    const { code, stdout } = await verify(at('copy'), ...since, '--json')
     expect([code, JSON.parse(stdout).logs.map(({ log }) => log)]).toEqual([
       0,
       [`${main.id}/directory`, `${main.id}/payments.0`],
     ])
 
-    const logs = at(`bucket/receipts/${main.id}`)
+    const logs = at(`copy/bucket/receipts/${main.id}`)
     rmSync(join(logs, 'payments.0', '0000000000000000.jsonl'))
     expect((await verify(logs)).stdout).toContain('where number 0 belongs')
     expect((await verify(logs, '--partial')).code).toBe(0)

@@ -17,11 +17,14 @@ export interface Segment {
 
 const isCheckpoint = (signed: Receipt | Checkpoint): signed is Checkpoint => signed.type === 'checkpoint'
 
+/** `payloads/TENANT/LOG/SEQ.jsonl`. A tenant may be called `payloads` too. */
+const isPayloads = (name: string): boolean => name.split(sep).at(-4) === 'payloads'
+
 /** A folder stands for the segments in it. A copy of the bucket also holds payloads, which are not receipts. */
 export async function filesIn(path: string): Promise<string[]> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [path]
   const names = await readdir(path, { recursive: true })
-  const segments = names.filter((name) => name.endsWith('.jsonl') && !name.startsWith(`payloads${sep}`))
+  const segments = names.filter((name) => name.endsWith('.jsonl') && !isPayloads(name))
   if (segments.length === 0) throw new Error(`The folder ${path} holds no .jsonl files.`)
   return segments.sort().map((name) => join(path, name))
 }

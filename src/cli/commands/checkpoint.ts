@@ -3,6 +3,7 @@ import { fetchCheckpoint } from '../audit/fetch'
 import { deliver, OUT_OPTION } from '../audit/files'
 import { defineCommand } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
+import { counted } from '../terminal'
 import { namesFile } from '../write-file'
 
 export default defineCommand({
@@ -18,6 +19,10 @@ export default defineCommand({
       )
     }
     const checkpoint = await fetchCheckpoint(guardFrom(options), log)
-    return deliver([JSON.stringify(checkpoint)], out, `a checkpoint of ${log} at ${checkpoint.size} receipts`)
+    return deliver(
+      [JSON.stringify(checkpoint)],
+      out,
+      `a checkpoint of ${log} at ${counted(checkpoint.size, 'receipt')}`,
+    )
   },
 })

@@ -1,12 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
+import { Problem } from '../../base/problem'
 import { proofText } from '../../receipts/proof'
 import type { Interlock } from '../../sdk/interlock'
 import { fetchCheckpoint, fetchLog, fetchProof } from '../audit/fetch'
 import { deliver, OUT_OPTION } from '../audit/files'
-import { defineCommand, type Report } from '../command'
+import { defineCommand, Refusal, type Report } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
-import { printLines } from '../terminal'
+import { counted, printLines } from '../terminal'
 import { namesFile, writeWhole } from '../write-file'
 
 export default defineCommand({
@@ -45,9 +46,11 @@ function requireApart(out: string | undefined, keysOut: string): void {
 }
 
 async function exportRun(guard: Interlock, run: string, payloads: boolean, out?: string): Promise<Report | undefined> {
-  const proof = await fetchProof(guard, run, payloads)
+  const proof = await fetchProof(guard, run, payloads).catch((error: unknown) => {
+    throw error instanceof Problem ? new Refusal(error.message) : error
+  })
   const whose = proof.receipts.at(-1)?.type === 'run.ended' ? 'the run' : 'a run that has not ended'
-  const summary = `${proof.receipts.length} receipts of ${whose}${payloads ? ', with payloads and the policy,' : ''}`
+  const summary = `${counted(proof.receipts.length, 'receipt')} of ${whose}${payloads ? ', with payloads and the policy,' : ''}`
   return deliver(proofText(proof).trimEnd().split('\n'), out, summary)
 }
 
@@ -58,5 +61,5 @@ async function exportLog(guard: Interlock, log: string, out?: string): Promise<R
     yield JSON.stringify(checkpoint)
     for await (const receipt of fetchLog(guard, checkpoint)) yield JSON.stringify(receipt)
   }
-  return deliver(lines(), out, `${checkpoint.size} receipts of ${log}`)
+  return deliver(lines(), out, `${counted(checkpoint.size, 'receipt')} of ${log}`)
 }
