@@ -52,21 +52,23 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
 const hasWaited = ({ asked, verifier, status, evidence, receipts }: Step): boolean =>
   asked.length > 0 || verifier !== undefined || (evidence === 'soft' && status === 'running' && receipts.length > 1)
 
-const isAgent = ({ proposer, undoes }: Step, { id, kind }: Identity): boolean =>
-  kind === 'agent' || (kind !== 'human' && id === (undoes?.proposer ?? proposer.id))
+function isAgent({ run }: RunContext, { proposer, undoes, outlined }: Step, { id, kind }: Identity): boolean {
+  const proposers = outlined ? run.proposers : [undoes?.proposer ?? proposer.id]
+  return kind === 'agent' || (kind !== 'human' && proposers.includes(id))
+}
 
 /** A rollback's args are made from a result, redacted paths included, so only the agent that performs it sees them. */
 const hidesArgs = (context: RunContext, step: Step, viewer: Identity): boolean =>
   step.undoes !== undefined &&
   context.stream.redacts &&
-  isAgent(step, viewer) &&
+  isAgent(context, step, viewer) &&
   executorRefusal(context, context.contractOf(step), step, viewer) !== undefined
 
 /** An agent sees a result only once it is verified, or in order to verify it, and never its redacted paths. */
-function outcomeFor({ stream }: RunContext, step: Step, viewer: Identity): Pick<StepView, 'result' | 'error' | 'late'> {
+function outcomeFor(context: RunContext, step: Step, viewer: Identity): Pick<StepView, 'result' | 'error' | 'late'> {
   const { result = null, error, late, status } = step
-  const { verifier, document } = stream.contract(step.action) ?? {}
-  if (!isAgent(step, viewer)) return { result, error, late }
+  const { verifier, document } = context.stream.contract(step.action) ?? {}
+  if (!isAgent(context, step, viewer)) return { result, error, late }
   const verifies =
     status === 'verifying' && viewer.id !== step.proposer.id && viewer.roles.includes(verifier?.role ?? '')
   const hidden = document?.redact ?? []

@@ -27,12 +27,10 @@ export async function sendCounted(
   if (!key || !sent.get(key)) requireUnlimited(session, log, run)
   if (key) sent.set(key, true)
   const replies = await send(session, log, await calls())
-  const refusals = replies.flatMap((reply) =>
-    'problem' in reply && reply.problem.code === 'rate-limited' ? [reply.problem.extra ?? {}] : [],
-  )
-  for (const { until, per } of refusals)
-    if (typeof until === 'number') limited.set(keyOf(session, log, per, run), until)
-  if (key && refusals.length === replies.length) sent.delete(key)
+  const problems = replies.flatMap((reply) => ('problem' in reply ? [reply.problem] : []))
+  for (const { code, extra: { until, per } = {} } of problems)
+    if (code === 'rate-limited' && typeof until === 'number') limited.set(keyOf(session, log, per, run), until)
+  if (key && problems.length === replies.length) sent.delete(key)
   return replies
 }
 

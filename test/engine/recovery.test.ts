@@ -49,6 +49,35 @@ describe('a step that was lost while it ran', () => {
     expect(on('boss', 'resolve', { outcome: 'verified' }).status).toBe('verified')
   })
 
+  test('gets a salt that a payload gives, where its own is gone', () => {
+    const { on, simulator } = lostStep({ contracts: { pay: outside } }, { payloads: false })
+    on('boss', 'resolve', { outcome: 'verified', result: 1 })
+    const { receipt, payload } = simulator.entries.at(-1)
+    expect([receipt.result_hash, payload.value.step_salt.length]).toEqual([saltedHash(payload.value.step_salt, 1), 32])
+  })
+
+  test('comes back from a run whose input was null', () => {
+    const partition = { by: "input == null ? 'nobody' : input.customer", shards: 1 }
+    const { on } = lostStep({ partition, contracts: { pay: outside } }, { input: null })
+    expect(on('boss', 'getStep').status).toBe('unknown')
+  })
+
+  test('shows a service that proposed it no redacted path, though an approver had edited it', () => {
+    const [whole, rewound] = twice(() =>
+      streamWith({ contracts: { pay: { ...outside, ask: true, redact: ['card'], readers: ['agent'] } } }),
+    )
+    for (const { simulator } of [whole, rewound])
+      simulator.addPrincipal({ id: 'agent', kind: 'service', roles: ['agent'] })
+    const run = whole.open()
+    const { id: step } = run.as('boss', 'approval', { step: run.propose('pay').id, decision: 'edit', args: { id: 1 } })
+    run.as('runner', 'claim', { step })
+    for (const report of [{ unknown: '?' }, { result: { card: '4111' } }])
+      run.as('runner', 'result', { step, ...report })
+    recover(rewound, whole)
+    const lateFor = (who) => rewound.send(who, { type: 'getStep', run: run.id, step }).late
+    expect([lateFor('boss'), lateFor('agent')]).toEqual([{ result: { card: '4111' } }, undefined])
+  })
+
   test('takes the report of the agent whose args an approver had edited', () => {
     const [whole, rewound] = twice(() => streamWith({ contracts: { pay: { effect: 'irreversible', ask: true } } }))
     const run = whole.open()
@@ -66,6 +95,8 @@ describe('a late success', () => {
       run.as('app', 'halt')
       on('boss', 'resolve', GIVE_UP)
     }
+    // Or the two would draw the same salt.
+    whole.open()
     whole.report(result)
     recover(rewound, whole, { payloads })
     return { ...rewound, whole }
@@ -85,12 +116,12 @@ describe('a late success', () => {
     ])
   })
 
-  test('is hashed with a salt that its payload gives, and never without one', () => {
+  test('is hashed with a salt that its payload gives, also when it is resolved', () => {
     const { on, simulator, whole } = lateSuccess(true, { ok: true })
     const { receipt, payload } = whole.simulator.entries.at(-1)
     expect(receipt.result_hash).toBe(saltedHash(payload.value.step_salt, { ok: true }))
     expect(on('boss', 'resolve', { outcome: 'verified' }).status).toBe('verified')
-    expect(simulator.entries.at(-1).receipt.result_hash).not.toBe(saltedHash('', { ok: true }))
+    expect(simulator.entries.at(-1).receipt.result_hash).toBe(receipt.result_hash)
   })
 })
 
@@ -108,7 +139,8 @@ describe.each(['live', 'ended'])('a rollback in a %s run', (state) => {
   }
 
   test('that had not started cannot be claimed, and goes back to the inbox with a webhook', () => {
-    const { run, step, tasks, on, webhooks } = ordered({}, () => {})
+    const { simulator, run, step, tasks, on, webhooks } = ordered({}, () => {})
+    simulator.now -= 1
     expect(run.as('runner', 'claim', { step })).toBe(state === 'ended' ? 'wrong-status' : 'run-ended')
     expect(webhooks()).toContain('rollback.failed')
     expect([tasks(), on('boss', 'rollback').status]).toEqual([['rollback pay'], 'allowed'])
@@ -134,6 +166,35 @@ describe.each(['live', 'ended'])('a rollback in a %s run', (state) => {
     const { tasks } = ordered({ verifier: { role: 'checker', when: 'after' } }, (run, undo) => run.perform(undo))
     expect(tasks()).toEqual(['resolve refund'])
   })
+})
+
+test('a step whose verifier agreed in the lost part is still offered for rollback', () => {
+  const [whole, rewound] = twice(() => paying({ pay: { verifier: { role: 'checker', when: 'after' } } }))
+  const [{ contract }] = [whole.report(), rewound.report()]
+  whole.on('checker', 'verification', { decision: 'agree', contract })
+  recover(rewound, whole)
+  expect(rewound.on('boss', 'rollback').status).toBe('allowed')
+})
+
+test('a rollback that waits is denied once an earlier one was verified, though the step was released since', () => {
+  const rollback = { action: 'refund', args: "{'ref': result.ref}", within: '1h' }
+  const [whole, rewound] = twice(() => paying({ pay: { rollback }, refund: { timeout: '1d' } }))
+  const [[first, second]] = [whole, rewound].map(({ simulator, run, on, report }) => {
+    report()
+    run.as('app', 'halt')
+    const first = { step: on('boss', 'rollback').id }
+    run.as('runner', 'claim', first)
+    run.as('runner', 'result', { ...first, unknown: '?' })
+    run.as('boss', 'resolve', { ...first, ...GIVE_UP })
+    const second = { step: on('boss', 'rollback').id }
+    simulator.advance(2 * HOUR)
+    return [first, second]
+  })
+  whole.run.as('runner', 'result', { ...first, result: {} })
+  whole.run.as('boss', 'resolve', { ...first, outcome: 'verified' })
+  expect(whole.on('boss', 'resolve', { release: true }).status).toBe('verified')
+  recover(rewound, whole)
+  expect(rewound.run.as('runner', 'claim', second)).toBe('no-longer-allowed')
 })
 
 test('a lost lesson brings back none that it had pushed out, and pushes out no more', () => {

@@ -135,6 +135,17 @@ describe('a rollback', () => {
     expect(on('boss', 'rollback')).toBe('wrong-status')
   })
 
+  test('that reports an error after it was given up brings back no task that was cancelled since', () => {
+    const { simulator, run, on, report, tasks } = paying()
+    report()
+    const { id: step } = on('boss', 'rollback')
+    run.as('runner', 'claim', { step })
+    simulator.advance(HOUR)
+    run.as('boss', 'resolve', { step, outcome: 'failed', release: true })
+    run.as('boss', 'cancel', { step: on('boss', 'rollback').id })
+    expect([run.as('runner', 'result', { step, error: 'No.' }).status, tasks()]).toEqual(['failed', []])
+  })
+
   test("lapses with its giver's role", () => {
     const { simulator, run, on, report } = paying()
     report()

@@ -1,5 +1,6 @@
 import type { Recovery } from '../../api/recovery'
 import type { RunStatus } from '../../api/runs'
+import type { Stream } from '../../policy/compile'
 import { type Receipt, runOf } from '../../receipts/format'
 import { place } from '../admit'
 import { RunContext } from '../context'
@@ -30,13 +31,21 @@ export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): nu
 /** Enough of a forgotten run to close its chain and to show it. */
 function runOutline(tx: Transaction, id: string, { receipt, opening }: Lost): Run {
   const { policy = '', principal, memory = null, time } = receipt
-  const stream = tx.stream(parseRunId(id)?.policyVersion)
   const openedAt = Date.parse(time)
   const members = [...new Set([principal, ...(opening?.participants ?? [])])]
-  const partition =
-    stream && (opening || !stream.partition) ? place(stream, opening?.input ?? {}).partition : UNKNOWN_PARTITION
+  const partition = partitionOf(tx.stream(parseRunId(id)?.policyVersion), opening)
   const known = { id, policy, opener: principal, members, memory, openedAt, partition, origin: opening?.origin ?? '' }
   return { ...UNUSED, ...known, epoch: 0, expiresAt: openedAt, phase: null }
+}
+
+function partitionOf(stream: Stream | undefined, opening: Lost['opening']): string {
+  if (!stream || (stream.partition && !opening)) return UNKNOWN_PARTITION
+  try {
+    return place(stream, opening?.input ?? null).partition
+  } catch {
+    // The release that opened the run may have read the expression otherwise, and a recovery must finish.
+    return UNKNOWN_PARTITION
+  }
 }
 
 function catchUp(context: RunContext, lost: Lost): void {

@@ -8,8 +8,8 @@ import type { Payload } from '../transaction'
 export interface Lost {
   readonly receipt: Receipt
   readonly opening?: { readonly participants: readonly string[]; readonly input: Json; readonly origin: string }
-  /** On a step's first receipt. */
-  readonly proposal?: { readonly args: JsonObject; readonly salt: string } | undefined
+  readonly args?: JsonObject | undefined
+  readonly salt?: string | undefined
   readonly report?: Report
   /** What its step began to hold. */
   readonly holds?: readonly Hold[] | undefined
@@ -25,12 +25,11 @@ export function lostFrom(receipt: Receipt, payload: Payload | undefined): Lost {
     const { participants = [], input = {}, origin } = command
     return { receipt, opening: { participants, input, origin } }
   }
-  const holds = takesHolds(receipt) ? (payload.holds ?? []) : undefined
+  const { step_salt: salt, args = command?.type === 'propose' ? command.args : undefined } = payload
+  const lost = { receipt, salt, holds: takesHolds(receipt) ? (payload.holds ?? []) : undefined }
   if ((command?.type === 'result' || command?.type === 'executed') && receipt.result_hash) {
     const { result = null, error } = command
-    return { receipt, holds, report: error === undefined ? { result } : { error } }
+    return { ...lost, report: error === undefined ? { result } : { error } }
   }
-  const { step_salt: salt, args = command?.type === 'propose' ? command.args : undefined } = payload
-  const proposal = salt && args && saltedHash(salt, args) === receipt.args_hash ? { args, salt } : undefined
-  return { receipt, holds, proposal }
+  return salt && args && saltedHash(salt, args) === receipt.args_hash ? { ...lost, args } : lost
 }

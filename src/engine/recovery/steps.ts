@@ -16,7 +16,7 @@ import { type Lost, takesHolds } from './lost'
 const returnsHolds = ({ type, status, strength, rules = [], decision }: Receipt): boolean =>
   decision === 'release' || (type === 'step.result' && status === 'failed' && strength === 'hard' && rules.length === 0)
 
-const mayBeReleased = (status: Receipt['status']): status is StepStatus =>
+const mayBeReleased = (status: Receipt['status']): boolean =>
   status === 'verifying' || status === 'failed' || status === 'violated'
 
 /** Brings a step, its holds and the step that it undoes up to a lost receipt. */
@@ -26,22 +26,17 @@ export function moveStep(context: RunContext, id: string, lost: Lost): void {
   forgetStep(context, id, returnsHolds(receipt))
   const progress = progressOf(context, known, lost)
   if (takesHolds(receipt)) for (const hold of progress?.holds ?? []) charge(context.tx, hold)
-  if (progress) {
-    const step = { ...outline(context, id, known, lost), ...progress }
-    // One that has not started holds nothing, so it must expire before anyone can claim it.
-    const expiresAt = context.tx.now + (isExecuted(step) ? HOUR : 0)
-    saveStep(context, { ...step, expiresAt: isUnfinished(step.status) ? expiresAt : undefined })
-  }
+  const step = progress && { ...outline(context, id, known, lost), ...progress }
+  if (step) saveStep(context, { ...step, expiresAt: deadlineOf(step, context.tx.now) })
 
   const verified = receipt.status === 'verified'
-  if (receipt.undoes)
-    listRollback(
-      context,
-      receipt.undoes,
-      { id, stands: verified || progress?.holds !== undefined, verified },
-      receipt.type,
-    )
+  const stands = verified || step?.holds !== undefined || isUnfinished(step?.status)
+  if (receipt.undoes) listRollback(context, receipt.undoes, { id, stands, verified }, receipt.type)
 }
+
+/** One that has not started holds nothing, so it is overdue by any clock, and expires before it can be claimed. */
+const deadlineOf = (step: Step, now: number): number | undefined =>
+  isUnfinished(step.status) ? (isExecuted(step) ? now + HOUR : 0) : undefined
 
 /** Nothing for a step that nobody will have to settle, release, roll back or report on. */
 function progressOf({ tx, ended }: RunContext, known: Step | undefined, lost: Lost): Partial<Step> | undefined {
@@ -49,17 +44,19 @@ function progressOf({ tx, ended }: RunContext, known: Step | undefined, lost: Lo
   const { status, result_hash: resultHash } = receipt
   const takes = takesHolds(receipt)
   const held = known?.holds?.filter(isShared)
+  const hasRollback = known?.rollback !== undefined || known?.undoneBy !== undefined
   if (returnsHolds(receipt)) {
     if (known && status === 'failed' && !resultHash) return { status, returned: held }
-    return known?.rollback && { status: known.status }
+    return hasRollback ? { status: known.status } : undefined
   }
-  if (!(status === 'running' || status === 'unknown' || (known && isExecuted(known) && mayBeReleased(status))))
+  const stays = known && isExecuted(known) && (mayBeReleased(status) || hasRollback)
+  if (!(status === 'running' || status === 'unknown' || stays))
     return receipt.verdict === 'ask' || status === 'allowed' ? {} : undefined
 
   // A verifier would have no result to look at.
   const isUnknown = status === 'unknown' || (status === 'verifying' && ended)
   return {
-    status,
+    status: status as StepStatus,
     ...(isUnknown && unknown(lost.report ?? known?.late, resultHash !== undefined)),
     resultHash,
     holds: takes ? (lost.holds ?? held ?? known?.returned?.filter(isShared) ?? []) : isUnknown ? (held ?? []) : held,
@@ -77,28 +74,27 @@ function unknown(late: Report | undefined, reported: boolean): Partial<Step> {
 
 /** A step that waits and holds nothing, made from a receipt and whatever was known of it before. */
 function outline(context: RunContext, id: string, known: Step | undefined, lost: Lost): Step {
-  const { tx } = context
   return {
     ...(known ?? blank(context, id, lost)),
-    salt: known?.salt || lost.proposal?.salt || tx.world.random(),
+    salt: lost.salt ?? known?.salt ?? '',
     status: 'allowed',
     holds: undefined,
     returned: undefined,
     receipts: [...(known?.receipts ?? []), lost.receipt.hash],
-    updatedAt: tx.now,
+    updatedAt: context.tx.now,
   }
 }
 
 function blank(
   { stream, tables }: RunContext,
   id: string,
-  { receipt, proposal }: Lost,
+  { receipt, args }: Lost,
 ): Omit<Step, 'salt' | 'status' | 'receipts' | 'updatedAt'> {
   const { action = '', principal, principal_kind: kind, args_hash: argsHash = '', undoes } = receipt
   return {
     id,
     action,
-    args: proposal?.args,
+    args,
     argsHash,
     outlined: true,
     proposer: { id: principal, kind: kind as PrincipalKind, roles: [], attributes: {}, environment: null },

@@ -39,6 +39,10 @@ function outdate(context: RunContext, action: string, seq: number): void {
   )
 }
 
+/** For a step that is about to be given a result. Its salt may have been erased with its run, or lost in a restore. */
+export const salted = ({ tx }: RunContext, step: Step): Step =>
+  step.salt ? step : { ...step, salt: tx.world.random() }
+
 export function withResult(step: Step, result: Json): Step {
   requireFit(step.args, result)
   return { ...step, result, resultHash: saltedHash(step.salt, result), late: undefined }

@@ -8,7 +8,7 @@ import { isShared } from '../ledger'
 import { escalate } from '../runs/escalate'
 import { countBytes, requireFit } from '../runs/room'
 import type { Step } from '../state/model'
-import { checkResult, concludeResult, finished, markUnknown, withResult } from './finish'
+import { checkResult, concludeResult, finished, markUnknown, salted, withResult } from './finish'
 import { released, spent, withHolds } from './holds'
 import { type Note, recordStep } from './record'
 import { isResolvedUnheard } from './status'
@@ -23,7 +23,7 @@ export function report(context: RunContext, { step: id, ...outcome }: Report & {
   enforce(executorRefusal(context, context.contractOf(step), step, caller))
   requireUnreported(step)
   if (step.claimant !== caller.id) throw new Problem('forbidden', 'Only whoever claimed a step reports on it.')
-  return takeReport(context, step, outcome)
+  return takeReport(context, salted(context, step), outcome)
 }
 
 /** What came of a call that the guard made itself. */
@@ -31,7 +31,7 @@ export function executed(context: RunContext, { step: id, ...outcome }: Report &
   const step = context.step(id)
   requireUnreported(step)
   context.tx.tables.calls.delete(id)
-  return takeReport(context, step, outcome)
+  return takeReport(context, salted(context, step), outcome)
 }
 
 function requireUnreported(step: Step): void {
@@ -75,10 +75,8 @@ function takeLateReport(context: RunContext, step: Step, late: Report): Step {
   if (step.resultHash) throw new Problem('wrong-status', 'The step is unknown, and already has a late report.')
   requireFit(step.args, late)
   countBytes(context, late)
-  // A settled step's salt is erased with its run.
-  const salt = step.salt || context.tx.world.random()
-  const resultHash = saltedHash(salt, late.error ?? late.result ?? null)
-  const heard = { ...step, salt, late, resultHash, heardSeq: context.run.head.size }
+  const resultHash = saltedHash(step.salt, late.error ?? late.result ?? null)
+  const heard = { ...step, late, resultHash, heardSeq: context.run.head.size }
   return step.status === 'failed' && late.error === undefined
     ? reopen(context, heard)
     : recordStep(context, heard, LATE)

@@ -5,7 +5,7 @@ import { Problem } from '../../base/problem'
 import { enforce, requireStatus, requireUnsuspended, supervisorRefusal } from '../access'
 import type { RunContext } from '../context'
 import type { Step } from '../state/model'
-import { checkResult, concludeResult, finished, misfitOf, withResult } from './finish'
+import { checkResult, concludeResult, finished, misfitOf, salted, withResult } from './finish'
 import { released } from './holds'
 import { type Note, recordStep } from './record'
 import { isReleasable } from './save'
@@ -40,7 +40,8 @@ export function resolve(
   }
 
   const contract = context.contractOf(step)
-  const given = withResult(step, (result === undefined ? step.late?.result : result) ?? null)
+  const reportable = salted(context, step)
+  const given = withResult(reportable, (result === undefined ? step.late?.result : result) ?? null)
   const rules = checkResult(context, contract, given).failures.map(({ rule }) => rule)
   const misfit = misfitOf(context, contract, given.result ?? null)
   // With the run gone nothing can be built on the result, so the supervisor's word is enough, unless a late one belies it.
@@ -50,7 +51,7 @@ export function resolve(
       rules,
     })
   }
-  const resolved = misfit ? withResult(step, null) : given
+  const resolved = misfit ? withResult(reportable, null) : given
   return concludeResult(context, contract, resolved, [], {
     ...note,
     payload: result === undefined ? { result: resolved.result } : {},

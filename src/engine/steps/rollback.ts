@@ -93,8 +93,10 @@ function whyNoRollback(context: RunContext, step: Step): string {
   const { rollback } = context.contractOf(step).document
   if (!rollback) return `${step.action} has no rollback.`
   if ('plan' in rollback) return `${step.action} is undone by hand: ${rollback.plan}`
-  if (step.rollbackFailed) return `Its result did not give valid args for ${rollback.action}.`
+  const lost = 'What its rollback needs was lost in a restore'
+  if (step.rollbackFailed)
+    return step.outlined ? `${lost}.` : `Its result did not give valid args for ${rollback.action}.`
   if (step.resultHash === undefined || step.status === 'failed' || step.status === 'unknown')
     return `The step is ${step.status}, with no result to roll back.`
-  return step.outlined ? 'What its rollback needs was lost in a restore.' : 'Its time for rollback has passed.'
+  return step.outlined ? `${lost}, or its time has passed.` : 'Its time for rollback has passed.'
 }

@@ -15,20 +15,11 @@ const FELL_THROUGH: readonly Step['status'][] = ['failed', 'expired', 'denied', 
 export function followRollback(context: RunContext, before: Step, undo: Step, cause: ReceiptType): void {
   const { id, status, holds, undoes } = undo
   if (!undoes) return
-  const standing = listRollback(
-    context,
-    undoes.step,
-    { id, stands: holds !== undefined, verified: status === 'verified' },
-    cause,
-  )
+  const outcome = { id, stands: holds !== undefined, verified: status === 'verified' }
+  const isOnly = listRollback(context, undoes.step, outcome, cause).every((other) => other === id)
+  const fellThrough = status !== before.status && FELL_THROUGH.includes(status)
   const bySupervisor = cause === 'step.cancelled' || cause === 'step.resolved'
-  if (
-    !bySupervisor &&
-    status !== before.status &&
-    FELL_THROUGH.includes(status) &&
-    standing.every((other) => other === id)
-  )
-    notify(context, 'rollback.failed', undo)
+  if (fellThrough && isOnly && !bySupervisor) notify(context, 'rollback.failed', undo)
 }
 
 /** Tells a step what has become of one of its rollbacks, and gives those that stand. */
@@ -40,8 +31,10 @@ export function listRollback(
 ): string[] {
   const original = context.tables.steps.get(step)
   if (!original || !isExecuted(original)) return []
-  const others = rollbacksOf(original).filter((other) => other !== id)
+  const listed = rollbacksOf(original)
+  const others = listed.filter((other) => other !== id)
   const standing = !stands ? others : verified ? [id, ...others] : [...others, id]
+  if (standing.join() === listed.join()) return standing
   const [undoneBy, ...more] = standing
   const alsoUndoneBy = more.length > 0 ? more : undefined
   saveStep(context, { ...original, undoneBy, alsoUndoneBy, rollbackOwed: cause !== 'step.cancelled' })
