@@ -59,3 +59,12 @@ function unlink<Value, Key>(entry: Entry<Value, Key>): Entry<Value, Key> {
   entry.newer.older = entry.older
   return entry
 }
+
+/** Unbounded, so only for what lasts one call. A read that throws is not remembered. */
+export function memoised<Key, Value>(read: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>()
+  return (key) => {
+    if (!known.has(key)) known.set(key, read(key))
+    return known.get(key) as Value
+  }
+}

@@ -18,11 +18,7 @@ export function parseDuration(text: string): number {
   return Number(count) * size
 }
 
-/** Decisions all name the same few seconds, and writing one out takes as long as a rule. */
-const seconds = new Cache<string, number>(8)
+/** The decisions of a batch all name the same few instants, and writing one out takes as long as a rule. */
+const instants = new Cache<string, number>(8)
 
-export function isoTime(time: number): string {
-  const second = Math.floor(time / SECOND) * SECOND
-  const start = seconds.get(second) ?? seconds.set(second, new Date(second).toISOString().slice(0, -'000Z'.length))
-  return [start, String(Math.floor(time - second)).padStart(3, '0'), 'Z'].join('')
-}
+export const isoTime = (time: number): string => instants.get(time) ?? instants.set(time, new Date(time).toISOString())

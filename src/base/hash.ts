@@ -1,4 +1,5 @@
-import { createHash, randomBytes } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
+import { sha256 as algorithm } from '@noble/hashes/sha2.js'
 import { Cache } from './cache'
 
 /**
@@ -53,9 +54,29 @@ export function lentBytes(text: string): Uint8Array {
   return read === text.length ? scratch.subarray(0, written) : encoder.encode(text)
 }
 
-export const sha256 = (text: string): string => createHash('sha256').update(lentBytes(text)).digest('hex')
+const [blank, hasher, digest] = [algorithm.create(), algorithm.create(), Buffer.alloc(32)]
+
+/** One hasher serves every call. `node:crypto` makes a stream and two buffers each time, which takes longer than this. */
+export function sha256(text: string): string {
+  blank._cloneInto(hasher).update(lentBytes(text)).digestInto(digest)
+  return digest.toString('hex')
+}
 
 /** Joined, like step ids and account keys: V8's fast `JSON.stringify` gives up at a string made by `+` or a template. */
 export const hashOf = (value: unknown): string => ['sha256', sha256(canonical(value))].join(':')
 
 export const randomHex = (bytes: number): string => randomBytes(bytes).toString('hex')
+
+const SALT_BYTES = 16
+const entropy = Buffer.alloc(256 * SALT_BYTES)
+let drawn = entropy.length
+
+/** Drawn from a pool, because a decision needs two, and each call for randomness takes as long as a rule. */
+export function newSalt(): string {
+  if (drawn === entropy.length) {
+    crypto.getRandomValues(entropy)
+    drawn = 0
+  }
+  drawn += SALT_BYTES
+  return entropy.toString('hex', drawn - SALT_BYTES, drawn)
+}

@@ -2,7 +2,7 @@ import { Problem } from '../base/problem'
 import type { Stream } from '../policy/compile'
 import type { Contract } from '../policy/contract'
 import type { ReceiptFields, ReceiptType } from '../receipts/format'
-import { parseRunId } from './ids'
+import { policyVersionOf } from './ids'
 import type { ActionLog, Run, Step, Watch } from './state/model'
 import type { Table } from './state/store'
 import { RunTables, timerKey } from './state/tables'
@@ -26,7 +26,7 @@ export class RunContext {
 
   static load(tx: Transaction, id: string): RunContext {
     const run = tx.tables.runs.get(id)
-    const stream = run && tx.stream(parseRunId(id)?.policyVersion)
+    const stream = run && tx.stream(policyVersionOf(run.id))
     if (!run || !stream) throw new Problem('not-found', 'There is no such run.')
     return new RunContext(tx, stream, run)
   }

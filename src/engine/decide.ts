@@ -1,3 +1,4 @@
+import { memoised } from '../base/cache'
 import { Problem, type ProblemData } from '../base/problem'
 import type { Head } from '../receipts/format'
 import { type Call, HANDLERS } from './commands'
@@ -23,7 +24,8 @@ export interface Decision {
  * all that should happen as data. An error other than a refusal is thrown, and then nothing is to be kept.
  */
 export function decide(state: State, head: Head, world: World, calls: readonly Call[]): Decision {
-  const draft = new Draft(state)
+  // The calls of a batch read the same rows.
+  const draft = new Draft({ get: memoised((key: string) => state.get(key)), scan: (...range) => state.scan(...range) })
   const { runs } = new StreamTables(draft)
   const decision = {
     replies: [] as Reply[],

@@ -164,11 +164,10 @@ export class Transaction {
   /** Appends a receipt to the log, and to a run's chain if one is given. Returns its hash. */
   record(type: ReceiptType, fields: ReceiptFields, payload: PayloadFields, retain: number, run?: RunLink): string {
     const { caller, command, correlationId } = this.call
-    const author = caller ? { principal: caller.id, principal_kind: this.caller.kind } : GUARD
     const call = this.entries.length === 0 ? { caller, command, revision: REVISION } : undefined
     const value: Payload | undefined =
       retain > 0 ? { v: 1, salt: this.world.random(), call, consulted: this.#consulted, ...payload } : undefined
-    const receipt = withHash({
+    const common = {
       v: 1 as const,
       tenant: this.world.directory.tenant.id,
       log: logName(this.world.log),
@@ -179,15 +178,23 @@ export class Transaction {
       run_prev: run?.head.hash ?? null,
       time: isoTime(this.now),
       type,
-      ...author,
-      ...fields,
+      principal: caller ? caller.id : GUARD.principal,
+      principal_kind: caller ? this.caller.kind : GUARD.principal_kind,
       payload_hash: value && hashOf(value),
       correlation_id: correlationId,
       kid: this.world.kid,
-    })
+    }
+    const receipt = withHash(withDefined(common, fields))
     this.entries.push({ receipt, payload: value && { value, until: this.now + retain } })
     this.head = headOf(receipt)
     this.#consulted = undefined
     return receipt.hash
   }
+}
+
+/** Most fields do not apply. Spreading them all would turn the receipt into a hash table, which is slow to read. */
+function withDefined<Target extends object>(target: Target, fields: ReceiptFields): Target & ReceiptFields {
+  let name: keyof ReceiptFields
+  for (name in fields) if (fields[name] !== undefined) (target as Record<string, unknown>)[name] = fields[name]
+  return target
 }

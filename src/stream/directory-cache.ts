@@ -1,5 +1,5 @@
 import type { NewSecret } from '../api/directory'
-import { Cache } from '../base/cache'
+import { Cache, memoised } from '../base/cache'
 import { SECOND } from '../base/duration'
 import { refuseIfRewound } from '../directory/log'
 import { cachedPolicy, readEpoch, readGrants, readPolicy, readPrincipal, readTenant } from '../directory/records'
@@ -85,7 +85,7 @@ export class DirectoryCache {
       tenant,
       policy: (version) =>
         cachedPolicy(id, version) ?? lookUp(`policy/${version}`, () => readPolicy(platform.db, id, version), false),
-      principal: (principal) => lookUp(`principal/${principal}`, () => readPrincipal(platform.db, id, principal)),
+      principal: memoised((name) => lookUp(`principal/${name}`, () => readPrincipal(platform.db, id, name))),
       grants: (principal) => lookUp(`grants/${principal}`, () => readGrants(platform.db, id, principal)),
       secret: (name) => lookUp(`secret/${name}`, () => readSecret(platform, id, name)),
     }

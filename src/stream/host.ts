@@ -1,5 +1,6 @@
 import { Archive } from '../archive/segments'
 import { SECOND } from '../base/duration'
+import { newSalt } from '../base/hash'
 import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
@@ -38,10 +39,6 @@ const isAlwaysTaken = ({ command }: Call): boolean =>
 /** A `pin` is on behalf of another stream, and rests on nothing that was lost. */
 const isTakenWhileDiverged = ({ command }: Call): boolean =>
   ['absorb', 'recover', 'haltRecovered', 'pin'].includes(command.type)
-
-/** Reused, because making a buffer takes longer than filling it. */
-const entropy = Buffer.alloc(16)
-const random = (): string => crypto.getRandomValues(entropy).toString('hex')
 
 /** Whether every run that the activation at this epoch retired has been ended. */
 export const hasApplied = (meta: Meta, halt: number): boolean => meta.get('halt') === halt
@@ -105,7 +102,7 @@ export class Host {
     if (this.sealer.diverged && !calls.every(isTakenWhileDiverged)) throw logDiverged(this.address.log)
     const { signer, maxUnsealedBytes } = this.platform
     const now = Date.now()
-    const world = { log: this.address.log, now, directory, kid: signer.kid, random }
+    const world = { log: this.address.log, now, directory, kid: signer.kid, random: newSalt }
     const decision = decide(this.#state, this.journal.head, world, calls)
     const { entries, changes, executions } = decision
 

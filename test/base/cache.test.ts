@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { Cache } from '../../src/base/cache'
+import { Cache, memoised } from '../../src/base/cache'
 
 const held = (cache, keys) => [...keys].filter((key) => cache.get(key) !== undefined).join('')
 
@@ -17,4 +17,15 @@ test('counts a replaced entry once, and keeps an oversized one alone', () => {
   expect(held(cache, 'ab')).toBe('ab')
   cache.set('c', 'c', 99)
   expect(held(cache, 'abc')).toBe('c')
+})
+
+test('a memoised read happens once for each key, also where it gives nothing, and again where it threw', () => {
+  const reads = []
+  const read = memoised((key) => {
+    if (reads.push(key) === 1) throw new Error('not loaded')
+    return { a: 1 }[key]
+  })
+  expect(() => read('a')).toThrow('not loaded')
+  expect([...'abab'].map(read)).toEqual([1, undefined, 1, undefined])
+  expect(reads.join('')).toBe('aab')
 })

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import canonicalize from 'canonicalize'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { canonical, sha256 } from '../../src/base/hash'
+import { canonical, newSalt, sha256 } from '../../src/base/hash'
 
 test("the canonical form is the reference library's", () => {
   const values = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.jsonValue({ stringUnit: 'binary-ascii' }))
@@ -46,4 +46,10 @@ test('a text that just fits the reused buffer, or just does not, is hashed whole
     const text = `${'a'.repeat(length)}😀`
     expect(sha256(text)).toBe(createHash('sha256').update(text).digest('hex'))
   }
+})
+
+test('salts are whole and never repeat, across refills of their pool', () => {
+  const salts = Array.from({ length: 1000 }, newSalt)
+  expect(new Set(salts).size).toBe(1000)
+  expect(salts.filter((salt) => !/^[\da-f]{32}$/.test(salt))).toEqual([])
 })
