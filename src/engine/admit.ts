@@ -59,7 +59,7 @@ export function roleRefusal({ actors, action }: Contract, proposer: Identity): R
 
 function contentRefusals(stream: Stream, contract: Contract, { args, justification = '' }: Proposal): Reason[] {
   const refusals: Reason[] = []
-  const misfit = contract.args?.(args, 'args', new Meter())
+  const misfit = contract.args?.(args, 'args')
   if (misfit) refusals.push({ rule: 'args-schema', message: shorten(misfit) })
   const screened = stream.screen('args', [args, justification])
   if (screened) refusals.push({ rule: 'screen', message: shorten(screened) })

@@ -4,10 +4,11 @@ import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { compilePattern, matches } from './pattern'
 import { type JsonSchema, SUBSCHEMAS } from './schema-format'
+import { compileShortcut, WIDE } from './schema-shortcut'
 import { Meter } from './work'
 
 /** Says what is wrong with a value, or nothing if it fits. `name` is what the message calls the value. */
-export type SchemaCheck = (value: Json, name: string, meter: Meter) => string | undefined
+export type SchemaCheck = (value: Json, name: string, shared?: Meter) => string | undefined
 
 const MAX_REPORTED = 5
 
@@ -81,6 +82,18 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
   if (dangling) throw new Error(`$ref ${dangling.$ref} points at nothing`)
   const uniqueChecks = nodes.filter((node) => node.uniqueItems).length
 
+  const shortcut = compileShortcut(root, (node) => void node.$recursiveAnchor)
+
+  /** On a meter of its own, so that the library can start again with a full one. */
+  function passesShortcut(value: Json): boolean {
+    meter = new Meter()
+    try {
+      return shortcut(value)
+    } catch {
+      return false
+    }
+  }
+
   /** Unless there are too many to pay for. */
   function everyError(value: Json): OutputUnit[] | undefined {
     meter = new Meter()
@@ -94,10 +107,11 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     }
   }
 
-  return (value, name, current) => {
-    meter = current
+  return (value, name, shared) => {
     Object.assign(format, formats)
     try {
+      if (!shared && passesShortcut(value)) return undefined
+      meter = shared ?? new Meter()
       if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)
       const { valid, errors } = validate(watched(value, meter), root, '2020-12', lookup, true)
       return valid ? undefined : describe(everyError(value) ?? errors, name)
@@ -108,8 +122,6 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     }
   }
 }
-
-const WIDE = 256
 
 /** The library lists an object's keys for each schema that it applies, so a wide object charges for each listing. */
 function watched(value: Json, meter: Meter): Json {

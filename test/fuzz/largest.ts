@@ -4,7 +4,6 @@ import { parseJson } from '../../src/base/json'
 import { LIMITS } from '../../src/base/limits'
 import { checkPolicy } from '../../src/policy/check'
 import { compileSchema } from '../../src/policy/schema'
-import { Meter } from '../../src/policy/work'
 import { streamWith } from '../engine/stream'
 
 const filled = (piece: string) => piece.repeat((LIMITS.bodyBytes - 200) / Buffer.byteLength(piece))
@@ -52,4 +51,4 @@ const MISFITS = [
   ],
 ] as const
 
-for (const [schema, value] of MISFITS) assert.ok(compileSchema(schema)(parseJson(value), 'args', new Meter()))
+for (const [schema, value] of MISFITS) assert.ok(compileSchema(schema)(parseJson(value), 'args'))

@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest'
 import { compileSchema } from '../../src/policy/schema'
-import { Meter } from '../../src/policy/work'
 
-const check = (schema, value) => compileSchema(schema)(value, 'args', new Meter())
+const check = (schema, value) => compileSchema(schema)(value, 'args')
 const many = (count, make) => Array.from({ length: count }, (_, index) => make(index))
 const wide = (count) => Object.fromEntries(many(count, (index) => [`k${index}`, index]))
 

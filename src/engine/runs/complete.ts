@@ -2,7 +2,6 @@ import type { Completion, CompletionReply } from '../../api/runs'
 import type { Json } from '../../base/json'
 import { shorten } from '../../policy/cel/expression'
 import type { Reason } from '../../policy/rule'
-import { Meter } from '../../policy/work'
 import { enforce, memberRefusal, requireActive, requireOpen } from '../access'
 import type { RunContext } from '../context'
 import { isExecuted, isUnsettled } from '../steps/status'
@@ -58,7 +57,7 @@ function unsettledSteps(context: RunContext): Reason[] {
 }
 
 function outputRefusals({ stream }: RunContext, output: Json): Reason[] {
-  const mismatch = stream.output?.(output, 'output', new Meter())
+  const mismatch = stream.output?.(output, 'output')
   const screened = stream.screen('output', output)
   return [
     ...(mismatch ? [{ rule: 'output-schema', message: shorten(mismatch) }] : []),

@@ -5,7 +5,6 @@ import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
-import { Meter } from '../../policy/work'
 import { enforce, requireActive, requireUnsuspended, reviewerRefusal } from '../access'
 import type { RunContext } from '../context'
 import { notify } from '../notify'
@@ -61,7 +60,7 @@ function lessonRefusal(context: RunContext, lesson: Json): string | undefined {
     .filter(({ status }) => status === 'pending')
   if (waiting.length >= LIMITS.lessonsInReview)
     return `${LIMITS.lessonsInReview} lessons are already waiting for review.`
-  return stream.memory.schema?.(lesson, 'lesson', new Meter()) ?? stream.screen('lesson', lesson)
+  return stream.memory.schema?.(lesson, 'lesson') ?? stream.screen('lesson', lesson)
 }
 
 function accept(context: RunContext, lesson: Lesson): string {

@@ -3,7 +3,6 @@ import { isObject, type Json } from '../../base/json'
 import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
-import { Meter } from '../../policy/work'
 import { EMPTY_HEAD } from '../../receipts/format'
 import { enforce, memberRefusal, requireActive, requireLive, requireUnsuspended } from '../access'
 import { place } from '../admit'
@@ -83,7 +82,7 @@ export const UNUSED = {
 } as const
 
 function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: string): Problem | undefined {
-  const mismatch = stream.input?.(input, 'input', new Meter())
+  const mismatch = stream.input?.(input, 'input')
   const screened = stream.screen('input', [input, message]) ?? stream.screen('events', message)
   const problem = mismatch
     ? new Problem('input-schema', shorten(mismatch))

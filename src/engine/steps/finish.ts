@@ -2,7 +2,6 @@ import type { Json } from '../../base/json'
 import { shorten } from '../../policy/cel/expression'
 import type { After, Contract } from '../../policy/contract'
 import { checkRule, type Failure, type Reason } from '../../policy/rule'
-import { Meter } from '../../policy/work'
 import { saltedHash } from '../../receipts/format'
 import type { RunContext } from '../context'
 import { learn } from '../facts'
@@ -50,7 +49,7 @@ export function withResult(step: Step, result: Json): Step {
 
 /** Why a result is not even fit for rules to read. */
 export function misfitOf(context: RunContext, contract: Contract, result: Json): Failure<After> | undefined {
-  const mismatch = contract.result?.(result, 'result', new Meter())
+  const mismatch = contract.result?.(result, 'result')
   if (mismatch) {
     // The details can quote the result.
     const message = contract.document.redact ? 'The result does not fit its schema.' : shorten(mismatch)

@@ -1,6 +1,6 @@
 import { type CelEnv, type CelList, type CelValue, celList, isCelList, isCelMap } from '@bufbuild/cel'
 import type { Meter } from '../work'
-import { type Node, nodesOf, parseExpression } from './syntax'
+import { childrenOf, identifierOf, type Node, nodesOf, parseExpression } from './syntax'
 
 type Overloads = NonNullable<ReturnType<CelEnv['funcs']['find']>>
 type Call = Overloads['call']
@@ -8,6 +8,7 @@ type Call = Overloads['call']
 // Names that no policy can spell.
 const LOOP = '@loop'
 const APPEND = '@append'
+const SAME = '@same'
 
 /** These read their operands all the way down. */
 const DEEP = new Set(['_==_', '_!=_', 'join', 'format'])
@@ -37,12 +38,28 @@ export function meterLoops(root: Node): Node {
       const accumulates = left?.case === 'identExpr' && left.value.name === loop.accuVar && right?.case === 'listExpr'
       if (accumulates) exprKind.value.function = APPEND
     }
-    const call = parseExpression(`range(${body.length + 4})`)
-    if (call.exprKind.case === 'callExpr')
-      Object.assign(call.exprKind.value, { function: LOOP, target: loop.iterRange })
-    loop.iterRange = call
+    loop.iterRange = internalCall(LOOP, loop.iterRange, `${body.length + 4}`)
   }
   return root
+}
+
+/**
+ * Before it reads `args`, the library looks for a variable or a type named `args.amount`. A call in between stops that.
+ * `has()` is left alone, because there a missing variable gives false and not an error.
+ */
+export function shortenLookups(node: Node, variables: readonly string[]): Node {
+  const select = node.exprKind.case === 'selectExpr' ? node.exprKind.value : undefined
+  if (select?.testOnly) return node
+  if (select && variables.includes(identifierOf(select.operand) ?? ''))
+    select.operand = internalCall(SAME, select.operand)
+  else for (const child of childrenOf(node)) shortenLookups(child, variables)
+  return node
+}
+
+function internalCall(name: string, target: Node | undefined, args = ''): Node {
+  const call = parseExpression(`call(${args})`)
+  Object.assign(call.exprKind.value ?? {}, { function: name, target })
+  return call
 }
 
 /** An environment whose every call is charged first. Running out throws past `||` and `&&`, which absorb errors. */
@@ -50,6 +67,7 @@ export function metered(env: CelEnv, meter: () => Meter): CelEnv {
   const growing = new WeakMap<CelList, CelValue[]>()
 
   const internal: Readonly<Record<string, Call>> = {
+    [SAME]: (_id, value) => value,
     [LOOP](_id, range, [perRound]) {
       if (isCelList(range) || isCelMap(range)) meter().spend(range.size * Number(perRound))
       return range
@@ -64,7 +82,7 @@ export function metered(env: CelEnv, meter: () => Meter): CelEnv {
   }
 
   function find(name: string): Pick<Overloads, 'call'> | undefined {
-    if (name === LOOP || name === APPEND) return { call: internal[name] as Call }
+    if (Object.hasOwn(internal, name)) return { call: internal[name] as Call }
     const overloads = env.funcs.find(name)
     if (!overloads) return undefined
     return {

@@ -1,6 +1,6 @@
 import { type CelInput, type CelValue, celEnv, isCelError, plan } from '@bufbuild/cel'
 import { LIMITS } from '../../base/limits'
-import { metered, meterLoops } from './cost'
+import { metered, meterLoops, shortenLookups } from './cost'
 import { type Context, HISTORY_FUNCTIONS, policyFunctions } from './functions'
 import { nodesOf, parseExpression, splitTemplate } from './syntax'
 import { toJson } from './values'
@@ -69,7 +69,7 @@ export function compileExpression(source: string): Expression {
   const stateless = nodesOf(root).every(({ exprKind: { case: kind, value } }) => {
     return !STATEFUL.has(kind === 'identExpr' ? value.name : kind === 'callExpr' ? value.function : '')
   })
-  const program = plan(env, meterLoops(root))
+  const program = plan(env, shortenLookups(meterLoops(root), VARIABLES))
   return {
     source,
     stateless,

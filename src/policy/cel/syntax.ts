@@ -25,7 +25,7 @@ function expandBinding(node: Node): void {
   node.exprKind = loop
 }
 
-const identifierOf = (node: Node | undefined): string | undefined =>
+export const identifierOf = (node: Node | undefined): string | undefined =>
   node?.exprKind.case === 'identExpr' ? node.exprKind.value.name : undefined
 
 export function childrenOf({ exprKind: { case: kind, value } }: Node): Node[] {

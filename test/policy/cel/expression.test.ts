@@ -27,6 +27,8 @@ test.each([
   ['args.count == 3 && args.count in [3]', true],
   ["has(args.note) && 'note' in args", true],
   ["'constructor' in args", false],
+  ['has(output.done) || has(output.report.done)', false],
+  ["[{'amount': 7}].map(args, args.amount)", [7]],
   ['args.odd', ARGS.odd],
   ['args.items.filter(x, x > 1) + args.items', [2, 1, 2]],
   ['args.items.map(x, args.items.map(y, x * y).filter(z, z > 1))', [[2], [2, 4]]],

@@ -82,9 +82,7 @@ test('a contradiction is never reported for rules that some args satisfy', () =>
       reported++
       const fits = compileSchema(args)
       const checks = rules.map(passes)
-      expect(
-        GRID.find((each) => !fits(each, 'args', new Meter()) && checks.every((check) => check(each))),
-      ).toBeUndefined()
+      expect(GRID.find((each) => !fits(each, 'args') && checks.every((check) => check(each)))).toBeUndefined()
     }),
     { seed: 5, numRuns: 500 },
   )
