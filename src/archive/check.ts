@@ -1,7 +1,7 @@
 import type { LogStatus } from '../api/audit'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
-import { countUnsealed, refuseIfRewound } from '../directory/log'
+import { countSealed, refuseIfRewound } from '../directory/log'
 import { logsOf, TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from '../directory/records'
 import { publicKeys } from '../directory/signing-keys'
 import { logName } from '../engine/ids'
@@ -95,5 +95,5 @@ async function statusOf(
   const log = logsOf(tenant).find((each) => logName(each) === name)
   if (log) return objectOf(platform, tenant, log).status({ tenant: tenant.id, log })
   await refuseIfRewound(platform, tenant)
-  return { sealed: tenant.epoch + 1 - (await countUnsealed(platform.db, tenant.id)), diverged: false }
+  return { sealed: await countSealed(platform.db, tenant), diverged: false }
 }

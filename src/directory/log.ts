@@ -10,7 +10,7 @@ import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
 import { passes } from '../receipts/filter'
 import { DIRECTORY_LOG, type Receipt } from '../receipts/format'
-import { mapPage, readEpoch, readPage } from './records'
+import { mapPage, readEpoch, readPage, type TenantRecord } from './records'
 
 export const directoryArchive = ({ bucket }: Platform, tenant: string): Archive =>
   new Archive(bucket, tenant, DIRECTORY_LOG)
@@ -62,13 +62,12 @@ export async function tenantsWithUnsealed(db: D1Database, limit: number): Promis
   return results.map(({ tenant }) => tenant)
 }
 
-export async function countUnsealed(db: D1Database, tenant: string): Promise<number> {
-  return (
-    (await db
-      .prepare('SELECT count(*) AS count FROM receipts WHERE sealed = 0 AND tenant = ?')
-      .bind(tenant)
-      .first<number>('count')) ?? 0
-  )
+export async function countSealed(db: D1Database, { id, epoch }: TenantRecord): Promise<number> {
+  const unsealed = await db
+    .prepare('SELECT count(*) AS count FROM receipts WHERE sealed = 0 AND tenant = ?')
+    .bind(id)
+    .first<number>('count')
+  return epoch + 1 - (unsealed ?? 0)
 }
 
 interface Row {

@@ -100,7 +100,7 @@ export async function activatePolicy(session: Session, hash: string, haltOpenRun
     if (tenant.secondHuman && summary.author === session.principal.id) {
       throw new Problem('separation', 'This tenant needs a policy to be activated by someone other than its author.')
     }
-    const placements = place(tenant, document)
+    const placements = placementsWith(tenant, document)
     const active = await readPolicy(db, tenant.id, tenant.policy)
     const limits = unhonouredLimits(
       active?.document,
@@ -122,7 +122,7 @@ export async function activatePolicy(session: Session, hash: string, haltOpenRun
   return { ...summary, active: (await currentTenant(session)).policy === summary.version }
 }
 
-export function place(tenant: TenantRecord, document: PolicyDocument): Placement[] {
+export function placementsWith(tenant: TenantRecord, document: PolicyDocument): Placement[] {
   const placements = [...tenant.placements]
   for (const [stream, { partition, location = null }] of Object.entries(document.streams)) {
     const wanted = { stream, shards: partition?.shards ?? 1, by: partition?.by ?? null, location }

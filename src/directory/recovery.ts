@@ -9,12 +9,11 @@ import type { PolicyDocument } from '../policy/format'
 import type { Receipt } from '../receipts/format'
 import { TrustedKeys } from '../receipts/keys'
 import { type Author, append, currentTenant, storeTenant, tellObjects } from './change'
-import { mintKey } from './keys'
 import { directoryArchive } from './log'
-import { place } from './policies'
-import { insertPrincipal } from './principals'
+import { placementsWith } from './policies'
 import type { TenantRecord } from './records'
 import { publicKeys } from './signing-keys'
+import { foundingAdmin } from './tenants'
 
 // A restored D1 has forgotten changes that R2 has receipts for. Those say what was taken away and not what was given,
 // so recovery takes it all away again, gives nothing back but policies, and leaves the tenant stopped.
@@ -105,7 +104,7 @@ async function replayed({ db }: Platform, tenant: TenantRecord, receipt: Receipt
     .bind(tenant.id, policy)
     .first<{ version: number; document: string }>()
   if (!row) throw new Error(`D1 has no policy ${policy}`)
-  const placements = place(tenant, JSON.parse(row.document) as PolicyDocument)
+  const placements = placementsWith(tenant, JSON.parse(row.document) as PolicyDocument)
   const halt = decision === 'halt_open_runs' ? { epoch: seq, policy } : tenant.halt
   return { ...tenant, policy: row.version, policyHash: policy, placements, halt }
 }
@@ -124,16 +123,10 @@ async function finish(author: Author): Promise<DirectoryRecovery> {
     const lost = await countAdopted(db, id)
     if (lost === 0)
       throw new Problem('wrong-status', "This tenant's directory is not behind R2, and needs no recovery.")
-    const admin = { id: `admin-${randomHex(4)}`, kind: 'human' as const, roles: ['admin'], attributes: {} }
-    const { view, statement } = mintKey(db, id, admin.id, { environment: null, expiresAt: null }, now)
+    const { admin, detail, statements } = foundingAdmin(db, id, `admin-${randomHex(4)}`, now)
     return {
-      change: {
-        type: 'log.recovered',
-        subject: admin.id,
-        detail: { lost, admin, key: view.id },
-        statements: [insertPrincipal(db, id, admin, now), statement],
-      },
-      reply: { lost, admin: { id: admin.id, key: view.key } },
+      change: { type: 'log.recovered', subject: admin.id, detail: { lost, ...detail }, statements },
+      reply: { lost, admin },
     }
   })
   // The reply holds the new admin's only key, so it outweighs an object that hears of the stop half a minute late.

@@ -1,4 +1,5 @@
 import type { TenantView } from '../api/directory'
+import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import { type Author, commit, type Session } from './change'
 import { mintKey } from './keys'
@@ -14,21 +15,31 @@ export const viewTenant = ({ id, epoch, stopped, policyHash, secondHuman, placem
   streams: placements.map(({ stream }) => stream),
 })
 
-export function createTenant(author: Author): Promise<{ id: string; admin: { id: string; key: string } }> {
+interface FoundingAdmin {
+  /** For the reply, which is the only place that the key appears. */
+  readonly admin: { id: string; key: string }
+  /** For the receipt. */
+  readonly detail: JsonObject
+  readonly statements: D1PreparedStatement[]
+}
+
+/** An admin whom no other admin appoints: a tenant's first, or its first after a recovery. */
+export function foundingAdmin(db: D1Database, tenant: string, id: string, now: number): FoundingAdmin {
+  const principal = { id, kind: 'human' as const, roles: ['admin'], attributes: {} }
+  const { view, statement } = mintKey(db, tenant, id, { environment: null, expiresAt: null }, now)
+  return {
+    admin: { id, key: view.key },
+    detail: { admin: principal, key: view.id },
+    statements: [insertPrincipal(db, tenant, principal, now), statement],
+  }
+}
+
+export function createTenant(author: Author): Promise<{ id: string; admin: FoundingAdmin['admin'] }> {
   const { db } = author.platform
   return commit(author, async ({ id, epoch }, now) => {
     if (epoch >= 0) throw new Problem('already-exists', `There is already a tenant ${id}.`)
-    const admin = { id: 'admin', kind: 'human' as const, roles: ['admin'], attributes: {} }
-    const { view, statement } = mintKey(db, id, admin.id, { environment: null, expiresAt: null }, now)
-    return {
-      change: {
-        type: 'tenant.created',
-        subject: id,
-        detail: { admin, key: view.id },
-        statements: [insertPrincipal(db, id, admin, now), statement],
-      },
-      reply: { id, admin: { id: admin.id, key: view.key } },
-    }
+    const { admin, detail, statements } = foundingAdmin(db, id, 'admin', now)
+    return { change: { type: 'tenant.created', subject: id, detail, statements }, reply: { id, admin } }
   })
 }
 

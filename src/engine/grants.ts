@@ -2,11 +2,12 @@ import type { NewGrant } from '../api/directory'
 import { parseDuration } from '../base/duration'
 import { Problem } from '../base/problem'
 import type { Stream } from '../policy/compile'
+import { DEFAULTS } from '../policy/defaults'
 import type { Principal } from './directory'
 
 type Who = Pick<Principal, 'id' | 'kind' | 'roles'>
 
-export const maxGrantTtl = ({ document }: Stream): string => document.grants?.max_ttl ?? '2h'
+export const maxGrantTtl = ({ document }: Stream): string => document.grants?.max_ttl ?? DEFAULTS.maxGrantTtl
 
 export function approves(who: Who, stream: Stream | undefined, action: string): boolean {
   const role = stream?.contract(action)?.approvers?.role

@@ -2,6 +2,7 @@ import { type Decimal, decimal } from '../base/decimal'
 import { parseDuration } from '../base/duration'
 import { hashOf } from '../base/hash'
 import { compileExpression, type Expression } from './cel/expression'
+import { DEFAULTS } from './defaults'
 import type { BudgetDocument, ContractDocument, Executor, RequireDocument, StreamDocument } from './format'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
@@ -81,11 +82,7 @@ export function compileContract(
     hash: contractHash(streamName, stream, action),
     document,
     actors: document.actors ?? stream.actors ?? [],
-    approvers: optional(document.approvers ?? stream.approvers, ({ role, quorum = 1, ttl = '1h' }) => ({
-      role,
-      quorum,
-      ttl: parseDuration(ttl),
-    })),
+    approvers: optional(document.approvers ?? stream.approvers, compileApprovers),
     executor: document.executor ?? 'self',
     timeout: parseDuration(document.timeout ?? '15m'),
     verifier: optional(document.verifier, ({ role, when = 'both' }) => ({
@@ -129,6 +126,12 @@ function phaseRule({ from }: ContractDocument): RequireDocument[] {
   return [{ id: 'phase', that: `phase in ${JSON.stringify(phases)}`, message }]
 }
 
+export const compileApprovers = ({ role, quorum, ttl }: NonNullable<ContractDocument['approvers']>): Approvers => ({
+  role,
+  quorum: quorum ?? DEFAULTS.quorum,
+  ttl: parseDuration(ttl ?? DEFAULTS.approvalTtl),
+})
+
 const compileBudget = (budget: BudgetDocument): Budget => ({
   id: budget.id,
   sum: optional(budget.sum, compileExpression),
@@ -144,6 +147,6 @@ function compileRollback({ rollback }: ContractDocument): Contract['rollback'] {
   return {
     action: rollback.action,
     args: compileExpression(rollback.args),
-    within: parseDuration(rollback.within ?? '24h'),
+    within: parseDuration(rollback.within ?? DEFAULTS.rollbackWithin),
   }
 }

@@ -49,7 +49,7 @@ export interface Line {
 }
 
 /** The lines that are not blank, without holding the file: a log can be larger than memory. */
-export async function* linesOf(path: string): AsyncGenerator<Line> {
+export async function* readLines(path: string): AsyncGenerator<Line> {
   let number = 0
   let rest = ''
   for await (const chunk of decoded(path)) {

@@ -7,7 +7,7 @@ import type { TrustedKeys } from '../../receipts/keys'
 import { asCheckpoint, asReceipt, parseUnambiguous } from '../../receipts/read'
 import { LogVerifier, logId } from '../../receipts/verify'
 import { progress } from '../progress'
-import { type Line, linesOf, reading } from './files'
+import { type Line, reading, readLines } from './files'
 
 /** A file of JSON Lines: an R2 segment, or an exported log, which starts with a checkpoint. */
 export interface Segment {
@@ -32,7 +32,7 @@ export async function filesIn(path: string): Promise<string[]> {
 /** Nothing if the file is not JSON Lines, and so may be a proof. */
 export async function segmentAt(path: string): Promise<Segment | undefined> {
   if (path === '-') return undefined
-  for await (const line of linesOf(path)) return isRecord(line) ? { path, first: readFirst(line) } : undefined
+  for await (const line of readLines(path)) return isRecord(line) ? { path, first: readFirst(line) } : undefined
   return undefined
 }
 
@@ -96,7 +96,7 @@ async function checkLog(log: string, segments: Segment[], { keys, since, partial
 async function feed(verifier: LogVerifier, segments: readonly Segment[]): Promise<CheckedLog['fault']> {
   const report = progress('Receipts verified')
   for (const { path, first } of segments) {
-    const lines = linesOf(path)
+    const lines = readLines(path)
     if (isCheckpoint(first)) await lines.next()
     for await (const { place, text } of lines) {
       const fault = verifier.add(reading(place, () => asReceipt(parseUnambiguous(text))))

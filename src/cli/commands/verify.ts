@@ -7,6 +7,7 @@ import { KEYS_OPTION, readAs, trustedKeys } from '../audit/files'
 import { type CheckedLog, checkLogs, filesIn, type Segment, segmentAt } from '../audit/logs'
 import { defineCommand } from '../command'
 import { compiledPolicy } from '../policy-file'
+import { isHash } from '../stored-policy'
 import { columns, counted } from '../terminal'
 
 const FOR_PROOFS = ['completed', 'that', 'tenant', 'stream', 'policy'] as const
@@ -34,7 +35,7 @@ export default defineCommand({
     const { policy, partial = false } = options
     const keys = await trustedKeys(options.keys ?? [])
     const since = await Promise.all((options.since ?? []).map((path) => readAs(path, readCheckpoint)))
-    const hash = policy === undefined || policy.startsWith('sha256:') ? policy : (await compiledPolicy(policy)).hash
+    const hash = policy === undefined || isHash(policy) ? policy : (await compiledPolicy(policy)).hash
 
     const segments: Segment[] = []
     const proofs: CheckedProof[] = []

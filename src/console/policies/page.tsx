@@ -1,5 +1,6 @@
 import type { PolicySummary, PolicyView } from '../../api/directory'
 import type { Problem } from '../../base/problem'
+import { budgetsOf } from '../../policy/contract'
 import type { PolicyDiff } from '../../policy/diff'
 import type { ContractDocument, PolicyDocument, StreamDocument } from '../../policy/format'
 import { pathTo } from '../paths'
@@ -28,8 +29,9 @@ function Stream({ name, stream }: { name: string; stream: StreamDocument }) {
   const { description, phases, contracts, containment } = stream
   function asks({ ask, effect, require = [] }: ContractDocument, action: string): string {
     if (ask || (containment && effect !== 'read')) return 'Always'
-    const budgets = (stream.budgets ?? []).filter(({ actions }) => actions?.includes(action) ?? true)
-    const rules = [...(stream.require ?? []), ...require, ...budgets].filter((rule) => rule.else === 'ask')
+    const rules = [...(stream.require ?? []), ...require, ...budgetsOf(stream, action)].filter(
+      (rule) => rule.else === 'ask',
+    )
     return rules.map(({ id }) => id).join(', ') || 'Never'
   }
   return (

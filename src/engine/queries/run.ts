@@ -4,6 +4,7 @@ import type { StepReview, StepView } from '../../api/steps'
 import { subtract } from '../../base/decimal'
 import { Problem } from '../../base/problem'
 import type { Contract } from '../../policy/contract'
+import { DEFAULTS } from '../../policy/defaults'
 import { enforce, isMember, overseerRefusal, readerRefusal, readsPayloads, requireLive } from '../access'
 import type { RunContext } from '../context'
 import { holdsAny } from '../directory'
@@ -86,7 +87,7 @@ export function reviewStep(context: RunContext, command: { step: string }): Step
       ? null
       : 'plan' in rollback
         ? rollback
-        : { action: rollback.action, within: rollback.within ?? '24h' },
+        : { action: rollback.action, within: rollback.within ?? DEFAULTS.rollbackWithin },
     budgets: contract && !context.ended ? budgetsOf(context, contract, context.step(command.step)) : [],
   }
 }

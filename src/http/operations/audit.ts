@@ -14,7 +14,7 @@ import { DAY, isoTime } from '../../base/duration'
 import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
 import type { Session } from '../../directory/change'
-import { countUnsealed, readDirectoryLog, readDirectoryPayloads } from '../../directory/log'
+import { countSealed, readDirectoryLog, readDirectoryPayloads } from '../../directory/log'
 import { listPrincipals } from '../../directory/principals'
 import { logsOf, readPolicy } from '../../directory/records'
 import { holdsAny } from '../../engine/directory'
@@ -45,14 +45,9 @@ async function readLog(session: Session, log: AnyLog, filter: ReceiptFilter, pag
 
 async function statusOf(session: Session, log: AnyLog): Promise<LogStatus & { head: string | null }> {
   if (log !== DIRECTORY_LOG) return withObject(session, log, (object, address) => object.status(address))
-  const { id, epoch, head } = session.tenant
-  return {
-    log,
-    size: epoch + 1,
-    head,
-    sealed: epoch + 1 - (await countUnsealed(session.platform.db, id)),
-    diverged: false,
-  }
+  const { platform, tenant } = session
+  const sealed = await countSealed(platform.db, tenant)
+  return { log, size: tenant.epoch + 1, head: tenant.head, sealed, diverged: false }
 }
 
 async function overseenLogs(session: Session): Promise<Log[]> {

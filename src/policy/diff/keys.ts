@@ -1,6 +1,7 @@
 import { parseDuration } from '../../base/duration'
 import type { Stream } from '../compile'
-import { type Before, type Contract, optional } from '../contract'
+import { type Before, type Contract, compileApprovers, optional } from '../contract'
+import { DEFAULTS } from '../defaults'
 import {
   type BudgetDocument,
   type ContractDocument,
@@ -102,10 +103,10 @@ const monitors: ById = {
 }
 
 /** With no approvers nothing can be approved, so the first ones loosen. */
-const compareApprovers: Compare<ContractDocument['approvers']> = (a, b) => {
-  if (!a || !b) return reversed(restriction(a, b))
-  const ttl = higherIsLooser(lengthOf(a.ttl ?? '1h'), lengthOf(b.ttl ?? '1h'))
-  return combined(unordered(a.role, b.role), higherIsTighter(a.quorum ?? 1, b.quorum ?? 1), ttl)
+const compareApprovers: Compare<ContractDocument['approvers']> = (before, after) => {
+  if (!before || !after) return reversed(restriction(before, after))
+  const [a, b] = [compileApprovers(before), compileApprovers(after)]
+  return combined(unordered(a.role, b.role), higherIsTighter(a.quorum, b.quorum), higherIsLooser(a.ttl, b.ttl))
 }
 
 const compareScreens: Compare<ScreenDocument> = (a, b) =>
@@ -131,7 +132,7 @@ export const STREAM_KEYS: Keys<Omit<StreamDocument, 'contracts'>, Stream> = {
   approvers: (a, b) => compareApprovers(a.document.approvers, b.document.approvers),
   grants: ({ document: { grants: a } }, { document: { grants: b } }) =>
     combined(
-      higherIsLooser(lengthOf(a?.max_ttl ?? '2h'), lengthOf(b?.max_ttl ?? '2h')),
+      higherIsLooser(lengthOf(a?.max_ttl ?? DEFAULTS.maxGrantTtl), lengthOf(b?.max_ttl ?? DEFAULTS.maxGrantTtl)),
       ranked([false, true], a?.require_ticket ?? false, b?.require_ticket ?? false),
     ),
   input: (a, b) => compareSchemas(a.document.input, b.document.input),
