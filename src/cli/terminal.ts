@@ -1,10 +1,10 @@
+import { hiddenCharacters } from '../base/hidden'
 import { escapeCharacter } from '../base/json'
 
-/** Controls (a tab is harmless), line separators, and invisible characters, which include those that turn text. */
-const UNSAFE = /(?!\t)[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu
+const HIDDEN = hiddenCharacters('\t')
 
 /** One line that cannot move the cursor, hide text or forge another line. The escapes are also valid in JSON. */
-export const printable = (text: string): string => text.replace(UNSAFE, escapeCharacter)
+export const printable = (text: string): string => text.replace(HIDDEN, escapeCharacter)
 
 export function printLines(lines: readonly string[], stream: NodeJS.WritableStream = process.stdout): void {
   stream.write(lines.map((line) => `${printable(line)}\n`).join(''))

@@ -1,10 +1,8 @@
+import { hiddenCharacters } from '../../base/hidden'
 import { escapeCharacter } from '../../base/json'
 
-/** What draws nothing, passes for a space, or changes the direction of text. Space, tab and newline are honest. */
-const HIDDEN = String.raw`(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\uFFFC]`
-
-const RUN_OF_HIDDEN = new RegExp(String.raw`(${HIDDEN})\1*`, 'gu')
-const ANY_HIDDEN = new RegExp(HIDDEN, 'gu')
+const HIDDEN = hiddenCharacters('\t\n')
+const RUN_OF_HIDDEN = new RegExp(String.raw`(${HIDDEN.source})\1*`, 'gu')
 
 const LATIN = /\p{Script=Latin}/u
 const LIKE_LATIN = /[\p{Script=Cyrillic}\p{Script=Greek}]/u
@@ -48,5 +46,4 @@ const lookalikePiece = (word: string): Piece | undefined =>
 export const isPlain = (text: string): boolean => piecesOf(text).every(({ kind }) => kind === 'plain')
 
 /** JSON with every hidden character escaped, for a form field, where nothing can be marked. */
-export const visibleJson = (value: unknown): string =>
-  JSON.stringify(value, null, 2).replace(ANY_HIDDEN, escapeCharacter)
+export const visibleJson = (value: unknown): string => JSON.stringify(value, null, 2).replace(HIDDEN, escapeCharacter)

@@ -1,3 +1,4 @@
+import { hiddenCharacters } from '../../base/hidden'
 import { type Code, ERRORS } from './codes'
 
 export type Path = readonly (string | number)[]
@@ -89,10 +90,10 @@ export class Report {
 const abridge = (steps: readonly string[]): readonly string[] =>
   steps.length > MAX_EXAMPLE_STEPS ? [...steps.slice(0, MAX_EXAMPLE_STEPS - 5), '…', ...steps.slice(-4)] : steps
 
+const HIDDEN = hiddenCharacters()
+
 /** Findings quote the author's text, and end up in terminals and logs. */
 export function printable(text: string): string {
   const short = text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text
-  return short
-    .toWellFormed()
-    .replace(/[\p{Cc}\p{Cf}\u00a0\u2028\u2029]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`)
+  return short.toWellFormed().replace(HIDDEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`)
 }

@@ -1,4 +1,5 @@
 import { Document, isMap, isScalar, visit } from 'yaml'
+import { hiddenCharacters } from '../../base/hidden'
 import type { Json } from '../../base/json'
 import { Problem } from '../../base/problem'
 import { checkPolicy } from '../check'
@@ -110,19 +111,19 @@ function render(
   return printed(document)
 }
 
-const INVISIBLE = /(?!\n)[\p{Cc}\p{Cf}\u2028\u2029]/gu
+const HIDDEN = hiddenCharacters('\n')
 
 /** A reviewer must see all of a tool's text, so what is invisible is quoted and escaped. */
 function printed(document: Document): string {
   visit(document, {
     Scalar(_, node) {
       const text = String(node.value)
-      if (text.search(INVISIBLE) >= 0 || /^\s|^<<$/.test(text)) node.type = 'QUOTE_DOUBLE'
+      if (text.search(HIDDEN) >= 0 || /^\s|^<<$/.test(text)) node.type = 'QUOTE_DOUBLE'
     },
   })
   return document
     .toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true })
-    .replace(INVISIBLE, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`)
+    .replace(HIDDEN, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`)
 }
 
 /** A tool's text cannot end the comment that quotes it. */
