@@ -110,7 +110,7 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
   return (value, name, shared) => {
     Object.assign(format, formats)
     try {
-      if (!shared && passesShortcut(value)) return undefined
+      if (!shared && uniqueChecks === 0 && passesShortcut(value)) return undefined
       meter = shared ?? new Meter()
       if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)
       const { valid, errors } = validate(watched(value, meter), root, '2020-12', lookup, true)

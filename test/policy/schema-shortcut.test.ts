@@ -66,3 +66,9 @@ test.each([
   const list = Array(length).fill(item)
   expect([passes(given, list), passesLibrary(given, list)]).toEqual([fits, fits])
 })
+
+test('a `uniqueItems` that the value never reaches is charged all the same, so old denials replay', () => {
+  const given = { properties: { tags: { uniqueItems: true } } }
+  const args = { ids: Array(8000).fill(1) }
+  expect([passes(given, args), passesLibrary(given, args)]).toEqual([false, false])
+})
