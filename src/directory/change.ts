@@ -1,6 +1,6 @@
 import { waitUntil } from 'cloudflare:workers'
 import { isoTime } from '../base/duration'
-import { hashOf, randomHex } from '../base/hash'
+import { hashOf, newSalt } from '../base/hash'
 import type { JsonObject } from '../base/json'
 import { logError } from '../base/log'
 import { Problem } from '../base/problem'
@@ -152,7 +152,7 @@ async function write(
   }
 
   await refuseIfSeenRewound(platform, before)
-  const payload = { v: 1, salt: randomHex(16), detail: change.detail ?? {} }
+  const payload = { v: 1, salt: newSalt(), detail: change.detail ?? {} }
   const receipt = receiptFor(author, before, change, hashOf(payload), now)
   const after = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
   const { id, epoch } = after

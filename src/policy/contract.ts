@@ -126,10 +126,14 @@ function phaseRule({ from }: ContractDocument): RequireDocument[] {
   return [{ id: 'phase', that: `phase in ${JSON.stringify(phases)}`, message }]
 }
 
-export const compileApprovers = ({ role, quorum, ttl }: NonNullable<ContractDocument['approvers']>): Approvers => ({
+export const compileApprovers = ({
   role,
-  quorum: quorum ?? DEFAULTS.quorum,
-  ttl: parseDuration(ttl ?? DEFAULTS.approvalTtl),
+  quorum = 1,
+  ttl = '1h',
+}: NonNullable<ContractDocument['approvers']>): Approvers => ({
+  role,
+  quorum,
+  ttl: parseDuration(ttl),
 })
 
 const compileBudget = (budget: BudgetDocument): Budget => ({

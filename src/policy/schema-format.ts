@@ -41,6 +41,19 @@ const FORMATS = [
   'relative-json-pointer',
 ] as const
 
+/** Keywords that describe a value, and refuse none. */
+export const ANNOTATIONS = [
+  '$schema',
+  '$comment',
+  'title',
+  'description',
+  'default',
+  'examples',
+  'deprecated',
+  'readOnly',
+  'writeOnly',
+]
+
 /** Keywords that hold one schema, a list of them, and a map of them. */
 export const SUBSCHEMAS = {
   one: [

@@ -1,5 +1,6 @@
 import { format, type Schema, ucs2length } from '@cfworker/json-schema'
 import { isObject, type Json } from '../base/json'
+import { ANNOTATIONS } from './schema-format'
 
 // The library spends most of its time on the paths of errors that it never reports. This passes the plain schemas of
 // most contracts without that. It never refuses: where it gives false, the library decides, and says why.
@@ -8,8 +9,6 @@ export type Shortcut = (value: Json) => boolean
 
 /** An object with this many keys is left to the library, where listing them is paid for. */
 export const WIDE = 256
-
-const ANNOTATIONS = ['title', 'description', '$comment', '$schema', 'deprecated', 'readOnly', 'writeOnly']
 
 const unsure: Shortcut = () => false
 

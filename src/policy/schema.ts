@@ -82,6 +82,7 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
   if (dangling) throw new Error(`$ref ${dangling.$ref} points at nothing`)
   const uniqueChecks = nodes.filter((node) => node.uniqueItems).length
 
+  // Reading the keyword pays for the node, as it does in the library.
   const shortcut = compileShortcut(root, (node) => void node.$recursiveAnchor)
 
   /** On a meter of its own, so that the library can start again with a full one. */
@@ -110,6 +111,7 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
   return (value, name, shared) => {
     Object.assign(format, formats)
     try {
+      // `uniqueItems` is charged for the whole value, even where the value never reaches it.
       if (!shared && uniqueChecks === 0 && passesShortcut(value)) return undefined
       meter = shared ?? new Meter()
       if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)

@@ -38,7 +38,7 @@ export function meterLoops(root: Node): Node {
       const accumulates = left?.case === 'identExpr' && left.value.name === loop.accuVar && right?.case === 'listExpr'
       if (accumulates) exprKind.value.function = APPEND
     }
-    loop.iterRange = internalCall(LOOP, loop.iterRange, `${body.length + 4}`)
+    loop.iterRange = internalCall(LOOP, loop.iterRange, [parseExpression(`${body.length + 4}`)])
   }
   return root
 }
@@ -56,10 +56,9 @@ export function shortenLookups(node: Node, variables: readonly string[]): Node {
   return node
 }
 
-function internalCall(name: string, target: Node | undefined, args = ''): Node {
-  const call = parseExpression(`call(${args})`)
-  Object.assign(call.exprKind.value ?? {}, { function: name, target })
-  return call
+function internalCall(name: string, target: Node | undefined, args: Node[] = []): Node {
+  const value = { $typeName: 'cel.expr.Expr.Call', function: name, target, args } as const
+  return { $typeName: 'cel.expr.Expr', id: 0n, exprKind: { case: 'callExpr', value } }
 }
 
 /** An environment whose every call is charged first. Running out throws past `||` and `&&`, which absorb errors. */

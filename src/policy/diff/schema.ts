@@ -1,5 +1,5 @@
 import { hashOf } from '../../base/hash'
-import type { JsonSchema, SchemaObject } from '../schema-format'
+import { ANNOTATIONS, type JsonSchema, type SchemaObject } from '../schema-format'
 import {
   combined,
   higherIsLooser,
@@ -10,18 +10,6 @@ import {
   type Shift,
   same,
 } from './direction'
-
-const ANNOTATIONS = [
-  '$schema',
-  '$comment',
-  'title',
-  'description',
-  'default',
-  'examples',
-  'deprecated',
-  'readOnly',
-  'writeOnly',
-]
 
 /** Which of two schemas admits more. A change of wording, or one that cannot be ordered, is `changed`. */
 export const compareSchemas = (before: JsonSchema | undefined, after: JsonSchema | undefined): Shift =>
