@@ -88,6 +88,32 @@ describe('a step that was lost while it ran', () => {
   })
 })
 
+test.each([
+  ['before the lost part', true],
+  ['in it', false],
+])('a step proposed %s, and edited twice, is rolled back for its proposer and not its editor', (_, kept) => {
+  const rollback = { action: 'refund', args: "{'card': result.card}" }
+  const approvers = { role: 'boss', quorum: 2 }
+  const pay = { ...outside, ask: true, approvers, redact: ['card'], rollback }
+  const [whole, rewound] = twice(() => streamWith({ contracts: { pay, refund: outside } }))
+  for (const { simulator } of [whole, rewound]) {
+    simulator.addPrincipal({ id: 'agent', kind: 'service', roles: ['agent'] })
+    simulator.addPrincipal({ id: 'second', kind: 'human', roles: ['boss'] })
+  }
+  if (kept) rewound.open().propose('pay')
+  const run = whole.open()
+  let step = run.propose('pay').id
+  for (const id of [1, 2]) step = run.as('boss', 'approval', { step, decision: 'edit', args: { id } }).id
+  run.as('second', 'approval', { step, decision: 'approve' })
+  run.as('runner', 'claim', { step })
+  recover(rewound, whole)
+  const on = (who, type, fields = {}) => rewound.send(who, { type, run: run.id, step, ...fields })
+  expect(on('boss', 'resolve', { outcome: 'verified', result: { card: '4111' } }).proposer).toBe('agent')
+  const undo = on('boss', 'rollback')
+  expect(undo.args).toEqual({ card: '4111' })
+  expect(on('agent', 'getStep', { step: undo.id })).toMatchObject({ id: undo.id, args: undefined })
+})
+
 describe('a late success', () => {
   function lateSuccess(payloads, result) {
     const [whole, rewound] = twice(() => paying({ pay: { ensure: [{ id: 'ok', that: 'result.ok' }] } }))
@@ -168,11 +194,15 @@ describe.each(['live', 'ended'])('a rollback in a %s run', (state) => {
   })
 })
 
-test('a step whose verifier agreed in the lost part is still offered for rollback', () => {
+test.each([
+  ['agree', 'verified'],
+  ['refuse', 'violated verifier'],
+])('a step whose verifier chose to %s in the lost part is %s, and offered for rollback', (decision, state) => {
   const [whole, rewound] = twice(() => paying({ pay: { verifier: { role: 'checker', when: 'after' } } }))
   const [{ contract }] = [whole.report(), rewound.report()]
-  whole.on('checker', 'verification', { decision: 'agree', contract })
+  whole.on('checker', 'verification', { decision, contract })
   recover(rewound, whole)
+  expect(stateOf(rewound.on('boss', 'getStep'))).toBe(state)
   expect(rewound.on('boss', 'rollback').status).toBe('allowed')
 })
 

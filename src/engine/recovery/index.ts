@@ -12,7 +12,7 @@ import { UNUSED } from '../runs/open'
 import { type Run, UNKNOWN_PARTITION } from '../state/model'
 import type { Transaction } from '../transaction'
 import type { Lost } from './lost'
-import { moveStep } from './steps'
+import { lostReason, moveStep } from './steps'
 
 // A state that was rewound knows less than its log does. Receipts do not hold enough to rebuild it, so it is brought
 // only as far as is safe: what was spent is spent again, what is out of date is dropped, and every live run ends.
@@ -62,11 +62,7 @@ function catchUp(context: RunContext, lost: Lost): void {
   if (receipt.type === 'run.ended') {
     const [rule] = receipt.rules ?? []
     run.verified = receipt.verified ?? false
-    resetRun(
-      context,
-      receipt.status as RunStatus,
-      rule ? { rule, message: 'The message was lost in a restore.' } : null,
-    )
+    resetRun(context, receipt.status as RunStatus, rule ? lostReason(rule) : null)
   }
   context.save()
 }

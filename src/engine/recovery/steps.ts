@@ -1,5 +1,6 @@
 import type { Report, StepStatus } from '../../api/steps'
 import { HOUR } from '../../base/duration'
+import type { Reason } from '../../policy/rule'
 import type { Receipt } from '../../receipts/format'
 import type { RunContext } from '../context'
 import type { PrincipalKind } from '../directory'
@@ -18,6 +19,8 @@ const returnsHolds = ({ type, status, strength, rules = [], decision }: Receipt)
 
 const mayBeReleased = (status: Receipt['status']): boolean =>
   status === 'verifying' || status === 'failed' || status === 'violated'
+
+export const lostReason = (rule: string): Reason => ({ rule, message: 'The message was lost in a restore.' })
 
 /** Brings a step, its holds and the step that it undoes up to a lost receipt. */
 export function moveStep(context: RunContext, id: string, lost: Lost): void {
@@ -49,6 +52,8 @@ function progressOf({ tx, ended }: RunContext, known: Step | undefined, lost: Lo
     if (known && status === 'failed' && !resultHash) return { status, returned: held }
     return hasRollback ? { status: known.status } : undefined
   }
+  // The next receipt names the approver, and only this step knows for whom they edited it.
+  if (receipt.type === 'step.cancelled' && receipt.decision === 'edit') return { status: 'cancelled' }
   const stays = known && isExecuted(known) && (mayBeReleased(status) || hasRollback)
   if (!(status === 'running' || status === 'unknown' || stays))
     return receipt.verdict === 'ask' || status === 'allowed' ? {} : undefined
@@ -78,6 +83,7 @@ function outline(context: RunContext, id: string, known: Step | undefined, lost:
     ...(known ?? blank(context, id, lost)),
     salt: lost.salt ?? known?.salt ?? '',
     status: 'allowed',
+    reasons: (lost.receipt.rules ?? []).map(lostReason),
     holds: undefined,
     returned: undefined,
     receipts: [...(known?.receipts ?? []), lost.receipt.hash],
@@ -89,18 +95,18 @@ function blank(
   { stream, tables }: RunContext,
   id: string,
   { receipt, args }: Lost,
-): Omit<Step, 'salt' | 'status' | 'receipts' | 'updatedAt'> {
-  const { action = '', principal, principal_kind: kind, args_hash: argsHash = '', undoes } = receipt
+): Omit<Step, 'salt' | 'status' | 'reasons' | 'receipts' | 'updatedAt'> {
+  const { action = '', principal, principal_kind: kind, args_hash: argsHash = '', undoes, replaces } = receipt
+  const author = { id: principal, kind: kind as PrincipalKind, roles: [], attributes: {}, environment: null }
   return {
     id,
     action,
     args,
     argsHash,
     outlined: true,
-    proposer: { id: principal, kind: kind as PrincipalKind, roles: [], attributes: {}, environment: null },
+    proposer: (replaces && tables.steps.get(replaces)?.proposer) || author,
     proposerKey: null,
     evidence: evidenceOf(stream.contract(action)),
-    reasons: [],
     asked: [],
     approvals: [],
     ...(undoes && { undoes: { step: undoes, proposer: tables.steps.get(undoes)?.proposer.id ?? '' } }),
