@@ -24,13 +24,14 @@ export async function sendCounted(
   calls: () => Promise<Call[]>,
 ): Promise<Reply[]> {
   const key = session.idempotency?.key
-  if (!key || !sent.get(key)) requireUnlimited(session, log, run)
+  const isRepeat = key !== undefined && sent.get(key)
+  if (!isRepeat) requireUnlimited(session, log, run)
   if (key) sent.set(key, true)
   const replies = await send(session, log, await calls())
   const problems = replies.flatMap((reply) => ('problem' in reply ? [reply.problem] : []))
   for (const { code, extra: { until, per } = {} } of problems)
     if (code === 'rate-limited' && typeof until === 'number') limited.set(keyOf(session, log, per, run), until)
-  if (key && problems.length === replies.length) sent.delete(key)
+  if (key && !isRepeat && problems.length === replies.length) sent.delete(key)
   return replies
 }
 

@@ -43,6 +43,7 @@ describe('rate', () => {
     const [single, batch] = [await send('steps', LOOKING, 'a'), await send('batch', { calls }, 'b')]
     expect(batch.body.items).toMatchObject([{ verdict: 'allow' }, { code: 'rate-limited' }])
     expect((await send('steps', LOOKING, 'c')).status).toBe(429)
+    expect((await send('steps', { action: 'pay' }, 'a')).body.code).toBe('idempotency-mismatch')
     expect((await send('steps', LOOKING, 'a')).body).toEqual(single.body)
     expect((await send('batch', { calls }, 'b')).body.items[0]).toEqual(batch.body.items[0])
   })
