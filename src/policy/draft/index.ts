@@ -1,4 +1,4 @@
-import { Document, isMap, isScalar, visit } from 'yaml'
+import { Document, isMap, isScalar, type ScalarTag } from 'yaml'
 import { hiddenCharacters } from '../../base/hidden'
 import type { Json } from '../../base/json'
 import { Problem } from '../../base/problem'
@@ -24,6 +24,18 @@ const GUIDE = [
   '  4. Narrow `args`, and close it with `additionalProperties: false`.',
   'Then add `budgets` for totals, and `done` for what proves the work finished.',
 ]
+
+const HIDDEN = hiddenCharacters('\n')
+
+/** A reviewer must see all of a tool's text, so what is invisible is quoted and escaped. */
+const ESCAPED: ScalarTag = {
+  tag: 'tag:yaml.org,2002:str',
+  default: true,
+  identify: (value) => typeof value === 'string' && (value.search(HIDDEN) >= 0 || /^\s|^<<$/.test(value)),
+  resolve: (text) => text,
+  stringify: ({ value }) =>
+    JSON.stringify(value).replace(HIDDEN, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`),
+}
 
 interface Draft {
   readonly tool: Tool
@@ -87,7 +99,7 @@ function render(
       { effect: 'irreversible', ask: true, description: tool.description?.toWellFormed(), executor, args },
     ]
   })
-  const document = new Document(undefined, { aliasDuplicateObjects: false })
+  const document = new Document(undefined, { aliasDuplicateObjects: false, customTags: (tags) => [ESCAPED, ...tags] })
   const roles = (...names: string[]) => document.createNode(names, { flow: true })
   const settings = { openers: roles('app'), actors: roles('agent'), approvers: { role: 'approver' } }
   document.contents = document.createNode(
@@ -108,22 +120,7 @@ function render(
     key.spaceBefore = index > 0
     key.commentBefore = comment(drafts.get(String(key.value))?.notes ?? [])
   }
-  return printed(document)
-}
-
-const HIDDEN = hiddenCharacters('\n')
-
-/** A reviewer must see all of a tool's text, so what is invisible is quoted and escaped. */
-function printed(document: Document): string {
-  visit(document, {
-    Scalar(_, node) {
-      const text = String(node.value)
-      if (text.search(HIDDEN) >= 0 || /^\s|^<<$/.test(text)) node.type = 'QUOTE_DOUBLE'
-    },
-  })
-  return document
-    .toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true })
-    .replace(HIDDEN, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`)
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false })
 }
 
 /** A tool's text cannot end the comment that quotes it. */

@@ -66,6 +66,11 @@ test('a name that an action cannot have is changed, and the executor keeps the o
   expect(contracts.files_read.executor).toEqual({ mcp })
 })
 
+test('a key that is too long for one line only once it is escaped is kept', () => {
+  const args = { properties: { [`a${'\ufe00'.repeat(110)}`]: { type: 'string' } } }
+  expect(contractsOf(draftPolicy([{ name: 'put', inputSchema: args }])).put.args).toEqual(args)
+})
+
 test("a tool's text stays text, wherever it lands", () => {
   const piece = fc.constantFrom(
     '\n',
