@@ -8,7 +8,7 @@ import { apiClient } from '../support/client'
 import { eventually } from '../support/eventually'
 import { tempFolder } from '../support/folder'
 import { installPackage } from '../support/package'
-import { startRecorder } from '../support/recorder'
+import { upstream } from '../support/upstream'
 
 const project = mkdtempSync(join(tmpdir(), 'interlock-test-'))
 let command: string
@@ -114,8 +114,7 @@ test('lost demo keys give a new tenant, and lost secrets are never replaced', as
 })
 
 test('a busy or impossible port is named', async () => {
-  const other = await startRecorder()
-  onTestFinished(other.stop)
+  const other = await upstream()
   const { port } = new URL(other.url)
   const busy = await dev(tempFolder(), { port })
   expect(busy.error).toBe(`Port ${port} is in use. Choose another with --port.`)

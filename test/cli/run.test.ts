@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { afterEach, describe, expect, test, vi } from 'vitest'
 import { defineCommand } from '../../src/cli/command'
 import { COMMANDS } from '../../src/cli/commands'
 import { CONNECTION_OPTIONS, guardFrom } from '../../src/cli/connection'
 import { readText } from '../../src/cli/read-file'
 import { interlock } from '../support/cli'
 import { tempFolder } from '../support/folder'
-import { startRecorder } from '../support/recorder'
+import { upstream } from '../support/upstream'
 
 const show = defineCommand({
   summary: 'Show a file',
@@ -81,8 +81,7 @@ test('untrusted text cannot steer the terminal, and survives as JSON', async () 
 
 describe('calling a guard', () => {
   async function guard(answer) {
-    const server = await startRecorder(answer)
-    onTestFinished(server.stop)
+    const server = await upstream(answer)
     vi.stubEnv('INTERLOCK_URL', `${server.url}/`)
     vi.stubEnv('INTERLOCK_KEY', 'from-env')
     return server

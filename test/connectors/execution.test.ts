@@ -5,17 +5,12 @@ import { expect, onTestFinished, test } from 'vitest'
 import { randomHex } from '../../src/base/hash'
 import { checkWebhook } from '../../src/sdk'
 import { startEverything } from '../support/everything'
-import { eventually, startRecorder, useGuard } from '../support/guard'
+import { eventually, useGuard } from '../support/guard'
+import { upstream } from '../support/upstream'
 
 // Steps that the guard performs, through the real Worker, object and storage.
 
 const guard = useGuard()
-
-async function upstream(answer?) {
-  const server = await startRecorder(answer)
-  onTestFinished(server.stop)
-  return server
-}
 
 /** A run whose action `pay` goes to `url` with a secret, once for each `n`. */
 async function paying(url, { kind = 'http', origin = url, stream = {}, ...contract } = {}) {

@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest'
 import { LIMITS } from '../../src/base/limits'
 import { signWebhook } from '../../src/connectors/webhook-signature'
 import { eventually } from '../support/eventually'
-import { connectorsOnWorkerd, flood, LOCAL, upstream } from './workerd'
+import { upstream } from '../support/upstream'
+import { connectorsOnWorkerd, flood, LOCAL } from './workerd'
 
 const connector = connectorsOnWorkerd()
 const VALUE = 'sk-live/Zx9+q7=='

@@ -3,7 +3,8 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { listTools } from '../../src/connectors/list-tools'
 import { startEverything } from '../support/everything'
 import { asRequest } from '../support/recorder'
-import { connectorsOnWorkerd, flood, LOCAL, upstream } from './workerd'
+import { upstream } from '../support/upstream'
+import { connectorsOnWorkerd, flood, LOCAL } from './workerd'
 
 const connector = connectorsOnWorkerd()
 const VALUE = 'sk-live-4f9a1c'

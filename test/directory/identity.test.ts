@@ -1,5 +1,5 @@
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import {
   approve,
   at,
@@ -15,7 +15,8 @@ import {
   tally,
   treasury,
 } from '../http/treasury'
-import { eventually, startRecorder, useGuard } from '../support/guard'
+import { eventually, useGuard } from '../support/guard'
+import { upstream } from '../support/upstream'
 
 const guard = useGuard({ secondInstance: true })
 
@@ -226,8 +227,7 @@ describe('a JWT', () => {
     const tenant = await treasury(guard, keys)
     const signer = await newSigner('first')
     const published = { keys: [signer.jwk] }
-    const server = await startRecorder(() => published)
-    onTestFinished(server.stop)
+    const server = await upstream(() => published)
     const subjects = { 'job/7': 'clerk' }
     const settings = { issuer: ISSUER, audience: tenant.id, algorithms: ['ES256'], subjects, environment: 'ci' }
     const trusted = await tenant.admin.post('/v1/issuers', { ...settings, jwks_url: `${server.url}/${tenant.id}` })

@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
-import { describe, expect, onTestFinished, test } from 'vitest'
-import { eventually, startRecorder } from '../support/guard'
+import { describe, expect, test } from 'vitest'
+import { eventually } from '../support/guard'
+import { upstream } from '../support/upstream'
 import { rulesOf, seal, useFaultyGuard } from './harness'
 
 const { guard, tenant } = useFaultyGuard({ variables: { INTERLOCK_MAX_UNSEALED_BYTES: '30000' } })
@@ -216,8 +217,7 @@ test('a webhook is retried under one id, across a restart', async () => {
 })
 
 test("a monitor's suspension does not queue behind webhooks that nobody answers", async () => {
-  const silent = await startRecorder(() => undefined)
-  onTestFinished(() => silent.stop())
+  const silent = await upstream(() => undefined)
   const t = await tenant({
     notify: { url: `${silent.url}/silent/webhook`, secret: 'hook' },
     // biome-ignore lint/suspicious/noThenProperty: the policy format names this key

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto'
-import { describe, expect, onTestFinished, test } from 'vitest'
-import { eventually, startRecorder, useGuard } from '../support/guard'
+import { describe, expect, test } from 'vitest'
+import { eventually, useGuard } from '../support/guard'
+import { upstream } from '../support/upstream'
 import {
   approve,
   at,
@@ -204,8 +205,7 @@ test("the inbox lists each caller's own work across streams", async () => {
 const SIGNING_KEY = Buffer.from('thirty-two bytes to sign webhooks')
 
 async function notifying(answer?) {
-  const receiver = await startRecorder(answer)
-  onTestFinished(receiver.stop)
+  const receiver = await upstream(answer)
   const tenant = await treasury(guard, { notify: { url: `${receiver.url}/hooks`, secret: 'hooks' } })
   await tenant.admin.put('/v1/secrets/hooks', {
     value: `whsec_${SIGNING_KEY.toString('base64')}`,

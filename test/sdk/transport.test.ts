@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs'
 import { build } from 'esbuild'
-import { expect, onTestFinished, test, vi } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { signWebhook } from '../../src/connectors/webhook-signature'
 import { OPERATIONS, ROOT_OPERATIONS } from '../../src/http/operations'
 import { checkWebhook, Interlock } from '../../src/sdk'
-import { startRecorder } from '../support/recorder'
+import { upstream } from '../support/upstream'
 
 vi.mock('cloudflare:workers', () => ({}))
 
@@ -12,8 +12,7 @@ const RUNNING = { id: 's', run: 'r', action: 'pay', args: {}, status: 'running',
 const problem = (status, code, headers = {}) => Response.json({ code, detail: 'No.' }, { status, headers })
 
 async function impostor(answer, options = {}) {
-  const server = await startRecorder(answer)
-  onTestFinished(server.stop)
+  const server = await upstream(answer)
   return { ...server, client: new Interlock({ url: `${server.url}/`, key: 'key\n', retries: 0, ...options }) }
 }
 

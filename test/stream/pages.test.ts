@@ -1,25 +1,9 @@
-import { fileURLToPath } from 'node:url'
-import { build } from 'esbuild'
 import fc from 'fast-check'
-import { expect, onTestFinished, test } from 'vitest'
-import { startRuntime } from '../../src/cli/dev/runtime'
+import { expect, test } from 'vitest'
 import { Draft } from '../../src/engine/state/store'
-import { workerBuild } from '../support/build'
-import { apiClient } from '../support/client'
-import { tempFolder } from '../support/folder'
+import { useWorker } from '../support/worker'
 
-async function player() {
-  const entryPoints = [fileURLToPath(new URL('pages-worker.js', import.meta.url))]
-  const bundle = await build({ entryPoints, bundle: true, format: 'esm', external: ['cloudflare:*'], write: false })
-  const modules = [{ type: 'ESModule' as const, path: 'pages.js', contents: bundle.outputFiles[0].text }]
-  const runtime = await startRuntime(
-    { ...(await workerBuild()), modules },
-    { port: 0, state: tempFolder(), variables: {} },
-  )
-  onTestFinished(() => runtime.dispose())
-  const client = apiClient((await runtime.ready).origin)
-  return (operations: unknown[]) => client.post('/', operations)
-}
+const play = useWorker(new URL('pages-worker.js', import.meta.url), { STREAMS: 'StreamObject' })
 
 const text = (length: number) => JSON.stringify('é\t\n'.padEnd(length, 'x'))
 const key = fc.string({ unit: fc.constantFrom('a', 'b', '/'), minLength: 1, maxLength: 4 })
@@ -49,7 +33,6 @@ function modelled(model: Draft, [name, subject, range]) {
 }
 
 test("an object's pages behave as the engine's own map does, and keep nothing that was deleted", async () => {
-  const play = await player()
   await fc.assert(
     fc.asyncProperty(fc.array(operation, { maxLength: 30, size: 'max' }), async (operations) => {
       const model = new Draft()
@@ -64,7 +47,6 @@ test("an object's pages behave as the engine's own map does, and keep nothing th
 })
 
 test('neighbours share a row, and a key cannot be made to match across lines', async () => {
-  const play = await player()
   const steps = Array.from({ length: 100 }, (_, index) => [`step/${index}`, text(900)])
   const pair = [
     ['a', '1'],
