@@ -97,7 +97,7 @@ test.each(UPSTREAMS.slice(2))('an MCP tool that %s leaves the step %s', async (_
   const step = await propose()
   expect(step.status).toBe(status)
   expect(JSON.stringify(step)).not.toContain(secret)
-  expect(requests.filter(isCall)).toHaveLength(1)
+  expect(requests.filter(isCall)).toMatchObject([{ headers: { authorization: `Bearer ${secret}` } }])
 })
 
 test("an upstream's error text is screened, and withheld where its results are redacted", async () => {
@@ -108,6 +108,14 @@ test("an upstream's error text is screened, and withheld where its results are r
     expect(steps).toMatchObject([{ status: 'failed' }, { status: 'unknown' }])
     expect(JSON.stringify(steps)).not.toContain('card 4111')
   }
+})
+
+test("a contract's method and header are those of the request", async () => {
+  const { url, requests } = await upstream()
+  const executor = { http: { url, secret: 'bank', method: 'PUT', header: 'X-Api-Key' } }
+  const { propose, secret } = await paying(url, { executor })
+  await propose()
+  expect(requests).toMatchObject([{ method: 'PUT', headers: { 'x-api-key': secret } }])
 })
 
 test('a secret goes only to its origin, and a change to it holds at once', async () => {

@@ -12,6 +12,29 @@ test("a stream's require rules hold for each of its actions", () => {
   }
 })
 
+test("a stream's rules keep their own else and message", () => {
+  const require = [{ id: 'ours', that: 'args.ours', else: 'ask', message: 'Whose is it?' }]
+  const ensure = [{ id: 'found', that: 'result.found', else: 'fail', message: 'Nothing was found.' }]
+  const run = streamWith({ require, ensure, contracts: { look } }).open()
+  const asked = run.propose('look', { ours: false })
+  const failed = run.perform(run.propose('look', { ours: true }), { found: false })
+  expect([asked, failed]).toMatchObject([
+    { status: 'pending', reasons: [{ message: 'Whose is it?' }] },
+    { status: 'failed', reasons: [{ message: 'Nothing was found.' }] },
+  ])
+})
+
+test("a contract's approvers have their own time to answer", () => {
+  const approvers = { role: 'boss', ttl: '3m' }
+  const { simulator, open } = streamWith({ contracts: { look: { ...look, ask: true, approvers } } })
+  const run = open()
+  const step = run.propose('look')
+  simulator.now += 3 * MINUTE - 1
+  expect(run.now(step).status).toBe('pending')
+  simulator.now += 1
+  expect(run.now(step).status).toBe('expired')
+})
+
 test("a contract's actors stand in place of its stream's", () => {
   const run = streamWith({ contracts: { look: { ...look, actors: ['app'] } } }).open()
   expect(stateOf(run.propose('look'))).toBe('denied role')
@@ -45,6 +68,14 @@ test('a rollback can be ordered until `within` has passed, and no longer', () =>
   expect(run.as('boss', 'rollback', { step: first })).toMatchObject({ undoes: first })
   simulator.now += 1
   expect(run.as('boss', 'rollback', { step: second })).toBe('no-rollback')
+})
+
+test('a rollback that is only a plan is refused with that plan', () => {
+  const book = { effect: 'reversible', rollback: { plan: 'Phone the hotel.' } }
+  const { simulator, open } = streamWith({ contracts: { book } })
+  const run = open()
+  const { id: step } = run.perform(run.propose('book'))
+  expect(() => simulator.call('boss', { type: 'rollback', run: run.id, step })).toThrow('Phone the hotel.')
 })
 
 test("a contract's obligations and event are on its receipts, and its obligations on its steps", () => {

@@ -89,6 +89,30 @@ test.each([
   )
 })
 
+test('a rate counts a call for its window, and no longer', () => {
+  const { simulator, open } = streamWith({ contracts: { pay }, rate: { max: 1, window: '2m' } })
+  const run = open()
+  run.propose('pay')
+  simulator.advance(2 * MINUTE - 1)
+  expect(run.propose('pay')).toBe('rate-limited')
+  simulator.advance(1)
+  expect(run.propose('pay').verdict).toBe('allow')
+})
+
+test.each([
+  [2 * MINUTE - 1, 'paused'],
+  [2 * MINUTE, 'open'],
+])("two denials %i ms apart leave a run %s, where a monitor's window is two minutes", (apart, status) => {
+  // biome-ignore lint/suspicious/noThenProperty: the policy format names this key
+  const monitors = [{ id: 'probing', denials: 2, window: '2m', then: 'pause' }]
+  const { simulator, open } = streamWith({ contracts: {}, monitors })
+  const run = open()
+  run.propose('guess')
+  simulator.advance(apart)
+  run.propose('guess')
+  expect(run.status()).toBe(status)
+})
+
 test('an account that has lapsed is dropped, and none holds its business key', () => {
   const { simulator, open } = withBudget({ key: 'args.to' })
   const run = open()
