@@ -120,7 +120,7 @@ function render(
     key.spaceBefore = index > 0
     key.commentBefore = comment(drafts.get(String(key.value))?.notes ?? [])
   }
-  return document.toString({ lineWidth: 0, flowCollectionPadding: false })
+  return document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true })
 }
 
 /** A tool's text cannot end the comment that quotes it. */
