@@ -13,7 +13,8 @@ import { dirname, join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
 import { newSecrets } from '../../src/cli/dev/secrets'
 import { interlock } from '../support/cli'
-import { eventually, startRecorder, useGuard } from '../support/guard'
+import { eventually, useGuard } from '../support/guard'
+import { upstream } from '../support/upstream'
 
 const guard = useGuard()
 const policy = readFileSync(new URL('../offline/replay/payments.yaml', import.meta.url), 'utf8')
@@ -322,10 +323,10 @@ describe('replay', () => {
   })
 
   test('reproduces every verdict of varied runs, together and each alone', async () => {
-    const upstream = await startRecorder()
+    const { url } = await upstream()
     const source = policy.replace(
       '      publish:',
-      `      ping: { effect: read, executor: { http: { url: "${upstream.url}" } } }\n$&`,
+      `      ping: { effect: read, executor: { http: { url: "${url}" } } }\n$&`,
     )
     const { admin, controller, clerk, bank, screener, cli, open } = await office(source)
     const [a, b, c] = [await open(), await open(), await open()]
@@ -373,7 +374,6 @@ describe('replay', () => {
 
     const { hash } = await admin.post('/v1/policies', source.replace('max: 400', 'max: 500'))
     await admin.post(`/v1/policies/${hash}/activate`, { halt_open_runs: true })
-    await upstream.stop()
 
     const { items } = await admin.get('/v1/logs/payments.0/receipts')
     expect(items.flatMap(({ type, rules = [], grant }) => [type, ...rules, grant && 'granted'])).toEqual(
