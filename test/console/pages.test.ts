@@ -25,7 +25,8 @@ test("has the API's permissions: not another tenant's run, nor an admin's powers
 test("a policy's page shows each stream's description", async () => {
   const { admin, run } = await treasury(guard, { description: 'Pays our suppliers.' })
   const { html } = await (await signedIn(guard.url, admin)).request(`/policies/${run.policy}`)
-  expect(html).toContain('Pays our suppliers.')
+  // The page also lists the policy's source, which holds the same words.
+  expect(html).toMatch(/<p class="muted"><bdi[^>]*>Pays our suppliers\.</)
 })
 
 describe('a request', () => {
