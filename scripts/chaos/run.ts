@@ -85,9 +85,14 @@ async function load(guard: MortalGuard, admin: Call, witness: Witness, plan: Pla
   for (let count = 0; count < plan.agents; count++)
     clerks.set(`agent-${count}`, await add(`agent-${count}`, 'agent', 'clerk'))
 
-  let turns = 0
+  let stepsLeft = plan.steps
   let failed = false
-  const takeTurn = (): boolean => !failed && turns++ < plan.steps
+
+  function takeSteps(wanted: number): number {
+    const taken = failed ? 0 : Math.min(wanted, stepsLeft)
+    stepsLeft -= taken
+    return taken
+  }
 
   async function kill(): Promise<void> {
     const draw = seeded(`${plan.seed}/kills`)
@@ -100,7 +105,7 @@ async function load(guard: MortalGuard, admin: Call, witness: Witness, plan: Pla
   }
 
   const agents = [...clerks].map(([id, clerk]) =>
-    work({ ...shared, id, clerk, takeTurn, draw: seeded(`${plan.seed}/${id}`) }),
+    work({ ...shared, id, clerk, takeSteps, draw: seeded(`${plan.seed}/${id}`) }),
   )
   const tasks = [kill(), ...agents]
   // Nothing may still be starting a runtime once this has thrown.

@@ -1,4 +1,4 @@
-import type { StepView } from '../../src/api/steps'
+import type { Proposal, StepView } from '../../src/api/steps'
 import { sha256 } from '../../src/base/hash'
 import type { Call } from '../../src/sdk/routes'
 
@@ -7,6 +7,8 @@ export const CUSTOMERS = 4
 export const SMALL = 80
 const STEPS_PER_RUN = 20
 const GRANT_USES = 1
+/** Enough for the journal to compress it. */
+const BATCH_SIZE = 10
 
 export interface Payment {
   readonly customer: string
@@ -69,8 +71,8 @@ export interface Agent {
   /** How many different invoices there are, so that agents contend for them. */
   readonly invoices: number
   draw(bound: number): number
-  /** False once enough steps have been proposed. */
-  takeTurn(): boolean
+  /** How many of these may be proposed: fewer, once the steps run out. */
+  takeSteps(wanted: number): number
 }
 
 /** One run after another, each under a new grant, until the steps run out. */
@@ -83,10 +85,12 @@ export async function work(agent: Agent): Promise<void> {
     witness.grants.set(grant.id, GRANT_USES)
     const { id: run } = await clerk('POST /v1/runs', { body: { stream: 'payments', input: { customer } } })
     witness.runs.push(run)
-    for (let count = 0; count < STEPS_PER_RUN; count++) {
-      more = agent.takeTurn()
-      if (!more) break
-      await pay(agent, run, customer)
+    for (let count = 0; more && count < STEPS_PER_RUN; ) {
+      const wanted = draw(20) === 0 ? BATCH_SIZE : 1
+      const proposals = Array.from({ length: agent.takeSteps(wanted) }, () => proposalFor(agent, customer))
+      more = proposals.length === wanted
+      count += wanted
+      for (const step of await propose(clerk, run, proposals)) await followUp(agent, step)
     }
     await clerk('POST /v1/runs/{run}/halt', { params: { run } })
     // A grant has its uses for each customer, so old ones would leave none scarce.
@@ -94,15 +98,27 @@ export async function work(agent: Agent): Promise<void> {
   }
 }
 
-async function pay({ clerk, bank, witness, invoices, draw }: Agent, run: string, customer: string): Promise<void> {
+function proposalFor({ invoices, draw }: Agent, customer: string): Proposal {
   const action = draw(3) === 0 ? 'wire' : 'pay'
-  const args = { customer, invoice: `${action}-${draw(invoices)}`, amount: 1 + draw(100) }
-  const step = await clerk('POST /v1/runs/{run}/steps', { params: { run }, body: { action, args } })
+  return { action, args: { customer, invoice: `${action}-${draw(invoices)}`, amount: 1 + draw(100) } }
+}
+
+async function propose(clerk: Call, run: string, calls: Proposal[]): Promise<StepView[]> {
+  if (calls.length <= 1)
+    return Promise.all(calls.map((body) => clerk('POST /v1/runs/{run}/steps', { params: { run }, body })))
+  const { items } = await clerk('POST /v1/runs/{run}/batch', { params: { run }, body: { calls } })
+  return items.map((item) => {
+    if ('code' in item) throw new Error(`A call of a batch was refused: ${item.detail}`)
+    return item
+  })
+}
+
+async function followUp({ bank, witness }: Agent, step: StepView): Promise<void> {
   witness.steps.push(step)
   witness.receipts.push(step.receipt)
   if (step.status !== 'allowed') return
 
-  const params = { run, step: step.id }
+  const params = { run: step.run, step: step.id }
   const claimed = await bank('POST /v1/runs/{run}/steps/{step}/claim', { params })
   witness.effects.push({ ...(claimed.args as unknown as Payment), step: claimed.id })
   const reported = await bank('POST /v1/runs/{run}/steps/{step}/result', { params, body: { result: {} } })
