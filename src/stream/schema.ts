@@ -2,7 +2,10 @@ import { isLongerThan } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 
-/** Append only: each entry has run in somebody's object. */
+/**
+ * Append only: each entry has run in somebody's object. Earlier code still opens a later schema, so a table that it
+ * would misread gets a new name, and that code then fails as it wakes.
+ */
 const MIGRATIONS: readonly string[] = [
   `CREATE TABLE pages (first TEXT PRIMARY KEY, lines TEXT NOT NULL);
    CREATE TABLE journal (seq INTEGER PRIMARY KEY, receipts TEXT NOT NULL, payloads TEXT NOT NULL, changes TEXT);
@@ -10,6 +13,9 @@ const MIGRATIONS: readonly string[] = [
      run TEXT NOT NULL, segment INTEGER NOT NULL, last_seq INTEGER NOT NULL, PRIMARY KEY (run, segment)) WITHOUT ROWID;
    CREATE TABLE retention (until INTEGER NOT NULL, segment INTEGER NOT NULL, PRIMARY KEY (until, segment)) WITHOUT ROWID;
    CREATE TABLE statistics (hour INTEGER PRIMARY KEY, counts TEXT NOT NULL);`,
+  `ALTER TABLE journal RENAME TO journal_v2;
+   ALTER TABLE journal_v2 ADD COLUMN size INTEGER;
+   ALTER TABLE journal_v2 ADD COLUMN runs TEXT;`,
 ]
 
 /** False for an object that has only been told of epochs. It has no tables, and no runs to halt. */

@@ -94,6 +94,39 @@ describe('R2', () => {
     expect((await t.pay(await t.open(), 'b', 1)).status).toBe('verified')
   })
 
+  test('compressed batches are read back whole after a restart, and count in full towards the backlog', async () => {
+    const t = await tenant()
+    const runs = [await t.open(), await t.open()]
+    await t.set({ rules: [{ call: '^r2.put' }] })
+    const batches = []
+    for (const [index, run] of runs.entries()) {
+      const calls = Array.from({ length: 9 }, (_, n) => ({
+        action: 'wire',
+        args: { id: `請求\0😀${index}${n}`, amount: 5 },
+      }))
+      batches.push({ run, calls, steps: (await t.clerk.post(`${run}/batch`, { calls })).items })
+    }
+    const tables = (await guard.dumpObjects()).find(({ meta }) => JSON.stringify(meta ?? '').includes(t.id))
+    expect(tables.journal_v2.filter(({ size }) => size !== null)).toHaveLength(2)
+
+    await t.evict()
+    expect((await t.clerk.try('POST', `${runs[0]}/events`, { type: 'note' })).body.code).toBe('backlog-full')
+    const read = () =>
+      Promise.all(
+        batches.map(async ({ run }) => ({
+          run,
+          steps: (await t.clerk.get(`${run}/steps`)).items,
+          calls: (await t.admin.get(`${run}/payloads`)).items.slice(1).map(({ payload }) => payload.call.command),
+        })),
+      )
+    expect(await read()).toMatchObject(batches)
+
+    await t.set({ rules: [] })
+    expect((await t.archived())['pay.0']).toHaveLength(20)
+    expect(await read()).toMatchObject(batches)
+    expect(rulesOf(await t.pay(runs[0], '請求\0😀18', 11, 'wire'))).toEqual(['total', 'once'])
+  })
+
   test('an erasure that R2 interrupts is finished without being asked again', async () => {
     const t = await tenant()
     const run = await t.open()

@@ -93,10 +93,12 @@ describe('an object rewound behind R2', () => {
   test('keeps the payloads that it holds and that never reached R2', async () => {
     const t = await tenant()
     const run = await t.open()
+    await t.set({ rules: [{ call: '^r2.put payloads/.*/pay' }] })
     await t.pay(run, 'a', 1)
+    // Enough to be compressed.
+    await t.clerk.post(`${run}/batch`, { calls: Array(16).fill({ action: 'wire', args: { id: 'b', amount: 1 } }) })
     const snapshot = await t.snapshot()
     const { items } = await t.admin.get(`${run}/payloads`)
-    await t.set({ rules: [{ call: '^r2.put payloads/.*/pay' }] })
     await seal(t)
     await t.rewind(snapshot)
     await t.set({ rules: [] })

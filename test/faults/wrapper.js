@@ -81,6 +81,9 @@ globalThis.fetch = (url, init) => {
   return intercept(faultsOf(tenant), `fetch.${name}`, () => realFetch(url, init))
 }
 
+const writeBlob = (_, value) => (value instanceof ArrayBuffer ? { blob: [...new Uint8Array(value)] } : value)
+const readBlob = (_, value) => (value?.blob ? Uint8Array.from(value.blob) : value)
+
 export class StreamObject extends RealObject {
   constructor(ctx, env) {
     // An object that an alarm wakes is not told its name.
@@ -104,13 +107,14 @@ export class StreamObject extends RealObject {
   snapshot() {
     const all = (query) => this.ctx.storage.sql.exec(query).toArray()
     const tables = all("SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB '_[c_]*'")
-    return JSON.stringify(tables.map(({ name }) => [name, all(`SELECT * FROM ${name}`)]))
+    const rows = tables.map(({ name }) => [name, all(`SELECT * FROM ${name}`)])
+    return JSON.stringify(rows, writeBlob)
   }
 
   /** As point-in-time recovery does, which the local runtime lacks. */
   async rewind(snapshot) {
     const { storage } = this.ctx
-    for (const [table, rows] of JSON.parse(snapshot)) {
+    for (const [table, rows] of JSON.parse(snapshot, readBlob)) {
       storage.sql.exec(`DELETE FROM ${table}`)
       for (const values of rows.map(Object.values))
         storage.sql.exec(`INSERT INTO ${table} VALUES (${values.map(() => '?')})`, ...values)

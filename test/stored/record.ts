@@ -50,12 +50,14 @@ await clerk.post(at(completed, 'complete'), { plan: ['pay'], lesson: 'Pay on Fri
 const checkpoint = await admin.get('/v1/logs/treasury.0/checkpoint')
 
 // These are still in the journal when the guard stops, with their changes unfolded.
+const calls = Array.from({ length: 16 }, (_, count) => ({ action: 'recall', args: { id: `größe-${count}` } }))
+const { items: batch } = await clerk.post(at(live, 'batch'), { calls })
 const unknown = await perform(bank, await propose(clerk, live, 'refund', SMALL), { unknown: 'Timed out.' })
 const proposal = { action: 'pay', args: { ...LARGE, id: '8' } }
 const pending = await clerk.post(at(live, 'steps'), proposal, { 'idempotency-key': 'stored' })
 await runtime.dispose()
 
 const storage = await transfer(build, state, (stored) => stored.get('/?object=stored/treasury.0'))
-const fixture = { variables, keys, checkpoint, completed, live, unknown, pending, storage }
+const fixture = { variables, keys, checkpoint, completed, live, batch, unknown, pending, storage }
 writeFileSync(new URL(`${process.argv[2]}.json.gz`, import.meta.url), gzipSync(JSON.stringify(fixture)), { flag: 'wx' })
 rmSync(state, { recursive: true })

@@ -16,7 +16,7 @@ const FIXTURES = readdirSync(new URL('.', import.meta.url)).filter((name) => nam
 
 test.each(FIXTURES)('what was stored in %s opens whole, and its runs go on', async (name) => {
   const fixture = JSON.parse(gunzipSync(readFileSync(new URL(name, import.meta.url))).toString())
-  const { variables, completed, live, unknown, pending } = fixture
+  const { variables, completed, live, batch = [], unknown, pending } = fixture
   const state = tempFolder()
   await transfer(await workerBuild(), state, (storage) => storage.post('/', fixture.storage))
   const guard = await startGuard({ state, variables })
@@ -28,6 +28,7 @@ test.each(FIXTURES)('what was stored in %s opens whole, and its runs go on', asy
 
   expect(await outcome(helper, 'GET', '/v1/me')).toBe('401 unauthenticated')
   expect((await listAll(dana, '/v1/inbox')).map(({ id }) => id)).toEqual([unknown.id, pending.id])
+  for (const step of batch) expect(await clerk.get(at(step))).toEqual(step)
   const repeat = { action: 'pay', args: pending.args }
   await approve(dana, pending)
   expect((await clerk.post(at(live, 'steps'), repeat, { 'idempotency-key': 'stored' })).id).toBe(pending.id)
@@ -48,6 +49,7 @@ test.each(FIXTURES)('what was stored in %s opens whole, and its runs go on', asy
   const log = await listAll(admin, '/v1/logs/treasury.0/receipts')
   expect(verifyLog(log, keys, { checkpoints: [fixture.checkpoint] })).toBeUndefined()
   expect(verifyLog(await listAll(admin, '/v1/logs/directory/receipts'), keys)).toBeUndefined()
+  expect(verifyProof(await admin.get(at(live, 'proof?payloads=true')), keys)).toBeUndefined()
   const proof = await admin.get(at(completed, 'proof?payloads=true'))
   expect(verifyProof(proof, keys) ?? unmetExpectation(proof, { completed: true })).toBeUndefined()
 

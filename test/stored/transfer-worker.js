@@ -3,11 +3,15 @@ import { DurableObject } from 'cloudflare:workers'
 
 const SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL AND name NOT GLOB '_*'"
 
+const toJson = (value) => (value instanceof ArrayBuffer ? { blob: Buffer.from(value).toString('base64') } : value)
+const fromJson = (value) => (value?.blob ? Buffer.from(value.blob, 'base64') : value)
+
 /** A database as the statements that rebuild it, each followed by its parameters. */
 async function statementsOf(query) {
   const statements = []
   for (const { type, name, sql } of await query(SCHEMA)) {
-    const rows = type === 'table' ? (await query(`SELECT * FROM ${name}`)).map(Object.values) : []
+    const rows =
+      type === 'table' ? (await query(`SELECT * FROM ${name}`)).map((row) => Object.values(row).map(toJson)) : []
     statements.push([sql], ...rows.map((row) => [`INSERT INTO ${name} VALUES (${row.map(() => '?')})`, ...row]))
   }
   return statements
@@ -19,7 +23,7 @@ export class StreamObject extends DurableObject {
   }
 
   load(statements) {
-    for (const statement of statements) this.ctx.storage.sql.exec(...statement)
+    for (const statement of statements) this.ctx.storage.sql.exec(...statement.map(fromJson))
   }
 
   alarm() {}

@@ -3,11 +3,12 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { objectsFolder, startRuntime, WORKER_NAME, type WorkerBuild } from '../../src/cli/dev/runtime'
 
-/** Rows by table name. A blob is given as text, so that a search of the dump sees inside it. */
+/** Rows by table name. A blob is decompressed, so that a search of the dump sees inside it. */
 export type Tables = Record<string, Record<string, unknown>[]>
 
 const READER = `
   import { DurableObject } from 'cloudflare:workers'
+  import { brotliDecompressSync } from 'node:zlib'
   export class StreamObject extends DurableObject {
     tables() {
       const all = (query) => this.ctx.storage.sql.exec(query).toArray()
@@ -16,7 +17,7 @@ const READER = `
       const tables = Object.fromEntries(own.map((name) => [name, all('SELECT * FROM "' + name + '"')]))
       const pairs = [...this.ctx.storage.kv.list()].map(([key, value]) => ({ key, value }))
       return JSON.stringify(pairs.length ? { ...tables, kv: pairs } : tables, (_, value) =>
-        value instanceof ArrayBuffer ? new TextDecoder().decode(value) : value)
+        value instanceof ArrayBuffer ? brotliDecompressSync(value).toString() : value)
     }
     alarm() {}
   }
