@@ -35,10 +35,12 @@ async function paying(url, { kind = 'http', origin = url, stream = {}, ...contra
   return { ...tenant, secret, run, open, propose }
 }
 
-/** D1, R2 and the objects, as they lie on disk. */
-function isStored(text) {
+/** Whether each text is in D1, R2 or the objects: in their files as they lie on disk, or in a compressed row. */
+async function areStored(texts) {
   const files = readdirSync(guard.state, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
-  return files.some(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes(text))
+  const onDisk = files.map(({ parentPath, name }) => readFileSync(join(parentPath, name)))
+  const contents = [...onDisk, JSON.stringify(await guard.dumpObjects())]
+  return texts.map((text) => contents.some((content) => content.includes(text)))
 }
 
 const MEGABYTE = Buffer.alloc(1_000_000, 'x')
@@ -80,7 +82,7 @@ test.each(UPSTREAMS)('an upstream that %s leaves the step %s', async (_, status,
   await manager.post(`${run}/halt`)
   shown.push(await admin.get(`${run}/payloads`), await admin.get('/v1/logs/directory/payloads'))
   expect(JSON.stringify(shown)).not.toContain(secret)
-  expect([isStored(step.id), isStored(secret), isStored(btoa(secret).slice(0, 40))]).toEqual([true, false, false])
+  expect(await areStored([step.id, secret, btoa(secret).slice(0, 40)])).toEqual([true, false, false])
 })
 
 test.each(UPSTREAMS.slice(2))('an MCP tool that %s leaves the step %s', async (_, status, __, answer) => {
