@@ -23,6 +23,7 @@ import { Reader } from './reader'
 import { Recoverer } from './recovery'
 import type { Meta } from './schema'
 import { Sealer } from './sealer'
+import { SPECIMENS } from './specimens'
 import { SqlState } from './sql-state'
 import { Statistics } from './statistics'
 import { Waiters } from './waiters'
@@ -50,6 +51,8 @@ export interface Committed extends Decision {
 
 /** Runs the engine on one object's storage, and carries out what it decides. */
 export class Host {
+  /** Held here, because a constant that nothing uses would itself be collected. */
+  static readonly specimens = SPECIMENS
   readonly directory: DirectoryCache
   readonly journal: Journal
   readonly sealer: Sealer
