@@ -128,7 +128,10 @@ export const policySummary = z.object({
 export const policyView = policySummary
   .extend({ source: z.string(), document: json, findings: z.array(finding) })
   .meta({ id: 'Policy' })
-export const activation = z.strictObject({ halt_open_runs: z.boolean().optional() })
+export const activation = z.strictObject({
+  halt_open_runs: z.boolean().optional(),
+  forget_history: z.boolean().optional().describe('Accept that spent budgets or `once` keys start afresh.'),
+})
 
 export const newGrant = z.strictObject({
   principal: principalId,

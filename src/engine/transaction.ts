@@ -31,7 +31,7 @@ import { Draft, type State } from './state/store'
 import { StreamTables } from './state/tables'
 
 /** Raise it when a correction changes a verdict, and list that in `docs/receipts.md`. A call that has none is of 1. */
-export const REVISION = 3
+export const REVISION = 4
 
 /** Everything outside the state that a decision depends on. */
 export interface World {

@@ -87,6 +87,7 @@ const whereTheyApply = z
     payload_hash: hash,
     grant: z.string(),
     approved_by: z.array(z.string()),
+    key: z.string().describe('On an answer to a request: the id of the credential that it was given with.'),
     obligations: z.array(z.string()),
     correlation_id: z.string(),
     stream: z.string(),
