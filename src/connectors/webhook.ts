@@ -1,8 +1,8 @@
 import { SECOND } from '../base/duration'
+import { webhookKeys } from '../base/webhook-keys'
 import { withExchange } from './exchange'
 import type { Network } from './request'
 import { mayGoTo, type Secret } from './secret'
-import { signWebhook } from './webhook-signature'
 
 interface Webhook {
   readonly url: string
@@ -19,14 +19,12 @@ interface Webhook {
 export async function sendWebhook({ url, id, body, secret, now }: Webhook, network: Network): Promise<void> {
   if (!mayGoTo(secret, url)) throw new Error("The secret is bound to another origin than the receiver's.")
   const timestamp = String(Math.floor(now / SECOND))
-  const signature = await signWebhook({ id, timestamp, body }, secret.value).catch(() => {
-    throw new Error('The secret starts with whsec_, and no key in base64 follows.')
-  })
+  const signatures = webhookKeys(secret.value).map((key) => key.sign(id, new Date(now), body))
   const headers = {
     'content-type': 'application/json',
     'webhook-id': id,
     'webhook-timestamp': timestamp,
-    'webhook-signature': signature,
+    'webhook-signature': signatures.join(' '),
   }
   // Only the status matters, so the reply's body is never read.
   const bounds = { ...network, timeout: 5 * SECOND, maxBytes: 0 }

@@ -1,6 +1,6 @@
 import type { WebhookType } from '../api/runs'
-import { MINUTE, SECOND } from '../base/duration'
-import { hasWebhookSignature } from '../connectors/webhook-signature'
+import { messageOf } from '../base/problem'
+import { webhookKeys } from '../base/webhook-keys'
 
 export interface Webhook {
   /** The same on every attempt at delivery. Use it to drop repeats. */
@@ -27,19 +27,25 @@ export interface Delivery {
   text(): string | Promise<string>
 }
 
-const TOLERANCE = 5 * MINUTE
+const HEADERS = ['webhook-id', 'webhook-timestamp', 'webhook-signature']
 
-/** Gives a webhook's content if the guard signed it within five minutes of `now`. Otherwise it throws. */
-export async function checkWebhook(delivery: Delivery, secret: string, now = Date.now()): Promise<Webhook> {
+/** Gives a webhook's content if the guard signed it within five minutes of now. Otherwise it throws. */
+export async function checkWebhook(delivery: Delivery, secret: string): Promise<Webhook> {
   if (!secret) throw new TypeError("checkWebhook needs the value of the stream's notify secret.")
   const { headers } = delivery
   const header = (name: string): string =>
     String((typeof headers.get === 'function' ? headers.get(name) : Reflect.get(headers, name)) ?? '')
-  const content = { id: header('webhook-id'), timestamp: header('webhook-timestamp'), body: await delivery.text() }
-  if (!(await hasWebhookSignature(content, secret, header('webhook-signature')))) {
-    throw new Error('The webhook is not signed with this secret. Check it against the body exactly as it came.')
+  const signed = Object.fromEntries(HEADERS.map((name) => [name, header(name)]))
+  const body = await delivery.text()
+  let cause: unknown
+  for (const key of webhookKeys(secret)) {
+    try {
+      return { ...(key.verify(body, signed) as Webhook), id: header('webhook-id') }
+    } catch (error) {
+      cause = error
+    }
   }
-  const isFresh = Math.abs(now - Number(content.timestamp) * SECOND) <= TOLERANCE
-  if (!isFresh) throw new Error("The webhook's timestamp is more than five minutes from now.")
-  return { ...JSON.parse(content.body), id: content.id }
+  throw new Error(
+    `The webhook is not signed with this secret within five minutes of now: ${messageOf(cause)}. Check it against the body exactly as it came.`,
+  )
 }

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib'
+import { Webhook } from 'standardwebhooks'
 import { describe, expect, test } from 'vitest'
 import { LIMITS } from '../../src/base/limits'
-import { signWebhook } from '../../src/connectors/webhook-signature'
 import { eventually } from '../support/eventually'
 import { upstream } from '../support/upstream'
 import { connectorsOnWorkerd, flood, LOCAL } from './workerd'
@@ -131,8 +131,20 @@ describe('a webhook', () => {
     expect(receiver.requests[0].headers).toMatchObject({
       'webhook-id': 'm1',
       'webhook-timestamp': '1700000000',
-      'webhook-signature': await signWebhook({ id: 'm1', timestamp: '1700000000', body: '{}' }, VALUE),
+      'webhook-signature': new Webhook(VALUE, { format: 'raw' }).sign('m1', new Date(1_700_000_000_000), '{}'),
     })
+  })
+
+  test.each([
+    ['whsec_AP+AB8gJ', undefined],
+    ['AP+AB8gJ', undefined],
+    ['0123456789abcdef0123456789abcdef', undefined],
+    ['0123456789abcdef0123456789abcdef', { format: 'raw' as const }],
+  ])("passes the standard's own verifier with the secret %s and options %j", async (value, options) => {
+    const { url, requests } = await upstream()
+    const webhook = { url, id: 'm1', body: '{"to":"Zoë"}', secret: { value, origin: url }, now: Date.now() }
+    await connector('sendWebhook', webhook, LOCAL)
+    expect(new Webhook(value, options).verify(requests[0].body, requests[0].headers)).toEqual({ to: 'Zoë' })
   })
 
   test.each([302, 404, 500])('is undelivered on %i', async (status) => {

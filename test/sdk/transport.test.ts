@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { build } from 'esbuild'
+import { Webhook } from 'standardwebhooks'
 import { expect, test, vi } from 'vitest'
-import { signWebhook } from '../../src/connectors/webhook-signature'
 import { OPERATIONS, ROOT_OPERATIONS } from '../../src/http/operations'
 import { checkWebhook, Interlock } from '../../src/sdk'
 import { upstream } from '../support/upstream'
@@ -108,21 +108,25 @@ test('ids stay inside their place in the path, and bad settings are named', asyn
   await expect(new Interlock({ url, key: () => 'a\nb' }).call('GET /v1/me')).rejects.toThrow('one word')
 })
 
-test('a webhook is accepted only as signed, and only while fresh', async () => {
-  const content = { id: 'msg_1', timestamp: '1000', body: '{"type":"run.ended"}' }
-  const headers = {
-    'webhook-id': content.id,
-    'webhook-timestamp': content.timestamp,
-    'webhook-signature': await signWebhook(content, 'secret'),
-  }
-  const request = (body = content.body) => new Request('https://example.com', { method: 'POST', headers, body })
-  const now = 1_000_000
-  expect(await checkWebhook(request(), 'secret', now)).toEqual({ id: 'msg_1', type: 'run.ended' })
-  expect(await checkWebhook({ headers, text: () => content.body }, 'secret', now)).toMatchObject({ id: 'msg_1' })
-  await expect(checkWebhook(request('{}'), 'secret', now)).rejects.toThrow('not signed')
-  await expect(checkWebhook(request(), 'other', now)).rejects.toThrow('not signed')
-  for (const skew of [-301_000, 301_000]) {
-    await expect(checkWebhook(request(), 'secret', now + skew)).rejects.toThrow('five minutes')
+test.each([
+  ['whsec_AP+AB8gJ', new Webhook('whsec_AP+AB8gJ')],
+  ['AP+AB8gJ', new Webhook('AP+AB8gJ')],
+  ['clé', new Webhook(Buffer.from('clé'), { format: 'raw' })],
+])('a webhook is accepted only as signed with %s, and only while fresh', async (secret, key) => {
+  const body = '{"type":"run.ended"}'
+  const signed = (skew = 0, at = new Date(Date.now() + skew)) => ({
+    'webhook-id': 'msg_1',
+    'webhook-timestamp': String(Math.floor(at.getTime() / 1000)),
+    'webhook-signature': key.sign('msg_1', at, body),
+  })
+  const request = (changes = {}) =>
+    new Request('https://example.com', { method: 'POST', headers: signed(), body, ...changes })
+  expect(await checkWebhook(request(), secret)).toEqual({ id: 'msg_1', type: 'run.ended' })
+  expect(await checkWebhook({ headers: signed(), text: () => body }, secret)).toMatchObject({ id: 'msg_1' })
+  await expect(checkWebhook(request({ body: '{}' }), secret)).rejects.toThrow('No matching signature')
+  await expect(checkWebhook(request(), 'other')).rejects.toThrow('No matching signature')
+  for (const skew of [-310_000, 310_000]) {
+    await expect(checkWebhook(request({ headers: signed(skew) }), secret)).rejects.toThrow('timestamp too')
   }
 })
 
@@ -132,7 +136,7 @@ test('the typed routes are those that the guard serves', () => {
   expect(source.match(/(?<=^ {2}')[A-Z]+ [^']+/gm).sort()).toEqual([...served, 'GET /.well-known/jwks.json'].sort())
 })
 
-test('the bundle holds no server code and imports nothing', async () => {
+test('the bundle holds no server code, and one library', async () => {
   const { metafile } = await build({
     entryPoints: ['src/sdk/index.ts'],
     bundle: true,
@@ -141,5 +145,5 @@ test('the bundle holds no server code and imports nothing', async () => {
     metafile: true,
   })
   const foreign = Object.keys(metafile.inputs).filter((path) => !/^src\/(sdk|base)\//.test(path))
-  expect(foreign).toEqual(['src/connectors/webhook-signature.ts'])
+  expect(foreign.filter((path) => !path.includes('node_modules/standardwebhooks/'))).toEqual([])
 })
