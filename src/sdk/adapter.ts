@@ -1,10 +1,12 @@
 import type { ContractView } from '../api/runs'
 import type { StepView } from '../api/steps'
 import type { JsonObject } from '../base/json'
-import { GuardError, isUnanswered, StepError, UNANSWERED } from './errors'
+import { messageOf } from '../base/problem'
+import { GuardError, isUnanswered, NotPerformed, StepError, UNANSWERED } from './errors'
 import { editNotice, proposalOf } from './model-tool'
-import type { Perform } from './perform'
 import type { ActOptions, Run } from './run'
+import { withoutStrictNulls } from './strict-nulls'
+import { isSame, toJson } from './to-json'
 
 // What the adapters for agent frameworks share.
 
@@ -41,15 +43,71 @@ export async function pairTools<Own>(run: Run, tools: readonly (readonly [string
   return pairings
 }
 
-/** Takes a model's call through the guard. Throws unless the step is verified. */
+/** Applies a tool's own schema, with its defaults and transforms. Throws if the args do not fit it. */
+export type Parse = (args: JsonObject) => Promise<unknown>
+
+/** The two halves of the application's own tool. The guard stands between them. */
+interface Halves {
+  readonly parse?: Parse | undefined
+  /** Runs the tool on a value that is not parsed again. */
+  readonly execute?: ((value: unknown) => unknown) | undefined
+}
+
+/** What the tool would run with, for a model's input. */
+async function parseInput(
+  { action, contract }: Pairing<unknown>,
+  input: unknown,
+  parse?: Parse,
+): Promise<{ value: unknown; justification: string | undefined }> {
+  const { args = {}, justification } = proposalOf(action, input as JsonObject)
+  return { value: withoutStrictNulls(parse ? await parse(args) : args, contract?.args), justification }
+}
+
+/** Asks a tool's own `needsApproval` about what would run. Input that does not parse will not run. */
+export const askOwn = (
+  pairing: Pairing<unknown>,
+  input: unknown,
+  parse: Parse,
+  needsApproval: (value: unknown) => boolean | PromiseLike<boolean>,
+): Promise<boolean> =>
+  parseInput(pairing, input, parse).then(
+    ({ value }) => needsApproval(value),
+    () => false,
+  )
+
+/** An approver edits args that are parsed already. Parsing them again may check them, but must not change them. */
+async function editedValue(edited: JsonObject, proposed: unknown, parse: Parse): Promise<unknown> {
+  const attempt = (args: JsonObject): Promise<{ value?: unknown; error?: unknown }> =>
+    parse(args).then(
+      (value) => ({ value }),
+      (error: unknown) => ({ error }),
+    )
+  const { value, error } = await attempt(structuredClone(edited))
+  if (isSame(toJson(value), edited)) return value
+  const json = toJson(proposed) as JsonObject
+  // JSON cannot stand in for a value such as a date, and only the schema can make one.
+  if (!isSame(json, proposed)) throw new NotPerformed("The tool's schema would change the approver's arguments.")
+  // A schema that refuses its own output cannot check an edit of it.
+  if (error && !(await attempt(json)).error) {
+    throw new NotPerformed(`The approver's arguments do not fit the tool: ${messageOf(error)}`)
+  }
+  return edited
+}
+
+/** Takes a model's call through the guard: parses it, proposes that, and runs what was judged. Throws unless verified. */
 export async function actFor(
   run: Run,
-  action: string,
+  pairing: Pairing<unknown>,
   input: unknown,
-  options: ActOptions & { perform?: Perform | undefined },
+  { parse, execute, ...options }: ActOptions & Halves,
 ): Promise<StepView> {
-  const { args, justification } = proposalOf(action, input as JsonObject)
-  const step = await run.act(action, args, { ...options, justification }).catch((error: unknown) => {
+  const { value, justification } = await parseInput(pairing, input, parse)
+  const args = toJson(value) as JsonObject
+  const perform =
+    execute &&
+    parse &&
+    (async (judged: JsonObject) => execute(isSame(judged, args) ? value : await editedValue(judged, value, parse)))
+  const step = await run.act(pairing.action, args, { ...options, perform, justification }).catch((error: unknown) => {
     throw isUnanswered(error) ? new GuardError(error.code, UNANSWERED, error.problem) : error
   })
   if (step.status !== 'verified') throw new StepError(step)

@@ -1,8 +1,9 @@
 import { asSchema, jsonSchema, type Tool, type ToolExecutionOptions, type ToolSet } from 'ai'
-import type { Json, JsonObject } from '../base/json'
-import { type AdapterOptions, actFor, outputOf, type Pairing, pairTools } from './adapter'
+import type { Json } from '../base/json'
+import { type AdapterOptions, actFor, askOwn, outputOf, type Pairing, type Parse, pairTools } from './adapter'
 import { editNotice, modelTool } from './model-tool'
 import type { Run } from './run'
+import { withoutStrictNulls } from './strict-nulls'
 
 /** Tools for the Vercel AI SDK: `tools` behind the guard, and the actions that the guard or an executor performs. */
 export async function guardTools(run: Run, tools: ToolSet = {}, options: AdapterOptions = {}): Promise<ToolSet> {
@@ -23,19 +24,24 @@ async function guardTool(run: Run, pairing: Pairing<Tool>, options: AdapterOptio
   })
   /** By tool call. The application's own `toModelOutput` takes the bare result, so a notice is added after it. */
   const notices = new Map<string, string | undefined>()
-  const { toModelOutput: show } = own ?? {}
+  const { toModelOutput: show, needsApproval } = own ?? {}
+  const parse = own && parserOf(own)
   const toModelOutput: Tool['toModelOutput'] =
     show && (async (call) => withNotice(await show(call), notices.get(call.toolCallId)))
   return {
     ...own,
     toModelOutput,
     description,
-    // No validation here: the guard judges what the model sent, and leaves a receipt.
+    needsApproval:
+      typeof needsApproval === 'function' && parse
+        ? (input, call) => askOwn(pairing, input, parse, (value) => needsApproval(value, call))
+        : needsApproval,
+    // No validation here: the input may hold a justification, and is parsed once that is taken out.
     inputSchema: jsonSchema(inputSchema as Parameters<typeof jsonSchema>[0]),
     outputSchema: undefined,
     async execute(input: unknown, call: ToolExecutionOptions) {
-      const perform = own?.execute && ((args: JsonObject) => performOwn(own, args, call))
-      const step = await actFor(run, action, input, { ...options, perform, signal: call.abortSignal })
+      const execute = own?.execute && ((value: unknown) => executeOwn(own, value, call))
+      const step = await actFor(run, pairing, input, { ...options, parse, execute, signal: call.abortSignal })
       if (!show) return outputOf(step)
       notices.set(call.toolCallId, editNotice(step))
       return step.result
@@ -52,13 +58,21 @@ function withNotice(output: ModelOutput, notice: string | undefined): ModelOutpu
   return output.type === 'content' ? { ...output, value: [...output.value, { type: 'text', text: notice }] } : output
 }
 
-async function performOwn(own: Tool, args: JsonObject, call: ToolExecutionOptions): Promise<unknown> {
-  const parsed = (await asSchema(own.inputSchema).validate?.(args)) ?? { success: true, value: args }
-  if (!parsed.success) throw parsed.error
-  const output = await own.execute?.(parsed.value, call)
+function parserOf(own: Tool): Parse {
+  const schema = asSchema(own.inputSchema)
+  return async (args) => {
+    const value = withoutStrictNulls(args, (await schema.jsonSchema) as Json)
+    const parsed = (await schema.validate?.(value)) ?? { success: true, value }
+    if (!parsed.success) throw parsed.error
+    return parsed.value
+  }
+}
+
+async function executeOwn(own: Tool, value: unknown, call: ToolExecutionOptions): Promise<unknown> {
+  const output = await own.execute?.(value, call)
   if (typeof output?.[Symbol.asyncIterator] !== 'function') return output
   // Only the last of a tool's streamed values is its result. The others would reach the model unchecked.
   let last: unknown
-  for await (const value of output) last = value
+  for await (const streamed of output) last = streamed
   return last
 }

@@ -1,12 +1,26 @@
-import { type FunctionTool, invokeFunctionTool, type Tool, tool } from '@openai/agents'
-import type { Json, JsonObject } from '../base/json'
+import {
+  type FunctionTool,
+  getCurrentTraceContext,
+  invokeFunctionTool,
+  NoopSpan,
+  NoopTrace,
+  type RunContext,
+  type Tool,
+  tool,
+  withTraceContext,
+} from '@openai/agents'
+// The only way to parse a tool's input apart from running it. The framework's own runner does the same.
+import {
+  hasDynamicFunctionToolApprovalPolicy,
+  prepareFunctionToolInput,
+  setFunctionToolPreparedInput,
+} from '@openai/agents-core/utils/internal'
+import type { Json } from '../base/json'
 import { messageOf } from '../base/problem'
-import { type AdapterOptions, actFor, outputOf, type Pairing, pairTools } from './adapter'
+import { type AdapterOptions, actFor, askOwn, outputOf, type Pairing, type Parse, pairTools } from './adapter'
 import { modelTool } from './model-tool'
 import type { Run } from './run'
-
-/** By default a tool catches its own error and returns this text, which must not be reported as a result. */
-const CAUGHT_ERROR = 'An error occurred while running the tool.'
+import { jsonText } from './to-json'
 
 /** Tools for the OpenAI Agents SDK: `tools` behind the guard, and the actions that the guard or an executor performs. */
 export async function guardTools<Context = unknown>(
@@ -31,6 +45,7 @@ function guardTool<Context>(run: Run, pairing: Pairing<OwnTool<Context>>, option
     description: own?.description ?? contract?.description,
     args: own ? (own.parameters as Json) : contract?.args,
   })
+  const parse = own && parserOf(own)
   const guarded = tool<FunctionTool['parameters'], Context, unknown>({
     name,
     description,
@@ -39,22 +54,60 @@ function guardTool<Context>(run: Run, pairing: Pairing<OwnTool<Context>>, option
     strict: false,
     errorFunction: (_, error) => messageOf(error),
     async execute(input, context, { toolCall, signal } = {}) {
-      async function perform(args: JsonObject): Promise<unknown> {
-        if (!own || !context) return undefined
-        const result = await invokeFunctionTool({
-          // By default a timeout too is returned as text.
-          tool: { ...own, timeoutBehavior: 'raise_exception' },
-          runContext: context,
-          input: JSON.stringify(args),
-          details: { toolCall, signal },
-        })
-        if (typeof result === 'string' && result.startsWith(CAUGHT_ERROR)) throw new Error(result)
-        return result
-      }
-      return outputOf(await actFor(run, action, input, { ...options, perform: own && perform, signal }))
+      const execute = own && context && ((value: unknown) => executeOwn(own, value, context, { toolCall, signal }))
+      return outputOf(await actFor(run, pairing, input, { ...options, parse, execute, signal }))
     },
   })
-  if (!own) return guarded
-  const { strict, needsApproval, isEnabled, inputGuardrails, outputGuardrails } = own
+  if (!own || !parse) return guarded
+  const { strict, isEnabled, inputGuardrails, outputGuardrails } = own
+  const needsApproval: typeof own.needsApproval = hasDynamicFunctionToolApprovalPolicy(own)
+    ? (context, input, id) => askOwn(pairing, input, parse, (value) => own.needsApproval(context, value as never, id))
+    : own.needsApproval
   return { ...guarded, strict, needsApproval, isEnabled, inputGuardrails, outputGuardrails }
+}
+
+function prepare<Context>(
+  own: OwnTool<Context>,
+  input: string,
+): NonNullable<ReturnType<typeof prepareFunctionToolInput>> {
+  const prepared = prepareFunctionToolInput(own, input)
+  if (prepared) return prepared
+  throw new TypeError(`${own.name} was not made by tool() of this copy of @openai/agents, so its args cannot be known.`)
+}
+
+function parserOf<Context>(own: OwnTool<Context>): Parse {
+  // Refuses an unusable tool now, rather than in the middle of a run.
+  prepare(own, '')
+  return async (args) => {
+    const { result } = prepare(own, JSON.stringify(args))
+    if (!result.success) throw result.error
+    return result.value
+  }
+}
+
+async function executeOwn<Context>(
+  own: OwnTool<Context>,
+  value: unknown,
+  runContext: RunContext<Context>,
+  details: NonNullable<Parameters<FunctionTool['invoke']>[2]>,
+): Promise<unknown> {
+  const input = jsonText(value)
+  setFunctionToolPreparedInput(details, { ...prepare(own, ''), input, result: { success: true, value } })
+  // By default a timeout too is returned as text.
+  const tool = { ...own, timeoutBehavior: 'raise_exception' as const }
+  return uncaught(() => invokeFunctionTool({ tool, runContext, input, details }))
+}
+
+/** A tool catches its own error and returns what its `errorFunction` says. Only its span is told that this is no result. */
+async function uncaught(invoke: () => Promise<unknown>): Promise<unknown> {
+  const { trace = new NoopTrace(), span: outer } = getCurrentTraceContext() ?? {}
+  const span = outer?.clone() ?? new NoopSpan({ type: 'custom', name: 'tool', data: {} }, undefined as never)
+  let failed = false
+  span.setError = (error) => {
+    failed ||= error.message.startsWith('Error running tool')
+    outer?.setError(error)
+  }
+  const result = await withTraceContext({ trace, span }, invoke)
+  if (failed) throw new Error(typeof result === 'string' ? result : jsonText(result))
+  return result
 }

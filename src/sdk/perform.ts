@@ -1,10 +1,11 @@
 import type { Report, StepView } from '../api/steps'
 import { MINUTE } from '../base/duration'
-import type { Json, JsonObject } from '../base/json'
+import type { JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { GuardError, hasCode, NotPerformed } from './errors'
 import type { Call } from './routes'
+import { recordable } from './to-json'
 
 /** Does the real work, with the args that the guard allowed. `step.id` makes a good idempotency key upstream. */
 export type Perform<Args = JsonObject> = {
@@ -52,7 +53,7 @@ export async function performAndReport(call: Call, step: StepView, perform: Perf
     const failed = step.evidence === 'soft' || error instanceof NotPerformed
     return failed ? report({ error: brief(messageOf(error)) }) : giveUp(error)
   }
-  return report({ result: (result ?? null) as Json }).catch((error: unknown) => {
+  return report({ result: recordable(result) }).catch((error: unknown) => {
     const message = `${step.action} was performed, but its result was not recorded: ${messageOf(error)}`
     return giveUp(new GuardError(error instanceof GuardError ? error.code : 'malformed', message))
   })

@@ -5,6 +5,7 @@ import { hasCode, NotPerformed, StepError } from './errors'
 import { type FollowOptions, follow } from './follow'
 import type { Perform } from './perform'
 import type { BodyOf, Call, Routes } from './routes'
+import { recordable } from './to-json'
 
 export type ActOptions = FollowOptions & Pick<Proposal, 'justification' | 'contract'>
 
@@ -73,7 +74,12 @@ export class Run {
   async batch(
     calls: BodyOf<'POST /v1/runs/{run}/batch'>['calls'],
   ): Promise<Routes['POST /v1/runs/{run}/batch']['reply']['items']> {
-    const { items } = await this.#call('POST /v1/runs/{run}/batch', { params: this.#params, body: { calls } })
+    const body = {
+      calls: calls.map((call) =>
+        'result' in call && call.result !== undefined ? { ...call, result: recordable(call.result) } : call,
+      ),
+    }
+    const { items } = await this.#call('POST /v1/runs/{run}/batch', { params: this.#params, body })
     return items
   }
 

@@ -6,6 +6,7 @@ import { GuardError, hasCode, isUnanswered } from './errors'
 import { fits, isProblem } from './replies'
 import type { Call, Parts } from './routes'
 import { sleep } from './sleep'
+import { jsonText } from './to-json'
 
 export interface Connection {
   /** The guard's address. Undefined is refused by name, so an environment variable can be passed as it is. */
@@ -18,9 +19,11 @@ export interface Connection {
   readonly timeout?: number
   /** Copied to receipts. */
   readonly correlationId?: string
-  /** Such as a service binding's. */
-  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>
+  /** A function, or a service binding itself: `env.GUARD`. */
+  readonly fetch?: Fetch | { readonly fetch: Fetch }
 }
+
+type Fetch = (url: string, init: RequestInit) => Promise<Response>
 
 const DEFAULT_TIMEOUT = (LIMITS.upstreamSeconds + 30) * SECOND
 const FIRST_PAUSE = 200
@@ -41,7 +44,7 @@ export function connect(connection: Connection): Call {
   async function call(route: string, parts: Parts = {}): Promise<unknown> {
     const { body, signal, patience = 0, idempotencyKey = crypto.randomUUID() } = parts
     const [method, path = ''] = route.split(' ')
-    const request = { method, body: typeof body === 'string' ? body : JSON.stringify(body), signal }
+    const request = { method, body: typeof body === 'string' ? body : jsonText(body), signal }
     const patientUntil = retries > 0 ? Date.now() + patience : 0
     let unanswered: GuardError | undefined
     for (let failures = 0; ; failures++) {
@@ -100,7 +103,8 @@ async function headersFor(
 }
 
 async function attempt(connection: Connection, route: string, url: string, init: RequestInit): Promise<Attempt> {
-  const { fetch: send = fetch, timeout = DEFAULT_TIMEOUT } = connection
+  const { fetch: via = fetch, timeout = DEFAULT_TIMEOUT } = connection
+  const send: Fetch = typeof via === 'function' ? via : (...request) => via.fetch(...request)
   const deadline = new AbortController()
   const stop = (): void => deadline.abort(new Error(`no reply within ${timeout} ms`))
   const timer = setTimeout(stop, timeout)
@@ -113,6 +117,9 @@ async function attempt(connection: Connection, route: string, url: string, init:
     const response = await Promise.race([send(url, { ...init, redirect: 'manual', signal: deadline.signal }), stopped])
     return read(route, response, await Promise.race([response.text(), stopped]))
   } catch (error) {
+    if (error instanceof TypeError && error.message.startsWith('Illegal invocation')) {
+      throw new TypeError('This fetch works only on its binding. Pass the binding itself, as in `fetch: env.GUARD`.')
+    }
     const cause = messageOf((error instanceof Error && error.cause) || error)
     return { error: new GuardError('unreachable', `Cannot reach the guard at ${connection.url}: ${cause}`), pause: 0 }
   } finally {

@@ -1,4 +1,15 @@
-import { Agent, tool as agentsTool, RunContext, Runner, setTracingDisabled, Usage, webSearchTool } from '@openai/agents'
+import {
+  Agent,
+  tool as agentsTool,
+  NoopTrace,
+  RunContext,
+  Runner,
+  Span,
+  setTracingDisabled,
+  Usage,
+  webSearchTool,
+  withTraceContext,
+} from '@openai/agents'
 import { tool as aiTool, generateText, stepCountIs } from 'ai'
 import { MockLanguageModelV3 } from 'ai/test'
 import { describe, expect, test, vi } from 'vitest'
@@ -15,8 +26,11 @@ const AMOUNT = z.object({ amount: z.number() })
 
 // Each runs its framework's own loop on a model that makes `calls` in turn, and gives what that model was shown.
 const FRAMEWORKS = {
-  async 'the Vercel AI SDK'(run, functions, calls, options) {
-    const own = Object.entries(functions).map(([name, execute]) => [name, aiTool({ inputSchema: AMOUNT, execute })])
+  async 'the Vercel AI SDK'(run, functions, calls, { schema = AMOUNT, needsApproval, ...options } = {}) {
+    const own = Object.entries(functions).map(([name, execute]) => [
+      name,
+      aiTool({ inputSchema: schema, needsApproval, execute }),
+    ])
     const script = calls.map(([toolName, input], id) => ({
       type: 'tool-call',
       toolCallId: `call-${id}`,
@@ -35,9 +49,10 @@ const FRAMEWORKS = {
       },
     })
     const tools = await ai.guardTools(run, Object.fromEntries(own), options)
-    await generateText({ model, tools, prompt: 'Go.', stopWhen: stepCountIs(10) })
+    const { content } = await generateText({ model, tools, prompt: 'Go.', stopWhen: stepCountIs(10) })
     const last = model.doGenerateCalls.at(-1)
     return {
+      interrupted: content.some(({ type }) => type === 'tool-approval-request'),
       tools: Object.fromEntries(last.tools.map(({ name, inputSchema }) => [name, inputSchema])),
       outputs: last.prompt
         .filter(({ role }) => role === 'tool')
@@ -45,9 +60,10 @@ const FRAMEWORKS = {
     }
   },
 
-  async 'the OpenAI Agents SDK'(run, functions, calls, options) {
+  async 'the OpenAI Agents SDK'(run, functions, calls, { schema = AMOUNT, needsApproval, ...options } = {}) {
+    const asks = typeof needsApproval === 'function' ? async (_, input) => needsApproval(input) : needsApproval
     const own = Object.entries(functions).map(([name, execute]) =>
-      agentsTool({ name, description: name, parameters: AMOUNT, execute }),
+      agentsTool({ name, description: name, parameters: schema, needsApproval: asks, execute }),
     )
     const script = calls.map(([name, input], id) => ({
       type: 'function_call',
@@ -67,9 +83,10 @@ const FRAMEWORKS = {
       model: { getResponse },
       tools: await agents.guardTools(run, own, options),
     })
-    await new Runner({ tracingDisabled: true }).run(agent, 'Go.')
+    const { interruptions } = await new Runner({ tracingDisabled: true }).run(agent, 'Go.')
     const [last] = getResponse.mock.lastCall
     return {
+      interrupted: interruptions.length > 0,
       tools: Object.fromEntries(last.tools.map(({ name, parameters }) => [name, parameters])),
       outputs: last.input.filter(({ type }) => type === 'function_call_result').map(({ output }) => output.text),
     }
@@ -114,6 +131,77 @@ describe.each(Object.entries(FRAMEWORKS))('%s', (_, converse) => {
     expect(items.map(({ status }) => status)).toEqual(['failed', 'verified'])
   })
 
+  /** Calls a `remove` tool of that shape with each input. An approver answers any request with `edit`. */
+  async function removing(shape, inputs, { edit, ...options } = {}) {
+    const { run, manager, keys } = await shop(guard)
+    const ran = []
+    const onWait = (step) => step.status === 'pending' && manager.answer(step, { decision: 'edit', args: edit })
+    const schema = z.object({ id: z.string(), ...shape })
+    const calls = inputs.map((input) => ['remove', { id: 'a', ...input }])
+    const shown = await converse(run, { remove: (args) => ran.push(args) }, calls, { schema, onWait, ...options })
+    const { items } = await keys.manager.get(`/v1/runs/${run.id}/steps`)
+    return { ...shown, ran, judged: items.map(({ args }) => args) }
+  }
+  const cents = z
+    .number()
+    .max(500)
+    .overwrite((euros) => euros * 100)
+  const day = z.string().overwrite((text) => new Date(text))
+
+  test("a schema's default is judged", async () => {
+    const { ran, outputs } = await removing({ force: z.boolean().default(true) }, [{}])
+    expect([ran, outputs]).toEqual([[], [expect.stringContaining('gently')]])
+  })
+
+  test('a transform is judged, and applied once', async () => {
+    const id = z.string().overwrite((text) => `${text.replaceAll('#', '')}!`)
+    const { ran, judged } = await removing({ id }, [{ id: 'a' }, { id: '#a' }])
+    expect([ran, judged]).toEqual([[{ id: 'a!' }], [{ id: 'a!' }, { id: 'a!' }]])
+  })
+
+  test('a value that is not JSON is judged by its content, and runs as itself', async () => {
+    const to = z.array(z.string()).overwrite((names) => new Set(names))
+    const { ran, judged } = await removing({ day, to }, [{ day: '2026-01-02', to: ['ann'] }])
+    expect(judged).toEqual([{ id: 'a', day: '2026-01-02T00:00:00.000Z', to: ['ann'] }])
+    expect(ran).toEqual([{ id: 'a', day: new Date('2026-01-02'), to: new Set(['ann']) }])
+  })
+
+  test("an approver's edit runs as it was written", async () => {
+    const edit = { id: 'a', cents: 150 }
+    const { ran } = await removing({ cents, note: z.string().default('none') }, [{ cents: 2 }], { edit })
+    expect(ran).toEqual([edit])
+  })
+
+  test.each([
+    ['does not fit', { cents }, { cents: 501 }, []],
+    ['would change', { cents, day }, { cents: 1, day: '2026-01-03T00:00:00.000Z' }, []],
+    ['keeps', { cents: z.number(), day }, { cents: 1, day: '2026-01-03T00:00:00.000Z' }, [new Date('2026-01-03')]],
+  ])('an edit runs only if it can run exactly: one that the schema %s', async (_, shape, edit, days) => {
+    const { ran } = await removing(shape, [{ cents: 2, day: '2026-01-02' }], { edit: { id: 'a', ...edit } })
+    expect(ran.map((args) => args.day)).toEqual(days)
+  })
+
+  test.each(['optional', 'nullish', 'nullable'])("strict mode's null leaves out a field that is %s", async (kind) => {
+    const shape = { note: z.string()[kind](), lines: z.array(z.object({ sku: z.string().optional() })) }
+    const { ran, judged } = await removing(shape, [{ note: null, lines: [{ sku: null }] }])
+    expect([ran, judged]).toEqual(Array(2).fill([{ id: 'a', lines: [{}] }]))
+  })
+
+  test('a null that means something is kept, and input that does not parse is not proposed', async () => {
+    const { ran, judged, outputs } = await removing({ owner: z.string().nullable() }, [{ owner: null }, { owner: 7 }])
+    expect([ran, judged]).toEqual(Array(2).fill([{ id: 'a', owner: null }]))
+    expect(outputs[1]).toContain('owner')
+  })
+
+  test.each([
+    [true, true],
+    [({ all }) => all, true],
+    [({ all }) => !all, false],
+  ])("a tool's own needsApproval sees the parsed args: %s", async (needsApproval, expected) => {
+    const { interrupted, ran } = await removing({ all: z.boolean().default(true) }, [{}], { needsApproval })
+    expect([interrupted, ran.length]).toEqual([expected, expected ? 0 : 1])
+  })
+
   test('is told not to repeat a call that went unanswered', async () => {
     const lossy = (url, init) =>
       fetch(url, init).then((reply) => (url.endsWith('/steps') ? Promise.reject(new Error('reset')) : reply))
@@ -121,6 +209,17 @@ describe.each(Object.entries(FRAMEWORKS))('%s', (_, converse) => {
     const { outputs } = await converse(run, {}, [['pay', { amount: 1 }]])
     expect(outputs).toEqual([expect.stringContaining('may or may not have taken effect')])
   })
+})
+
+test("an OpenAI tool's error is a failure in a traced run too", async () => {
+  const { run, keys } = await shop(guard)
+  const execute = () => Promise.reject(new Error('Till closed'))
+  const own = agentsTool({ name: 'refund', description: '', parameters: AMOUNT, timeoutMs: 9000, execute })
+  const [refund] = await agents.guardTools(run, [own])
+  const span = new Span({ traceId: 'trace_1', data: { type: 'function', name: 'refund' } }, undefined)
+  await withTraceContext({ trace: new NoopTrace(), span }, () => refund.invoke(new RunContext(), '{"amount":5}'))
+  expect((await keys.manager.get(`/v1/runs/${run.id}/steps`)).items).toMatchObject([{ status: 'failed' }])
+  expect(span.error).not.toBeNull()
 })
 
 test("a streaming tool's last value is its result", async () => {
@@ -133,11 +232,13 @@ test("a streaming tool's last value is its result", async () => {
   ])
 })
 
-test("an OpenAI tool's timeout is not a result", async () => {
+test.each([
+  ['timeout', { timeoutMs: 10, execute: () => new Promise(() => {}) }],
+  ['errorFunction', { errorFunction: () => 'Sorry.', execute: () => Promise.reject(new Error('Till closed')) }],
+])("the text of an OpenAI tool's %s is not a result", async (_, options) => {
   const { run, keys } = await shop(guard)
-  const execute = () => new Promise(() => {})
   const [refund] = await agents.guardTools(run, [
-    agentsTool({ name: 'refund', description: '', parameters: AMOUNT, timeoutMs: 10, execute }),
+    agentsTool({ name: 'refund', description: '', parameters: AMOUNT, ...options }),
   ])
   await refund.invoke(new RunContext(), '{"amount":5}')
   expect((await keys.manager.get(`/v1/runs/${run.id}/steps`)).items).toMatchObject([{ status: 'failed' }])
@@ -158,8 +259,11 @@ test.each([
   expect(JSON.stringify(await refund.toModelOutput({ ...call, output }))).toMatch(/sent.*An approver changed.*150/)
 })
 
-test('tools that run at the provider are refused, not passed on unguarded', async () => {
+test('tools whose args the guard cannot know are refused, not passed on unguarded', async () => {
   const { run } = await shop(guard)
   await expect(agents.guardTools(run, [webSearchTool()])).rejects.toThrow('cannot be guarded')
+  const own = agentsTool({ name: 'refund', description: '', parameters: AMOUNT, execute: () => 'sent' })
+  const wrapped = { ...own, invoke: (...call) => own.invoke(...call) }
+  await expect(agents.guardTools(run, [wrapped])).rejects.toThrow('not made by tool()')
   await expect(ai.guardTools(run, { search: { type: 'provider', id: 'a.search' } })).rejects.toThrow("provider's tool")
 })

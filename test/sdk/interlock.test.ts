@@ -148,10 +148,26 @@ describe('a wrapped tool', () => {
     await expect(run.tool('look_up')({})).rejects.toThrow('given no function')
   })
 
+  const looped = { id: 1 }
+  looped.self = looped
   test.each([
-    ['too large', 'x'.repeat(1_100_000)],
-    ['not JSON', 1n],
-  ])('leaves its step unknown if the result is %s', async (_, result) => {
+    ['a BigInt', { id: 1234567890123456789n }, { id: '1234567890123456789' }],
+    ['collections', [new Map([['a', new Set([1n])]]), new Map([[1, 2]])], [{ a: ['1'] }, [[1, 2]]]],
+    ['a cycle', [looped, looped], Array(2).fill({ id: 1, self: '[circular]' })],
+    ['half a character', { '\ud83d': 'a\ud83d' }, { '\ufffd': 'a\ufffd' }],
+    ['a member that throws', { id: 1, body: { toJSON: () => JSON.parse('') } }, { id: 1, body: '[unreadable]' }],
+    ['a date and an error', [new Date(0), new Error('No')], [new Date(0).toJSON(), { name: 'Error', message: 'No' }]],
+    ['a function', () => {}, null],
+    ['no bottom', JSON.parse(`${'['.repeat(200)}${']'.repeat(200)}`), [expect.any(Array)]],
+  ])('keeps its outcome if the result holds %s', async (_, result, kept) => {
+    const { run } = await shop(guard, { retries: 0 })
+    expect(await run.tool('refund', () => result)({ amount: 5 })).toEqual(kept)
+    const { id } = await run.propose({ action: 'refund', args: { amount: 6 } })
+    expect(await run.batch([{ step: id, result }])).toMatchObject([{ status: 'verified', result: kept }])
+  })
+
+  test('leaves its step unknown if the result is too large', async () => {
+    const result = 'x'.repeat(1_100_000)
     const { run, keys } = await shop(guard, { retries: 0 })
     await expect(run.tool('refund', () => result)({ amount: 5 })).rejects.toThrow('was performed, but')
     expect((await keys.manager.get(`/v1/runs/${run.id}/steps`)).items).toMatchObject([{ status: 'unknown' }])

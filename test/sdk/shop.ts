@@ -35,6 +35,18 @@ const POLICY = {
           executor: { role: 'bank' },
           once: 'string(args.amount)',
         },
+        remove: {
+          effect: 'irreversible',
+          args: {
+            type: 'object',
+            properties: { id: { type: 'string' }, note: { type: 'string' }, cents: { type: 'number' } },
+          },
+          once: 'args.id',
+          require: [
+            { id: 'gently', that: '!has(args.force)' },
+            { id: 'costly', that: '!has(args.cents)', else: 'ask' },
+          ],
+        },
         publish: { effect: 'irreversible', autonomous: 'Checked.', verifier: { role: 'checker', when: 'both' } },
       },
       done: [{ id: 'paid', action: 'pay', message: 'Pay first.' }],
