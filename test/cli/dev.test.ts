@@ -36,7 +36,7 @@ async function dev(state, { port = '0', rootToken = '' } = {}) {
   )
   let output = ''
   child.stdout.on('data', (chunk) => (output += chunk))
-  return { ...(await eventually(() => JSON.parse(output), 60_000)), exited, signal }
+  return { ...(await eventually(() => JSON.parse(output), 60_000)), exited, signal, child }
 }
 
 const isServing = (url) =>
@@ -63,6 +63,25 @@ test('the demo tenant works, and its keys and data outlive a kill', async () => 
 
   await second.signal('SIGINT')
   await eventually(async () => !(await isServing(second.url)))
+})
+
+test('the runtime ends when Node alone is killed, and the next start takes its port', async () => {
+  const state = tempFolder()
+  const first = await dev(state)
+  first.child.kill('SIGKILL')
+  await eventually(async () => !(await isServing(first.url)))
+  expect(await dev(state, { port: new URL(first.url).port })).toMatchObject({ url: first.url, keys: first.keys })
+})
+
+test('a runtime that outlived its Node still holds its folder', async () => {
+  const state = tempFolder()
+  const { port } = new URL((await dev(state)).url)
+  const path = join(state, 'owner.json')
+  const owner = JSON.parse(readFileSync(path, 'utf8'))
+  writeFileSync(path, JSON.stringify({ ...owner, pid: spawnSync(process.execPath, ['-v']).pid }))
+  for (const options of [{ port }, {}]) {
+    expect((await dev(state, options)).error).toContain(`(process ${owner.runtime}) is using ${state}`)
+  }
 })
 
 test("the README's program prints what its comments say, and type-checks against the package", async () => {

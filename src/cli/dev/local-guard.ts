@@ -7,6 +7,7 @@ import { HOUR } from '../../base/duration'
 import { objectsFolder, startRuntime, type WorkerBuild } from './runtime'
 import { newSecrets } from './secrets'
 import { makeStateFolder, readState, remembered, writeState } from './state'
+import { tethered } from './tether'
 
 export interface LocalGuard {
   readonly url: string
@@ -17,6 +18,8 @@ export interface LocalGuard {
 interface Owner {
   readonly pid: number
   readonly port: number
+  /** The process of its workerd. */
+  readonly runtime?: number | undefined
 }
 
 /** The build that ships in the package. */
@@ -50,9 +53,9 @@ export async function startLocalGuard(
     INTERLOCK_ALLOW_LOOPBACK: 'true',
     INTERLOCK_IGNORE_JURISDICTIONS: 'true',
   }
-  const runtime = await startRuntime(build, { port, state, variables, quiet })
+  const [runtime, pid] = await tethered(() => startRuntime(build, { port, state, variables, quiet }))
   const address = await runtime.ready
-  writeState<Owner>(state, 'owner', { pid: process.pid, port: Number(address.port) })
+  writeState<Owner>(state, 'owner', { pid: process.pid, port: Number(address.port), runtime: pid })
 
   // The local runtime fires no cron trigger by itself.
   const cron = setInterval(async () => (await runtime.getWorker()).scheduled().catch(console.error), HOUR)
@@ -69,8 +72,11 @@ export async function startLocalGuard(
 /** Two runtimes on one folder would each run the same object. A killed one leaves its note, so check that it lives. */
 async function refuseSharedState(state: string): Promise<void> {
   const owner = await readState<Owner>(state, 'owner')
-  if (owner && isAlive(owner.pid) && (await portProblem(owner.port))) {
-    throw new Error(`The guard on port ${owner.port} (process ${owner.pid}) is using ${state}. Choose another --state.`)
+  const pid = [owner?.pid, owner?.runtime].find((each) => each !== undefined && isAlive(each))
+  if (owner && pid && (await portProblem(owner.port))) {
+    throw new Error(
+      `The guard on port ${owner.port} (process ${pid}) is using ${state}. Stop it, or choose another --state.`,
+    )
   }
 }
 
