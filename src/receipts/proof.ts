@@ -7,12 +7,14 @@ import { Problem } from '../base/problem'
 import { type Fault, faultAt } from './fault'
 import { type Receipt, receiptFormat } from './format'
 import type { TrustedKeys } from './keys'
-import { type RunOptions, verifyRun } from './verify'
+import { afterEnd, ownChain, type RunOptions, verifyRun } from './verify'
 
 /** One run as a file. It holds no key, and no field that a signature does not vouch for. */
 export const proofFileFormat = z
   .strictObject({
-    v: z.literal(1),
+    v: z
+      .literal([1, 2])
+      .describe("2 if receipts follow the run's end, which a reader of version 1 would call foreign."),
     type: z.literal('proof'),
     receipts: z.array(receiptFormat),
     payloads: z.array(jsonObject).optional().describe('One for each receipt, in the same order.'),
@@ -35,6 +37,8 @@ export interface ProofOptions {
   readonly maxBytes?: number
 }
 
+const versionOf = (receipts: readonly Receipt[]): ProofFile['v'] => (afterEnd(receipts).length > 0 ? 2 : 1)
+
 export async function buildProof(
   source: ProofSource,
   { payloads, maxBytes = Infinity }: ProofOptions,
@@ -55,7 +59,7 @@ export async function buildProof(
   }
 
   const receipts = await readAll(source.receipts)
-  const proof = { v: 1, type: 'proof', receipts } as const
+  const proof = { v: versionOf(receipts), type: 'proof', receipts } as const
   if (!payloads) return proof
   const retained = new Map((await readAll(source.payloads)).map(({ seq, payload }) => [seq, payload]))
   const own = receipts.map(({ seq }) => retained.get(seq)).filter(isObject)
@@ -76,7 +80,15 @@ export function proofText(proof: ProofFile): string {
 
 /** Checks the run's chain, then that the payloads and the policy are those which its receipts name. */
 export const verifyProof = (proof: ProofFile, keys: TrustedKeys, options?: RunOptions): Fault | undefined =>
-  verifyRun(proof.receipts, keys, options) ?? attachmentFault(proof)
+  verifyRun(proof.receipts, keys, options) ?? versionFault(proof) ?? attachmentFault(proof)
+
+const versionFault = ({ v, receipts }: ProofFile): Fault | undefined =>
+  v === versionOf(receipts)
+    ? undefined
+    : {
+        code: 'edited',
+        message: `The proof says version ${v}, but has ${v === 1 ? '' : 'no '}receipts after the run's end.`,
+      }
 
 export function attachmentFault({ receipts, payloads, policy }: ProofFile): Fault | undefined {
   if (payloads && payloads.length !== receipts.length) {
@@ -93,7 +105,7 @@ export function attachmentFault({ receipts, payloads, policy }: ProofFile): Faul
 
 /** For a run whose chain has been verified: why it does not show a completion on evidence. */
 export function completionFault(receipts: readonly Receipt[]): Fault | undefined {
-  const at = receipts.length - 1
+  const at = ownChain(receipts).length - 1
   const fault = (message: string): Fault => ({ code: 'not-completed', at, message })
   const { type, status, verified, evidence = [] } = receipts[at] ?? {}
   if (type !== 'run.ended') return fault('The run has not ended.')
@@ -103,5 +115,20 @@ export function completionFault(receipts: readonly Receipt[]): Fault | undefined
   if (!verified || cited.length === 0) return fault('The run completed unverified: no requirement rested on evidence.')
   const own = new Set(receipts.map(({ hash }) => hash))
   const stray = cited.find((hash) => !own.has(hash))
-  return stray === undefined ? undefined : fault(`The evidence cites ${stray}, which is not a receipt of this run.`)
+  if (stray !== undefined) return fault(`The evidence cites ${stray}, which is not a receipt of this run.`)
+  const undone = undoneSteps(afterEnd(receipts))
+  const lost = receipts.find(({ hash, step }) => undone.has(step) && cited.includes(hash))
+  return (
+    lost &&
+    fault(`The run completed on ${lost.action} ${lost.step}, which has since been rolled back, or may have been.`)
+  )
+}
+
+const WITHOUT_EFFECT = ['denied', 'expired', 'cancelled', 'failed']
+
+/** The steps whose rollback has taken effect, or still may. */
+function undoneSteps(receipts: readonly Receipt[]): Set<string | undefined> {
+  const latest = new Map(receipts.filter(({ undoes }) => undoes).map((receipt) => [receipt.step, receipt]))
+  const standing = [...latest.values()].filter(({ status = '' }) => !WITHOUT_EFFECT.includes(status))
+  return new Set(standing.map(({ undoes }) => undoes))
 }

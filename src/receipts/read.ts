@@ -51,9 +51,11 @@ function checkNumber(literal: string): void {
 }
 
 /** Gives back the value itself: zod's copy would drop unknown fields, which the hash covers. */
-function conform<Value>(format: z.ZodType<Value>, value: unknown, name: string): Value {
-  if (isObject(value) && typeof value.v === 'number' && value.v > 1) {
-    throw new Error(`It has format version ${value.v}, and this release reads version 1. Upgrade interlock.`)
+function conform<Value>(format: z.ZodType<Value>, value: unknown, name: string, newest = 1): Value {
+  if (isObject(value) && typeof value.v === 'number' && value.v > newest) {
+    throw new Error(
+      `It has format version ${value.v}, and this release reads up to version ${newest}. Upgrade interlock.`,
+    )
   }
   const issue = format.safeParse(value).error?.issues[0]
   if (!issue) return value as Value
@@ -64,7 +66,7 @@ function conform<Value>(format: z.ZodType<Value>, value: unknown, name: string):
 export const asReceipt = (value: unknown): Receipt => conform(receiptFormat, value, 'a receipt')
 export const asCheckpoint = (value: unknown): Checkpoint => conform(checkpointFormat, value, 'a checkpoint')
 
-export const readProof = (text: string): ProofFile => conform(proofFileFormat, parseUnambiguous(text), 'a proof')
+export const readProof = (text: string): ProofFile => conform(proofFileFormat, parseUnambiguous(text), 'a proof', 2)
 export const readCheckpoint = (text: string): Checkpoint => asCheckpoint(parseUnambiguous(text))
 
 const keySetFormat = z.object({ keys: z.array(z.looseObject({})) })

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../base/json'
 import type { Payload } from '../engine/transaction'
 import { STEP_EVENTS } from '../policy/format'
-import type { Receipt } from './format'
+import { type Receipt, runOf } from './format'
 import type { ProofFile } from './proof'
 
 /** What a member may note about its own work. A note under any other name cannot pass for the guard's record. */
@@ -26,7 +26,7 @@ type Copied =
 /** One receipt of a run, as what happened rather than as what the guard did about it. */
 export interface TrajectoryEvent extends Pick<Receipt, Copied> {
   readonly v: 1
-  /** The receipt's `run_seq`. */
+  /** The receipt's place in the proof: up to the run's end, its `run_seq`. */
   readonly index: number
   readonly type: EventType
   /** Soft if the agent could have written its `data`. */
@@ -97,9 +97,18 @@ function dataOf({ call, args, result, reasons }: Payload): Json | undefined {
 /** One event for each receipt, with `data` if the proof has payloads. Verify the proof first. */
 export function trajectoryOf({ receipts, payloads }: ProofFile): TrajectoryEvent[] {
   return receipts.map((receipt, index) => {
-    const { run, time, principal, action, step, verdict, status, rules, decision, verified, hash } = receipt
+    const { time, principal, action, step, verdict, status, rules, decision, verified, hash } = receipt
     const payload = payloads?.[index] as Payload | undefined
     const copied = { principal, action, step, verdict, status, rules, decision, verified }
-    return { v: 1, run, index, time, ...kindOf(receipt), ...copied, receipt: hash, data: payload && dataOf(payload) }
+    return {
+      v: 1,
+      run: runOf(receipt),
+      index,
+      time,
+      ...kindOf(receipt),
+      ...copied,
+      receipt: hash,
+      data: payload && dataOf(payload),
+    }
   })
 }

@@ -30,7 +30,19 @@ export interface RunOptions {
   readonly partial?: boolean | undefined
 }
 
-/** Checks one run's receipts, oldest first, and gives the first fault. */
+/** Of a run's receipts, those from its opening to its end. */
+export const ownChain = (receipts: readonly Receipt[]): Receipt[] => receipts.filter(({ run }) => run !== null)
+
+/** Of a run's receipts, those that followed its end, such as a resolution or a rollback. */
+export const afterEnd = (receipts: readonly Receipt[]): Receipt[] => receipts.filter(({ run }) => run === null)
+
+/** Only the log's chain links these, so alone they show their order and no more. */
+function laterFlaw({ seq, ended_run }: Receipt, before: Receipt, run: string | null): Flaw | undefined {
+  const cause = `is number ${seq} of its log, after number ${before.seq}: it was repeated or moved`
+  return foreignFlaw(ended_run ?? null, run) ?? (seq > before.seq ? undefined : { code: 'out-of-order', cause })
+}
+
+/** Checks one run's receipts, oldest first, with any that followed its end, and gives the first fault. */
 export function verifyRun(
   receipts: readonly Receipt[],
   keys: TrustedKeys,
@@ -39,16 +51,20 @@ export function verifyRun(
   let head = EMPTY_HEAD
   const first = receipts[0]
   if (!first) return { code: 'cut-short', at: 0, message: 'There are no receipts.' }
+  /** The latest receipt, once the run has ended. */
+  let closed: Receipt | undefined
   for (const receipt of receipts) {
     const flaw =
       keys.flawIn(receipt) ??
       foreignFlaw(logId(receipt), logId(first)) ??
-      foreignFlaw(receipt.run, first.run ?? 'a run') ??
-      linkFlaw(head, inRun(receipt), 'run')
+      (closed && receipt.run === null
+        ? laterFlaw(receipt, closed, first.run)
+        : (foreignFlaw(receipt.run, first.run ?? 'a run') ?? linkFlaw(head, inRun(receipt), 'run')))
     if (flaw) return faultAt(head.size, receipt, flaw)
     head = { size: head.size + 1, hash: receipt.hash }
+    if (closed || receipt.type === 'run.ended') closed = receipt
   }
-  if (options.partial || receipts.at(-1)?.type === 'run.ended') return undefined
+  if (options.partial || closed) return undefined
   const message = `The run stops after receipt ${head.size - 1} with no run.ended: it was cut short, or had not ended.`
   return { code: 'cut-short', at: head.size, message }
 }

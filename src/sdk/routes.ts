@@ -84,7 +84,7 @@ export interface Routes {
   'POST /v1/runs/{run}/lesson/review': Takes<typeof runs.lessonReview, runs.LessonReply>
   'DELETE /v1/runs/{run}/lesson': Gives<runs.LessonReply>
 
-  'GET /v1/runs/{run}/receipts': Lists<Receipt>
+  'GET /v1/runs/{run}/receipts': Lists<Receipt, { later?: 'true' | 'false' }>
   'GET /v1/runs/{run}/payloads': Lists<audit.PayloadView>
   'DELETE /v1/runs/{run}/payloads': Gives<void>
   'GET /v1/runs/{run}/proof': { query: { payloads?: 'true' | 'false' }; reply: ProofFile }

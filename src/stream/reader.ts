@@ -4,7 +4,7 @@ import { type Archive, fromLines, type StoredPayload } from '../archive/segments
 import { LIMITS } from '../base/limits'
 import type { Paging } from '../engine/queries/paging'
 import { overlaps, passes } from '../receipts/filter'
-import type { Receipt } from '../receipts/format'
+import { type Receipt, runOf } from '../receipts/format'
 import type { Journal, JournalRow } from './journal'
 
 /** Bounds one page's calls to R2, and how long it holds the object. */
@@ -18,8 +18,9 @@ export class Reader {
     private readonly archive: Archive,
   ) {}
 
+  /** Includes those written after the run ended. */
   runReceipts(run: string, paging: Paging): Promise<Page<Receipt>> {
-    const own = (receipts: Receipt[]): Receipt[] => receipts.filter((receipt) => receipt.run === run)
+    const own = (receipts: Receipt[]): Receipt[] => receipts.filter((receipt) => runOf(receipt) === run)
     return this.#ofRun(
       run,
       paging,

@@ -410,3 +410,41 @@ test('receipts verify across a rotation of the signing key', async () => {
   expect((await interlock(['verify', ...files, '--keys', at('both.json')])).code).toBe(0)
   expect((await verify(at('rotated.json'))).stdout).toContain('Receipt 1 (run.ended) is signed by the key')
 })
+
+test("a resolution and a rollback after a run's end are in its proof", async () => {
+  const byBank = { effect: 'reversible', executor: { role: 'bank' } }
+  const contracts = {
+    hold: { ...byBank, rollback: { action: 'lift', args: 'args' } },
+    lift: { ...byBank, actors: [], rollback: { plan: 'Place the hold again.' } },
+  }
+  const roles = ['app', 'clerk', 'controller', 'bank', 'screener']
+  const people = { openers: ['app'], actors: ['clerk'], supervisors: ['controller'] }
+  const payments = { ...people, contracts, done: [{ id: 'held', action: 'hold' }] }
+  const { admin, bank, controller, cli, open } = await office({ version: 1, roles, streams: { payments } })
+  const run = await open()
+  const step = await run.settle(await run.act('hold'))
+  await run.complete()
+  const undo = await controller.post(run.on(step, 'rollback'))
+  await bank.post(run.on(undo, 'claim'))
+  await bank.post(run.on(undo, 'result'), { unknown: 'No reply.' })
+  await controller.post(run.on(undo, 'resolve'), { outcome: 'verified', result: {} })
+
+  const file = at('later.json')
+  await cli('export', run.id, '--payloads', '--out', file, '--keys-out', at('keys.json'))
+  const proof = JSON.parse(read('later.json'))
+  expect(proof).toEqual(await admin.get(`${run.path}/proof?payloads=true`))
+  const later = proof.receipts.filter(({ ended_run }) => ended_run).map(({ type }) => type)
+  expect(later).toEqual(expect.arrayContaining(['step.rollback', 'step.resolved']))
+  expect((await admin.get(`${run.path}/receipts`)).items.at(-1).type).toBe('run.ended')
+
+  expect((await verify(file)).stdout).toMatch(/status +completed on evidence.*later +step.resolved lift \S+ verified/s)
+  expect((await verify(file, '--completed')).stdout).toMatch(/^FAILED .*rolled back/)
+  expect((await interlock(['replay', file])).stdout).toContain('1 reproduced')
+  const { stdout } = await interlock(['trajectory', file, '--keys', at('keys.json')])
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).run),
+  ).toEqual(proof.receipts.map(() => run.id))
+})

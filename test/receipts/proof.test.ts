@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest'
 import { decodeText } from '../../src/base/json'
 import { buildProof, completionFault, type ProofFile, proofText, verifyProof } from '../../src/receipts/proof'
 import { readCheckpoint, readKeys, readProof } from '../../src/receipts/read'
-import { checkpointOf, keys, playLog, signer } from './chains'
+import { checkpointOf, keys, playLog, resigned, signer } from './chains'
 
 const { log, completed, halted } = playLog()
 const text = proofText(completed)
@@ -44,7 +44,7 @@ describe('a proof file', () => {
     ['a negative zero', text.replace('"exit":0', '"exit":-0'), 'The number -0'],
     ['an infinite number', text.replace('1e+21', '1e921'), 'The number 1e921'],
     ['half a surrogate pair', text.replace('ï', '\\ud800'), 'surrogate'],
-    ['a later version', text.replace('"v":1', '"v":2'), 'version 2'],
+    ['a later version', text.replace('"v":1', '"v":3'), 'version 3'],
     ['no bottom', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, 'depth limit'],
     ['nothing in it', '\n', 'empty'],
   ])('fails with %s', (_, file, cause) => {
@@ -101,6 +101,46 @@ test('only a run that ended on evidence of its own counts as completed', () => {
   expect(completionFault(receipts.slice(0, -1)).message).toContain('not ended')
 })
 
+describe("receipts after a run's end", () => {
+  const end = completed.receipts.at(-1)
+  const { step } = completed.receipts.find((receipt) => receipt.step)
+  const unchained = {
+    run: null,
+    run_seq: null,
+    run_prev: null,
+    ended_run: end.run,
+    type: 'step.rollback',
+    step: 'undo',
+  }
+  const later = (after, changes = {}) => resigned(end, { ...unchained, seq: end.seq + after, ...changes })
+  const proof = (...more) => proofText({ v: 2, type: 'proof', receipts: [...completed.receipts, ...more] })
+
+  test.each([
+    ['verify in order', proof(later(1), later(5)), undefined],
+    ['are not repeated', proof(later(1), later(1)), 'out-of-order'],
+    ["are not another run's", proof(later(1, { ended_run: 'other' })), 'foreign'],
+    ['are signed', proof({ ...later(1), status: 'failed' }), 'edited'],
+    ['are there if the version says so', proof(), 'edited'],
+    [
+      'do not stand in for the end',
+      proofText({ v: 2, type: 'proof', receipts: completed.receipts.with(-1, later(1)) }),
+      'foreign',
+    ],
+  ])('%s', (_, file, code) => {
+    expect(objection(file)).toBe(code)
+  })
+
+  test.each([
+    [step, ['allowed'], 'not-completed'],
+    [step, ['allowed', 'verified'], 'not-completed'],
+    [step, ['allowed', 'failed'], undefined],
+    ['another', ['verified'], undefined],
+  ])('a rollback of step %s that is %j makes the completion %s', (undoes, statuses, code) => {
+    const rollback = statuses.map((status, at) => later(at + 1, { undoes, status }))
+    expect(completionFault([...completed.receipts, ...rollback])?.code).toBe(code)
+  })
+})
+
 describe('building a proof', () => {
   const oneAPage =
     (items) =>
@@ -115,7 +155,7 @@ describe('building a proof', () => {
     policy: async () => completed.policy,
   }
 
-  test('reads every page, and leaves out payloads from after the run', async () => {
+  test('reads every page, and leaves out payloads written since', async () => {
     const later = oneAPage([...payloads, { seq: 99, payload: {} }])
     expect(await buildProof({ ...source, payloads: later }, { payloads: true })).toEqual(completed)
   })

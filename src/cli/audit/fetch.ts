@@ -11,7 +11,8 @@ const limit = LIMITS.pageItems
 /** Read page by page, so that a run of any size can be had. */
 export function fetchProof({ call }: Interlock, run: string, payloads: boolean): Promise<ProofFile> {
   const source: ProofSource = {
-    receipts: (cursor) => call('GET /v1/runs/{run}/receipts', { params: { run }, query: { cursor, limit } }),
+    receipts: (cursor) =>
+      call('GET /v1/runs/{run}/receipts', { params: { run }, query: { cursor, limit, later: 'true' } }),
     payloads: (cursor) => call('GET /v1/runs/{run}/payloads', { params: { run }, query: { cursor, limit } }),
     policy: async (hash) => (await call('GET /v1/policies/{hash}', { params: { hash } })).document as JsonObject,
   }

@@ -49,7 +49,7 @@ async function exportRun(guard: Interlock, run: string, payloads: boolean, out?:
   const proof = await fetchProof(guard, run, payloads).catch((error: unknown) => {
     throw error instanceof Problem ? new Refusal(error.message) : error
   })
-  const whose = proof.receipts.at(-1)?.type === 'run.ended' ? 'the run' : 'a run that has not ended'
+  const whose = proof.receipts.some(({ type }) => type === 'run.ended') ? 'the run' : 'a run that has not ended'
   const summary = `${counted(proof.receipts.length, 'receipt')} of ${whose}${payloads ? ', with payloads and the policy,' : ''}`
   return deliver(proofText(proof).trimEnd().split('\n'), out, summary)
 }

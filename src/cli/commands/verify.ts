@@ -3,6 +3,7 @@ import type { Fault } from '../../receipts/fault'
 import type { TrustedKeys } from '../../receipts/keys'
 import { type ProofFile, verifyProof } from '../../receipts/proof'
 import { readCheckpoint, readProof } from '../../receipts/read'
+import { afterEnd, ownChain } from '../../receipts/verify'
 import { KEYS_OPTION, readAs, trustedKeys } from '../audit/files'
 import { type CheckedLog, checkLogs, filesIn, type Segment, segmentAt } from '../audit/logs'
 import { defineCommand } from '../command'
@@ -73,10 +74,11 @@ async function checkProof(
 function summaryOf(proof: ProofFile, gated: boolean) {
   const { receipts, payloads } = proof
   const { run, tenant, stream, policy } = receipts[0] ?? {}
-  const { type, status, time, verified = false, evidence = [] } = receipts.at(-1) ?? {}
+  const { type, status, time, verified = false, evidence = [] } = ownChain(receipts).at(-1) ?? {}
   const ending = { status: type === 'run.ended' ? status : 'not ended', time, verified, evidence }
   const checked = { receipts: receipts.length, payloads: payloads?.length ?? 0, rederived: gated && canRederive(proof) }
-  return { run, tenant, stream, policy, ...ending, ...checked }
+  const later = afterEnd(receipts).map(({ type, time, action, step, status }) => ({ type, time, action, step, status }))
+  return { run, tenant, stream, policy, ...ending, ...checked, later }
 }
 
 function proofLines(checked: CheckedProof): string[] {
@@ -94,6 +96,10 @@ function proofLines(checked: CheckedProof): string[] {
       ['status', `${status}${basis}, at ${time}`],
       ...evidence.map(
         ({ rule, receipts }) => ['met', `${rule}: ${counted(receipts.length, 'receipt')}, ${source}`] as const,
+      ),
+      ...checked.later.map(
+        ({ type, action, step, status, time }) =>
+          ['later', `${[type, action, step, status].filter(Boolean).join(' ')}, at ${time}`] as const,
       ),
     ]),
   ]

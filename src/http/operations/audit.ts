@@ -21,6 +21,7 @@ import { holdsAny } from '../../engine/directory'
 import { type Log, logName } from '../../engine/ids'
 import type { Paging } from '../../engine/queries/paging'
 import { checkpointFormat, DIRECTORY_LOG, type Receipt, receiptFormat, withHash } from '../../receipts/format'
+import { ownChain } from '../../receipts/verify'
 import { ask, logDiverged, unwrap } from '../../stream/client'
 import { ADMIN, AUDITOR, operation } from '../operation'
 import { askRun, badCursor, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
@@ -65,13 +66,18 @@ export const listRunReceipts = operation({
   summary: "List a run's receipts, oldest first",
   who: 'members, overseers',
   warm: true,
-  query: pageQuery,
+  query: pageQuery.extend({
+    later: z.enum(['true', 'false']).optional().describe("Go on past the run's own chain, to what followed its end."),
+  }),
   reply: pageOf(receiptFormat),
   async handle(session, { params: { run }, query }) {
     await askRun(session, { type: 'getRun', run })
-    return paged(query, (paging) =>
+    const page = await paged(query, (paging) =>
       withObject(session, locate(session, run), (object, address) => object.runReceipts(address, run, paging)),
     )
+    if (query.later === 'true') return page
+    const items = ownChain(page.items)
+    return { items, cursor: items.length < page.items.length ? null : page.cursor }
   },
 })
 

@@ -22,7 +22,8 @@ export const getRunProof = operation({
       body: undefined,
     })
     const source: ProofSource = {
-      receipts: (cursor) => listRunReceipts.handle(session, page(cursor)),
+      receipts: (cursor) =>
+        listRunReceipts.handle(session, { ...page(cursor), query: { ...page(cursor).query, later: 'true' } }),
       payloads: (cursor) => listRunPayloads.handle(session, page(cursor)),
       // Reached only after the payloads, whose readers may read policies too.
       policy: async (hash) => (await getPolicy(session, hash)).document as JsonObject,

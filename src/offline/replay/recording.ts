@@ -4,6 +4,7 @@ import { Policy } from '../../policy/compile'
 import type { PolicyDocument } from '../../policy/format'
 import type { Receipt } from '../../receipts/format'
 import { attachmentFault, type ProofFile } from '../../receipts/proof'
+import { ownChain } from '../../receipts/verify'
 
 /** One call as the guard decided it: what was asked, what it read, and the receipts that it wrote in the run. */
 export interface RecordedCall extends Pick<Call, 'caller' | 'command'> {
@@ -40,10 +41,12 @@ export function recordedCalls(proof: ProofFile, policies = new Map<string, Polic
 
   const payloads = proof.payloads as unknown as Payload[]
   const calls: RecordedCall[] = []
-  const last = proof.receipts.at(-1)
+  // What followed the run's end changed no verdict in it.
+  const receipts = ownChain(proof.receipts)
+  const last = receipts.at(-1)
   const recovered = last?.status === 'halted' && last.rules?.includes('recovered')
   let steps = 0
-  for (const [index, receipt] of proof.receipts.entries()) {
+  for (const [index, receipt] of receipts.entries()) {
     const { call, consulted, step_salt } = payloads[index] as Payload
     // A recovery halts runs from outside, many in one call, and what it lost cannot be replayed.
     if (recovered && (call ? call.command.type === 'haltRecovered' : receipt.prev !== receipt.run_prev)) break
