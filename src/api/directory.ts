@@ -11,7 +11,11 @@ export const newTenant = z.strictObject({ id: tenantId })
 export const createdTenant = z.object({ id: z.string(), admin: z.object({ id: z.string(), key: secretKey }) })
 
 export const tenantSettings = z.strictObject({
-  second_human: z.boolean().describe('A policy must be activated by someone other than its author.'),
+  second_human: z
+    .boolean()
+    .describe(
+      'A policy is activated by someone other than its author, and what lets someone act as a human waits for a second admin.',
+    ),
 })
 
 export const tenantView = tenantSettings
@@ -71,13 +75,14 @@ export const keyView = z
     status: z.enum(['active', 'expired', 'revoked']),
     created_at: time,
     expires_at: time.nullable(),
-    rotated_at: time.optional().describe('When it was replaced. Its successor is the key that was made then.'),
+    rotated_at: time.optional().describe('When it was replaced.'),
   })
   .meta({ id: 'Key' })
 
 export const createdKey = z.object({ ...keyView.shape, key: secretKey })
 export const rotation = z.strictObject({
   grace: duration.optional().describe('How long the old key still works. Default: not at all.'),
+  until_used: z.boolean().optional().describe('For a key of your own: it also works until the new one has been used.'),
 })
 
 const publicJwk = z
@@ -99,12 +104,47 @@ export const newIssuer = z
       .min(1),
     jwks_url: z.string().max(2048).optional(),
     jwks: z.object({ keys: z.array(publicJwk).min(1).max(32) }).optional(),
-    subjects: z.record(z.string(), principalId).describe("A token's `sub`, and the principal that it signs in as."),
+    subjects: z
+      .record(z.string(), principalId)
+      .refine((map) => Object.keys(map).every((sub) => sub.trim()), 'A subject cannot be empty')
+      .describe("A token's `sub`, and the principal that it signs in as."),
     environment: name.optional(),
   })
   .refine(({ jwks, jwks_url }) => (jwks === undefined) !== (jwks_url === undefined), 'Give either jwks_url or jwks')
 
 export const issuerView = z.object({ ...newIssuer.shape, id: z.string() }).meta({ id: 'Issuer' })
+
+const intentOf = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape })
+
+const intent = z
+  .discriminatedUnion('type', [
+    intentOf('principal.created', { terms: newPrincipal }),
+    intentOf('principal.updated', { principal: z.string(), terms: principalUpdate }),
+    intentOf('principal.restored', { principal: z.string(), terms: z.object({ comment: z.string() }) }),
+    intentOf('key.created', { principal: z.string(), terms: keyOptions }),
+    intentOf('key.rotated', { principal: z.string(), key: z.string(), terms: rotation }),
+    intentOf('issuer.trusted', { terms: newIssuer }),
+    intentOf('tenant.updated', { terms: tenantSettings }),
+  ])
+  .describe("The type of the receipt that it would leave, what it is made to, and the request's body.")
+
+export const heldChange = z
+  .object({
+    id: z.string(),
+    author: z.string(),
+    intent,
+    created_at: time,
+    expires_at: time,
+    alone_at: time.nullable().describe('From when its author may approve it, while there is no other admin.'),
+  })
+  .meta({ id: 'Change' })
+
+export const approvedChange = z.object({
+  ...heldChange.shape,
+  key: secretKey.optional(),
+  key_id: z.string().optional(),
+})
 
 export const finding = z
   .looseObject({
@@ -183,6 +223,10 @@ export type PrincipalView = z.infer<typeof principalView>
 export type CreatedPrincipal = z.infer<typeof createdPrincipal>
 export type KeyView = z.infer<typeof keyView>
 export type CreatedKey = z.infer<typeof createdKey>
+export type Rotation = z.infer<typeof rotation>
+export type Intent = z.infer<typeof intent>
+export type HeldChange = z.infer<typeof heldChange>
+export type ApprovedChange = z.infer<typeof approvedChange>
 export type NewIssuer = z.infer<typeof newIssuer>
 export type IssuerView = z.infer<typeof issuerView>
 export type SubmittedPolicy = z.infer<typeof submittedPolicy>

@@ -23,6 +23,7 @@ export const PROBLEM_STATUS = {
   'log-forked': 409,
   'archive-damaged': 409,
   'last-admin': 409,
+  'second-admin-required': 409,
   'tenant-stopped': 409,
   'not-retained': 409,
   'run-full': 409,

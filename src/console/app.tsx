@@ -10,7 +10,7 @@ import { overview } from './overview/routes'
 import { HOME, pathTo, returnPath, withQuery } from './paths'
 import { policies } from './policies/routes'
 import { neverStored, protectiveHeaders, readForm, requireFormToken } from './protection'
-import { bare, page } from './respond'
+import { bare, done, page } from './respond'
 import { runs } from './runs/routes'
 import { endSession } from './session'
 import { requireViewer, signIn } from './sign-in'
@@ -58,6 +58,8 @@ consoleApp.onError((error, c) => {
   if (problem.code === 'unauthenticated') {
     return c.redirect(withQuery(pathTo('sign-in'), { next: from === HOME ? undefined : from }), 303)
   }
+
+  if (problem.code === 'second-admin-required') return done(c, pathTo('access'), problem.message)
 
   const status = PROBLEM_STATUS[problem.code]
   const heading = HEADINGS[status] ?? 'That was refused'

@@ -47,7 +47,8 @@ export async function attempt(
   try {
     return await change()
   } catch (problem) {
-    if (!(problem instanceof Problem) || problem.code === 'unauthenticated') throw problem
+    if (!(problem instanceof Problem) || ['unauthenticated', 'second-admin-required'].includes(problem.code))
+      throw problem
     return page(c, title, form(problem), PROBLEM_STATUS[problem.code])
   }
 }

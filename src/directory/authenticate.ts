@@ -14,6 +14,7 @@ import {
   toPrincipal,
   toTenant,
 } from './records'
+import { completeRotation } from './rotation'
 
 export type Authenticated = Pick<Session, 'tenant' | 'principal' | 'caller' | 'fresh'>
 
@@ -30,7 +31,7 @@ export async function authenticate(platform: Platform, token: string, cached: bo
   const known = cached ? credentials.get(hash) : undefined
   if (known && known.expiresAt > Date.now()) return { ...known, fresh: false }
   credentials.delete(hash)
-  const credential = token.startsWith(KEY_PREFIX) ? await readKey(platform.db, hash) : await readToken(platform, token)
+  const credential = token.startsWith(KEY_PREFIX) ? await readKey(platform, hash) : await readToken(platform, token)
   if (credential.principal.status === 'revoked')
     throw new Problem('unauthenticated', 'This principal has been revoked.')
   return { ...credentials.set(hash, credential, JSON.stringify(credential).length), fresh: true }
@@ -40,13 +41,15 @@ interface KeyColumns {
   readonly key: string
   readonly environment: string | null
   readonly expires_at: number | null
+  readonly grace_until: number | null
 }
 
-async function readKey(db: D1Database, hash: string): Promise<Credential> {
-  const row = await db
+async function readKey(platform: Platform, hash: string): Promise<Credential> {
+  const row = await platform.db
     .prepare(
-      `SELECT keys.id AS key, environment, expires_at, ${TENANT_COLUMNS}, ${PRINCIPAL_COLUMNS} FROM keys
+      `SELECT keys.id AS key, environment, expires_at, grace_until, ${TENANT_COLUMNS}, ${PRINCIPAL_COLUMNS} FROM keys
        JOIN principals ON principals.tenant = keys.tenant AND principals.id = keys.principal
+       LEFT JOIN rotations ON successor = keys.id
        JOIN tenants ON tenants.id = keys.tenant WHERE hash = ? AND revoked_at IS NULL`,
     )
     .bind(hash)
@@ -55,12 +58,15 @@ async function readKey(db: D1Database, hash: string): Promise<Credential> {
   const { id, key, environment, expires_at } = row
   const expiresAt = expires_at ?? Number.MAX_SAFE_INTEGER
   if (expiresAt <= Date.now()) throw new Problem('unauthenticated', 'This key has expired.')
-  return { tenant: toTenant(row), principal: toPrincipal(row), caller: { id, key, environment }, expiresAt }
+  const credential = { tenant: toTenant(row), principal: toPrincipal(row), caller: { id, key, environment }, expiresAt }
+  if (row.grace_until === null || row.status === 'revoked') return credential
+  await completeRotation({ platform, ...credential }, key)
+  return readKey(platform, hash)
 }
 
 async function readToken(platform: Platform, token: string): Promise<Credential> {
-  const { tenant, principal: id, environment, expiresAt } = await verifyToken(platform, token)
+  const { tenant, issuer, principal: id, environment, expiresAt } = await verifyToken(platform, token)
   const principal = await readPrincipal(platform.db, tenant.id, id)
   if (!principal) throw new Problem('unauthenticated', "The token's subject is mapped to no principal.")
-  return { tenant, principal, caller: { id, key: null, environment }, expiresAt }
+  return { tenant, principal, caller: { id, key: issuer, environment }, expiresAt }
 }

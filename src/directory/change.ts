@@ -5,14 +5,14 @@ import type { JsonObject } from '../base/json'
 import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
-import { type Caller, isRevoked, type Principal } from '../engine/directory'
+import type { Caller, Principal } from '../engine/directory'
 import { keyReused, REPEAT_LIFETIME } from '../engine/repeats'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, type Receipt, type ReceiptFields, type ReceiptType, withHash } from '../receipts/format'
 import { announce } from '../stream/client'
 import { decryptStored, encrypt } from './encryption'
 import { refuseIfSeenRewound, sealDirectory } from './log'
-import { readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
+import { isStanding, readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
 import { isConflict } from './schema'
 
 /** Who is changing a tenant. */
@@ -110,7 +110,7 @@ const BLANK = {
 async function recheck({ platform, tenant, principal, caller }: Author): Promise<void> {
   if (!caller) return
   const current = await readPrincipal(platform.db, tenant.id, caller.id)
-  if (!current || isRevoked(current, caller.key))
+  if (!current || !(await isStanding(platform.db, tenant.id, caller.id, caller.key)))
     throw new Problem('unauthenticated', 'This credential has been revoked.')
   const lostRole = principal.roles?.some((role) => !current.roles.includes(role))
   if (lostRole || (principal.status === 'active' && current.status === 'suspended'))
@@ -176,7 +176,7 @@ export const storeTenant = (db: D1Database, { id, epoch, head, ...state }: Tenan
   db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, epoch, head, JSON.stringify(state))
 
 function receiptFor(
-  { platform, principal, correlationId }: Author,
+  { platform, principal, caller, correlationId }: Author,
   tenant: TenantRecord,
   change: Change,
   payloadHash: string,
@@ -196,6 +196,7 @@ function receiptFor(
       type: change.type,
       principal: principal.id,
       principal_kind: principal.kind,
+      key: caller?.key ?? undefined,
       subject: change.subject,
       ...change.fields,
       payload_hash: payloadHash,

@@ -38,6 +38,7 @@ export async function issueGrant(session: Session, { principal, ttl, ticket, ...
       id: `grant_${now.toString(36).padStart(9, '0')}${randomHex(6)}`,
       ticket: ticket ?? null,
       issuer: session.principal.id,
+      key: session.caller.key,
       roles: [...new Set(terms.actions.flatMap((action) => stream.contract(action)?.approvers?.role ?? []))],
       expiresAt: now + parseDuration(ttl),
     } satisfies Grant
@@ -117,7 +118,7 @@ export async function listGrants(
 /** Uses are counted where they are spent, in the streams' ledgers. */
 async function viewGrants(session: Session, rows: readonly GrantRow[]): Promise<GrantView[]> {
   const views = rows.map(({ principal, terms, created_at, revoked_at }): GrantView => {
-    const { expiresAt, actions, roles: _roles, ...grant }: Grant = JSON.parse(terms)
+    const { expiresAt, actions, roles: _roles, key: _key, ...grant }: Grant = JSON.parse(terms)
     const status = revoked_at ? 'revoked' : expiresAt <= Date.now() ? 'expired' : 'active'
     return {
       ...grant,

@@ -1,12 +1,17 @@
 import type { Page } from '../api/common'
 import type { IssuerView, NewIssuer } from '../api/directory'
-import { randomHex } from '../base/hash'
+import { canonical, randomHex } from '../base/hash'
 import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
 import type { Paging } from '../engine/queries/paging'
 import { commit, type Session } from './change'
-import { mapPage, readPage } from './records'
+import { requireAnotherAdmin } from './last-admin'
+import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
+import { mapPage, type PrincipalRow, readPage } from './records'
+import { commitOrHold, isPrivileged, refuseHumanCredential } from './second-admin'
+
+export const ISSUER_PREFIX = 'iss_'
 
 export interface IssuerRow {
   readonly id: string
@@ -22,9 +27,9 @@ export function trustIssuer(session: Session, settings: NewIssuer): Promise<Issu
   const { issuer, audience, jwks_url, subjects } = settings
   const unsafe = jwks_url === undefined ? undefined : urlProblem(jwks_url, network.allowLoopback)
   if (unsafe) throw new Problem('invalid', `jwks_url: ${unsafe}`)
-  return commit(session, async (tenant) => {
+  return commitOrHold(session, { type: 'issuer.trusted', terms: settings }, async (tenant, now) => {
     const existing = await db
-      .prepare('SELECT id, tenant FROM issuers WHERE issuer = ? AND audience = ?')
+      .prepare('SELECT * FROM issuers WHERE issuer = ? AND audience = ?')
       .bind(issuer, audience)
       .first<IssuerRow>()
     if (existing && existing.tenant !== tenant.id) {
@@ -40,7 +45,9 @@ export function trustIssuer(session: Session, settings: NewIssuer): Promise<Issu
       .bind(JSON.stringify(Object.values(subjects)), tenant.id)
       .first<string>('value')
     if (stranger) throw new Problem('invalid', `subjects: there is no principal ${stranger}.`)
-    const id = existing?.id ?? `iss_${randomHex(10)}`
+    const admitted = await newlyAdmitted(db, tenant.id, existing ? JSON.parse(existing.settings) : undefined, settings)
+    for (const holder of admitted) refuseHumanCredential(session, holder)
+    const id = existing?.id ?? ISSUER_PREFIX + randomHex(10)
     // Not an upsert: if another tenant takes the pair meanwhile, this must fail.
     const statement = existing
       ? db
@@ -49,11 +56,28 @@ export function trustIssuer(session: Session, settings: NewIssuer): Promise<Issu
       : db
           .prepare('INSERT INTO issuers VALUES (?, ?, ?, ?, ?)')
           .bind(issuer, audience, id, tenant.id, JSON.stringify(settings))
+    const statements = [...withdrawalOf(db, tenant.id, id, Object.values(subjects), now), statement]
     return {
-      change: { type: 'issuer.trusted', subject: id, detail: settings as JsonObject, statements: [statement] },
+      change: { type: 'issuer.trusted', subject: id, detail: settings as JsonObject, statements },
       reply: { id, ...settings },
+      empowers: admitted.some(({ kind, roles }) => isPrivileged({ kind, roles: JSON.parse(roles) })),
     }
   })
+}
+
+/** The principals that a token could sign in as under `after`, and not under `before`. */
+async function newlyAdmitted(
+  db: D1Database,
+  tenant: string,
+  before: NewIssuer | undefined,
+  after: NewIssuer,
+): Promise<Pick<PrincipalRow, 'id' | 'kind' | 'roles'>[]> {
+  const sameTokens = before && canonical({ ...before, subjects: {} }) === canonical({ ...after, subjects: {} })
+  const ids = Object.entries(after.subjects).flatMap(([sub, id]) =>
+    sameTokens && before.subjects[sub] === id ? [] : id,
+  )
+  const query = 'SELECT id, kind, roles FROM principals WHERE tenant = ? AND id IN (SELECT value FROM json_each(?))'
+  return (await db.prepare(query).bind(tenant, JSON.stringify(ids)).all<PrincipalRow>()).results
 }
 
 export async function listIssuers({ platform, tenant }: Session, paging: Paging): Promise<Page<IssuerView>> {
@@ -63,14 +87,21 @@ export async function listIssuers({ platform, tenant }: Session, paging: Paging)
   return mapPage(await readPage<IssuerRow>(query, [tenant.id], paging, ({ id }) => id), toIssuer)
 }
 
+/** Ends what revoking a key would. */
 export async function removeIssuer(session: Session, id: string): Promise<void> {
   const { db } = session.platform
   // Refused only after the commit, so that a retry still tells the objects.
-  const removed = await commit(session, async (tenant) => {
+  const removed = await commit(session, async (tenant, now) => {
     if (!(await db.prepare('SELECT 1 FROM issuers WHERE tenant = ? AND id = ?').bind(tenant.id, id).first()))
       return { reply: false }
-    const statement = db.prepare('DELETE FROM issuers WHERE tenant = ? AND id = ?').bind(tenant.id, id)
-    return { change: { type: 'issuer.removed', subject: id, statements: [statement] }, reply: true }
+    const keys = await keysEndingWith(db, id, session.caller.key)
+    if (keys.length > 0) await requireAnotherAdmin(db, tenant.id, { keys })
+    const statements = [
+      ...revocationOf(db, tenant.id, keys, now),
+      ...withdrawalOf(db, tenant.id, id, [], now),
+      db.prepare('DELETE FROM issuers WHERE tenant = ? AND id = ?').bind(tenant.id, id),
+    ]
+    return { change: { type: 'issuer.removed', subject: id, detail: { keys }, statements }, reply: true }
   })
   if (!removed) throw new Problem('not-found', 'There is no such issuer.')
 }

@@ -8,11 +8,16 @@ import { TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from './r
 
 export interface VerifiedToken {
   readonly tenant: TenantRecord
+  /** The id of the trusted issuer. */
+  readonly issuer: string
   readonly principal: string
   readonly environment: string | null
   /** When it must be verified again. */
   readonly expiresAt: number
 }
+
+/** How many seconds an issuer's clock may be ahead or behind. */
+const CLOCK_TOLERANCE = 60
 
 const refused = (cause: string): Problem => new Problem('unauthenticated', `The token was refused: ${cause}.`)
 
@@ -36,15 +41,18 @@ export async function verifyToken(platform: Platform, token: string): Promise<Ve
     issuer,
     audience,
     algorithms,
+    clockTolerance: CLOCK_TOLERANCE,
     requiredClaims: ['exp', 'sub'],
   }).catch((error: unknown) => {
     throw refused(messageOf(error))
   })
-  const { sub = '', exp = 0 } = payload
+  const { sub, exp = 0 } = payload
+  if (typeof sub !== 'string' || !sub.trim()) throw refused('its subject is empty, or is not text')
   const principal = Object.hasOwn(subjects, sub) ? subjects[sub] : undefined
   if (!principal) throw refused('its subject is mapped to no principal')
   return {
     tenant: toTenant(row),
+    issuer: row.id,
     principal,
     environment,
     expiresAt: Math.min(exp * SECOND, Date.now() + KEYS_LIFETIME),

@@ -1,7 +1,7 @@
 import { Problem } from '../base/problem'
 
 /** What a change is about to take away. */
-export type Loss = { readonly principal: string } | { readonly key: string }
+export type Loss = { readonly principal: string } | { readonly keys: readonly string[] }
 
 /** A tenant must keep a human admin with a key that does not expire, since nobody else could let one back in. */
 export async function requireAnotherAdmin(db: D1Database, tenant: string, loss: Loss): Promise<void> {
@@ -13,6 +13,9 @@ export async function requireAnotherAdmin(db: D1Database, tenant: string, loss: 
     )
     .bind(tenant)
     .all<{ principal: string; key: string }>()
-  if (results.some(({ principal, key }) => ('key' in loss ? key !== loss.key : principal !== loss.principal))) return
-  throw new Problem('last-admin', 'This would leave no human admin with a key that does not expire. Add another first.')
+  if (results.some(({ principal, key }) => ('keys' in loss ? !loss.keys.includes(key) : principal !== loss.principal)))
+    return
+  const remedy =
+    'keys' in loss ? 'Add another first, or ask with the key that replaced this one.' : 'Add another first.'
+  throw new Problem('last-admin', `This would leave no human admin with a key that does not expire. ${remedy}`)
 }

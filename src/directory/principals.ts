@@ -1,15 +1,17 @@
 import type { Page } from '../api/common'
 import type { CreatedPrincipal, NewPrincipal, PrincipalUpdate, PrincipalView } from '../api/directory'
 import { isoTime } from '../base/duration'
+import { canonical } from '../base/hash'
 import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import type { Principal } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { BUILT_IN_ROLES } from '../policy/format'
-import { type Author, commit, type Session } from './change'
+import { type Author, type Change, commit, type Session } from './change'
 import { keyTerms, mintKey } from './keys'
 import { requireAnotherAdmin } from './last-admin'
 import { mapPage, PRINCIPAL_COLUMNS, type PrincipalRow, principalRow, readPage } from './records'
+import { type AdminSession, commitOrHold, isPrivileged, refuseHumanCredential } from './second-admin'
 
 const view = ({ id, kind, roles, attributes, status, created_at }: PrincipalRow): PrincipalView => ({
   id,
@@ -61,15 +63,27 @@ function checkRoles({ kind, roles }: Terms): void {
   }
 }
 
-export async function createPrincipal(
-  session: Session,
-  { key, environment, ttl, ...terms }: NewPrincipal,
-): Promise<CreatedPrincipal> {
+const gainedRoles = (before: Terms, after: Terms): string[] =>
+  after.roles.filter((role) => !before.roles.includes(role))
+
+/** Rules can read the lack of an attribute, so any change to them may be a gain. */
+const changesAttributes = (before: Terms, after: Terms): boolean =>
+  canonical(before.attributes) !== canonical(after.attributes)
+
+function isAppointment(before: Terms, after: Terms): boolean {
+  const gained = gainedRoles(before, after)
+  const onlyAdmin = gained.includes('admin') && gained.every((role) => BUILT_IN_ROLES.includes(role))
+  return after.kind === 'human' && onlyAdmin && !changesAttributes(before, after)
+}
+
+export async function createPrincipal(session: Session, asked: NewPrincipal): Promise<CreatedPrincipal> {
   const { db } = session.platform
+  const { key, environment, ttl, ...terms } = asked
   checkRoles(terms)
   if (!key && (environment ?? ttl))
     throw new Problem('invalid', 'environment and ttl describe a key, and key is false.')
-  const firstKey = await commit(session, async (tenant, now) => {
+  if (key) refuseHumanCredential(session, terms)
+  const firstKey = await commitOrHold(session, { type: 'principal.created', terms: asked }, async (tenant, now) => {
     // An id is never used again, so that a receipt names one principal for good.
     if (await principalRow(db, tenant.id, terms.id))
       throw new Problem('already-exists', `There is, or has been, a principal ${terms.id}.`)
@@ -83,19 +97,23 @@ export async function createPrincipal(
         statements,
       },
       reply: { key: minted?.view.key, key_id: minted?.view.id },
+      empowers: isPrivileged(terms),
+      appoints: key && isAppointment({ ...terms, roles: [], attributes: {} }, terms),
     }
   })
   return { ...(await getPrincipal(session, terms.id)), ...firstKey }
 }
 
-export function updatePrincipal(session: Session, id: string, update: PrincipalUpdate): Promise<PrincipalView> {
+export function updatePrincipal(session: AdminSession, id: string, update: PrincipalUpdate): Promise<PrincipalView> {
   const { db } = session.platform
-  return commit(session, async (tenant) => {
+  return commitOrHold(session, { type: 'principal.updated', principal: id, terms: update }, async (tenant) => {
     const before = await getUnrevoked(session, id)
     const { roles = before.roles, attributes = before.attributes } = update
     const after = { ...before, roles, attributes }
     checkRoles(after)
-    if (id === session.principal.id && (update.attributes || roles.some((role) => !before.roles.includes(role)))) {
+    const gainsRole = gainedRoles(before, after).length > 0
+    // An admin who approves a change to themselves did not ask for it.
+    if (id === session.principal.id && !session.approving && (update.attributes || gainsRole)) {
       throw new Problem('separation', 'Nobody gives themselves a role or an attribute. Ask another admin.')
     }
     if (!roles.includes('admin')) await requireAnotherAdmin(db, tenant.id, { principal: id })
@@ -105,6 +123,8 @@ export function updatePrincipal(session: Session, id: string, update: PrincipalU
     return {
       change: { type: 'principal.updated', subject: id, detail: { roles, attributes }, statements: [statement] },
       reply: after,
+      empowers: isPrivileged(after) && (gainsRole || changesAttributes(before, after)),
+      appoints: isAppointment(before, after),
     }
   })
 }
@@ -115,21 +135,37 @@ const STATUS_RECEIPTS = {
   revoked: 'principal.revoked',
 } as const
 
+function statusChange(
+  { platform, tenant }: Author,
+  id: string,
+  status: Principal['status'],
+  detail: JsonObject,
+): Change {
+  const statement = platform.db
+    .prepare('UPDATE principals SET status = ? WHERE tenant = ? AND id = ?')
+    .bind(status, tenant.id, id)
+  return { type: STATUS_RECEIPTS[status], subject: id, detail, statements: [statement] }
+}
+
 /** Suspension can be undone. Revocation cannot. */
 export async function setPrincipalStatus(
   author: Author,
   id: string,
-  status: Principal['status'],
+  status: 'suspended' | 'revoked',
   detail: JsonObject = {},
 ): Promise<void> {
-  const { db } = author.platform
   await commit(author, async (tenant) => {
     const before = await (status === 'revoked' ? getPrincipal : getUnrevoked)(author, id)
     if (before.status === status) return { reply: null }
-    if (status !== 'active') await requireAnotherAdmin(db, tenant.id, { principal: id })
-    const statement = db
-      .prepare('UPDATE principals SET status = ? WHERE tenant = ? AND id = ?')
-      .bind(status, tenant.id, id)
-    return { change: { type: STATUS_RECEIPTS[status], subject: id, detail, statements: [statement] }, reply: null }
+    await requireAnotherAdmin(author.platform.db, tenant.id, { principal: id })
+    return { change: statusChange(author, id, status, detail), reply: null }
+  })
+}
+
+export async function restorePrincipal(session: Session, id: string, terms: { comment: string }): Promise<void> {
+  await commitOrHold(session, { type: 'principal.restored', principal: id, terms }, async () => {
+    const before = await getUnrevoked(session, id)
+    const change = before.status === 'active' ? undefined : statusChange(session, id, 'active', terms)
+    return { change, reply: null, empowers: isPrivileged(before) }
   })
 }

@@ -19,6 +19,8 @@ export interface Placement {
 export interface TenantState extends Pick<Tenant, 'stopped' | 'policy' | 'halt'> {
   readonly policyHash: string | null
   readonly secondHuman: boolean
+  /** There has been only one human admin since `secondHuman` was switched on. */
+  readonly soleAdmin?: boolean
   /** Every stream ever activated, in order: one that has left the policy still has its receipts. */
   readonly placements: readonly Placement[]
 }
@@ -63,11 +65,13 @@ export interface PrincipalRow extends Pick<Principal, 'id' | 'kind' | 'status'> 
   readonly unlisted_at: number | null
 }
 
-const REVOKED_KEYS = `FROM keys AS revoked
-  WHERE revoked.tenant = principals.tenant AND revoked.principal = principals.id AND revoked.revoked_at IS NOT NULL
+const REVOKED_KEYS = `FROM (
+    SELECT id, revoked_at FROM keys WHERE tenant = principals.tenant AND principal = principals.id AND revoked_at IS NOT NULL
+    UNION ALL
+    SELECT id, revoked_at FROM withdrawn_issuers WHERE tenant = principals.tenant AND principal = principals.id) AS revoked
   ORDER BY revoked.revoked_at DESC, revoked.id`
 
-/** A principal goes into every payload, so only its latest revoked keys are listed. */
+/** A principal goes into every payload, so only its latest revoked credentials are listed. */
 export const PRINCIPAL_COLUMNS = `principals.id, kind, roles, attributes, status, principals.created_at,
   (SELECT json_group_array(id) FROM (SELECT revoked.id ${REVOKED_KEYS} LIMIT 32)) AS revoked_keys,
   (SELECT revoked.revoked_at ${REVOKED_KEYS} LIMIT 1 OFFSET 32) AS unlisted_at`
@@ -88,6 +92,13 @@ export const principalRow = (db: D1Database, tenant: string, id: string): Promis
 export async function readPrincipal(db: D1Database, tenant: string, id: string): Promise<Principal | undefined> {
   const row = await principalRow(db, tenant, id)
   return row ? toPrincipal(row) : undefined
+}
+
+/** Whether neither the principal nor this credential of theirs has been revoked, however long ago. */
+export async function isStanding(db: D1Database, tenant: string, id: string, key: string | null): Promise<boolean> {
+  const query = `SELECT 1 FROM principals WHERE tenant = ? AND id = ? AND status != 'revoked'
+    AND ? NOT IN (SELECT revoked.id ${REVOKED_KEYS})`
+  return (await db.prepare(query).bind(tenant, id, key).first()) !== null
 }
 
 export async function readGrants(db: D1Database, tenant: string, principal: string): Promise<Grant[]> {

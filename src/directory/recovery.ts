@@ -9,6 +9,7 @@ import type { PolicyDocument } from '../policy/format'
 import type { Receipt } from '../receipts/format'
 import { TrustedKeys } from '../receipts/keys'
 import { type Author, append, currentTenant, storeTenant, tellObjects } from './change'
+import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { directoryArchive } from './log'
 import { placementsWith } from './policies'
 import type { TenantRecord } from './records'
@@ -39,15 +40,33 @@ export async function recoverDirectory(author: Author): Promise<DirectoryRecover
 async function adopt(platform: Platform, before: TenantRecord, receipt: Receipt): Promise<TenantRecord> {
   const { db } = platform
   const { seq, hash, type } = receipt
-  const tenant = { ...(await replayed(platform, before, receipt)), epoch: seq, head: hash, stopped: true }
+  const tenant = {
+    ...(await replayed(platform, before, receipt)),
+    epoch: seq,
+    head: hash,
+    stopped: true,
+    soleAdmin: false,
+  }
   const withdrawal = withdrawalFor(db, receipt)
   await db.batch([
     db.prepare("INSERT INTO receipts VALUES (?, ?, ?, 'null', 1)").bind(tenant.id, seq, JSON.stringify(receipt)),
     storeTenant(db, tenant),
+    ...(await revocationsFor(db, receipt)),
     ...(withdrawal ? [withdrawal] : []),
     ...(type === 'policy.submitted' ? [await restorePolicy(platform, receipt)] : []),
   ])
   return tenant
+}
+
+/** What ended with a key or an issuer, as far as the restored D1 knows its line. */
+async function revocationsFor(db: D1Database, receipt: Receipt): Promise<D1PreparedStatement[]> {
+  const { tenant, type, subject = '', key, time } = receipt
+  const at = Date.parse(time)
+  const revoked = type === 'key.revoked' || type === 'issuer.removed'
+  return [
+    ...(revoked ? revocationOf(db, tenant, await keysEndingWith(db, subject, key), at) : []),
+    ...(type.startsWith('issuer.') ? withdrawalOf(db, tenant, subject, [], at) : []),
+  ]
 }
 
 /** Where a value was replaced, the new one is lost and may have been the stricter, so the old one is withdrawn. */
@@ -67,8 +86,6 @@ function withdrawalFor(db: D1Database, { tenant, type, subject, grant, time }: R
       return onRow("UPDATE principals SET status = 'suspended'")
     case 'principal.updated':
       return onRow("UPDATE principals SET roles = '[]', attributes = '{}'")
-    case 'key.revoked':
-      return onRow('UPDATE keys SET revoked_at = ?', subject, at)
     case 'key.rotated':
       return onRow('UPDATE keys SET expires_at = ?, rotated_at = ?', subject, at, at)
     case 'grant.revoked':
@@ -124,6 +141,8 @@ async function finish(author: Author): Promise<DirectoryRecovery> {
     if (lost === 0)
       throw new Problem('wrong-status', "This tenant's directory is not behind R2, and needs no recovery.")
     const { admin, detail, statements } = foundingAdmin(db, id, `admin-${randomHex(4)}`, now)
+    // Any of them may have been answered since.
+    statements.push(db.prepare('DELETE FROM held_changes WHERE tenant = ?').bind(id))
     return {
       change: { type: 'log.recovered', subject: admin.id, detail: { lost, ...detail }, statements },
       reply: { lost, admin },

@@ -40,6 +40,29 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     'CREATE TABLE console_sessions (hash TEXT PRIMARY KEY, encrypted TEXT NOT NULL, expires_at INTEGER NOT NULL)',
     'CREATE INDEX console_sessions_by_expiry ON console_sessions (expires_at)',
   ],
+  [
+    // `made_with` is the credential that asked, if it was the holder's own. `grace_until` is set while the predecessor
+    // waits for its successor's first use.
+    `CREATE TABLE rotations (
+      tenant TEXT NOT NULL, successor TEXT PRIMARY KEY, predecessor TEXT NOT NULL, made_with TEXT,
+      made_at INTEGER NOT NULL, grace_until INTEGER) WITHOUT ROWID`,
+    'CREATE INDEX rotations_by_predecessor ON rotations (predecessor)',
+    'CREATE INDEX rotations_by_credential ON rotations (made_with)',
+    // These receipts name no credential, so a holder's own rotation is taken to have been made with the old key.
+    `INSERT INTO rotations SELECT receipts.tenant, keys.id, receipt ->> 'subject',
+        iif(receipt ->> 'principal' = keys.principal, receipt ->> 'subject', NULL), keys.created_at, NULL
+      FROM receipts JOIN keys ON keys.id = payload ->> '$.detail.successor' WHERE receipt ->> 'type' = 'key.rotated'`,
+    `CREATE TABLE withdrawn_issuers (
+      tenant TEXT NOT NULL, principal TEXT NOT NULL, id TEXT NOT NULL, revoked_at INTEGER NOT NULL,
+      PRIMARY KEY (tenant, principal, id)) WITHOUT ROWID`,
+    `CREATE TABLE held_changes (
+      tenant TEXT NOT NULL, id TEXT NOT NULL, author TEXT NOT NULL, key TEXT NOT NULL, intent TEXT NOT NULL,
+      created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL, alone_at INTEGER, closed_at INTEGER,
+      PRIMARY KEY (tenant, id))`,
+    `UPDATE tenants SET state = json_set(state, '$.soleAdmin', json('true')) WHERE state ->> 'secondHuman' AND 1 = (
+      SELECT count(*) FROM principals WHERE tenant = tenants.id AND kind = 'human' AND status != 'revoked'
+        AND EXISTS (SELECT 1 FROM json_each(roles) WHERE value = 'admin'))`,
+  ],
 ]
 
 export const isConflict = (error: unknown): boolean =>

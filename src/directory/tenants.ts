@@ -5,6 +5,7 @@ import { type Author, commit, type Session } from './change'
 import { mintKey } from './keys'
 import { insertPrincipal } from './principals'
 import type { TenantRecord } from './records'
+import { commitOrHold, isOnlyAdmin } from './second-admin'
 
 export const viewTenant = ({ id, epoch, stopped, policyHash, secondHuman, placements }: TenantRecord): TenantView => ({
   id,
@@ -44,14 +45,11 @@ export function createTenant(author: Author): Promise<{ id: string; admin: Found
 }
 
 export async function requireSecondHuman(session: Session, secondHuman: boolean): Promise<void> {
-  await commit(session, async ({ id, secondHuman: current }) => {
-    const change = {
-      type: 'tenant.updated',
-      subject: id,
-      detail: { second_human: secondHuman },
-      state: { secondHuman },
-    } as const
-    return { change: current === secondHuman ? undefined : change, reply: null }
+  const terms = { second_human: secondHuman }
+  await commitOrHold(session, { type: 'tenant.updated', terms }, async ({ id, secondHuman: current }) => {
+    const state = { secondHuman, soleAdmin: await isOnlyAdmin(session) }
+    const change = { type: 'tenant.updated', subject: id, detail: terms, state } as const
+    return { change: current === secondHuman ? undefined : change, reply: null, empowers: !secondHuman }
   })
 }
 

@@ -9,6 +9,7 @@ export interface Principal {
   readonly roles: readonly string[]
   readonly attributes: JsonObject
   readonly status: 'active' | 'suspended' | 'revoked'
+  /** Revoked keys, and issuers that no longer sign it in. */
   readonly revokedKeys: readonly string[]
   /** The time of the latest revocation that `revokedKeys` has no room for. */
   readonly unlistedRevocationAt?: number
@@ -17,6 +18,7 @@ export interface Principal {
 /** Who authenticated, and with what. Everything else about them is looked up when the call is decided. */
 export interface Caller {
   readonly id: string
+  /** The id of its key, or of its JWT's issuer. */
   readonly key: string | null
   readonly environment: string | null
 }
@@ -33,6 +35,8 @@ export interface Grant {
   readonly purpose: string
   readonly ticket: string | null
   readonly issuer: string
+  /** The credential that it was given with. Revoking that revokes the grant. */
+  readonly key?: string | null
   /** The roles that let its issuer give it. It lapses with any of them. */
   readonly roles?: readonly string[]
   readonly uses: number

@@ -47,4 +47,5 @@ export const operation = <const Path extends string, Query = undefined, Body = u
 ): Operation<Path, Query, Body, Reply> => definition
 
 export const ADMIN = { roles: ['admin'], who: 'admin' } as const
+export const HUMAN_ADMIN = { ...ADMIN, human: true, who: 'a human admin' } as const
 export const AUDITOR = { roles: ['admin', 'auditor'], who: 'auditor, admin' } as const

@@ -55,6 +55,8 @@ export const DIRECTORY_RECEIPT_TYPES = [
   'grant.revoked',
   'secret.stored',
   'secret.removed',
+  'change.held',
+  'change.rejected',
   'request.refused',
 ] as const
 
@@ -87,7 +89,8 @@ const whereTheyApply = z
     payload_hash: hash,
     grant: z.string(),
     approved_by: z.array(z.string()),
-    key: z.string().describe('On an answer to a request: the id of the credential that it was given with.'),
+    key: z.string().describe("On an approver's answer or a change to the tenant: the id of the credential used."),
+    change: z.string().describe('The held change that this one carries out.'),
     obligations: z.array(z.string()),
     correlation_id: z.string(),
     stream: z.string(),

@@ -29,7 +29,7 @@ export interface Routes {
   'GET /v1/secrets': Lists<directory.SecretView>
   'DELETE /v1/secrets/{name}': Gives<void>
 
-  'GET /v1/me': Gives<directory.PrincipalView>
+  'GET /v1/me': Gives<directory.PrincipalView & { key_id: string | null; environment: string | null }>
   'POST /v1/principals': Takes<typeof directory.newPrincipal, directory.CreatedPrincipal>
   'GET /v1/principals': Lists<directory.PrincipalView, { status?: directory.PrincipalView['status'] }>
   'GET /v1/principals/{id}': Gives<directory.PrincipalView>
@@ -44,6 +44,9 @@ export interface Routes {
   'POST /v1/issuers': Takes<typeof directory.newIssuer, directory.IssuerView>
   'GET /v1/issuers': Lists<directory.IssuerView>
   'DELETE /v1/issuers/{id}': Gives<void>
+  'GET /v1/changes': Lists<directory.HeldChange>
+  'POST /v1/changes/{id}/approve': Gives<directory.ApprovedChange>
+  'DELETE /v1/changes/{id}': Gives<void>
 
   'POST /v1/policies': { body: string | object; reply: directory.SubmittedPolicy }
   'GET /v1/policies': Lists<directory.PolicySummary>

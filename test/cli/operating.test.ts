@@ -112,6 +112,34 @@ test("push shows the guard's findings by line", async () => {
   expect(stdout).toContain(`${file}:5:14: error unknown-role`)
 })
 
+test('a change under second_human is listed, and rejected or approved', async () => {
+  const tenant = await guard.tenant(undefined, { sue: ['human', 'admin'] })
+  const [admin, sue] = [cliAs(tenant.admin), cliAs(tenant.sue)]
+  await admin.json('tenants', 'update', '--second-human', 'on')
+  const asked = await admin('principals', 'add', 'eli', '--kind', 'human')
+  await admin('tenants', 'update', '--second-human', 'off')
+  const [adding, ending] = (await sue.json('changes', 'list')).items
+  expect(asked).toMatchObject({ code: 1, stderr: expect.stringContaining(adding.id) })
+  await sue.json('changes', 'reject', ending.id)
+  expect((await cliAs(await sue.json('changes', 'approve', adding.id))('whoami')).stdout).toContain('eli (human')
+  expect((await sue('changes', 'list')).stdout).toBe('None.\n')
+})
+
+test('a key that rotates itself outlives a lost reply, and then ends', async () => {
+  const { admin } = await guard.tenant()
+  const { key_id } = await admin.get('/v1/me')
+  const send = fetch
+  const spy = vi.spyOn(globalThis, 'fetch').mockImplementation(async (url, init) => {
+    const reply = await send(url, init)
+    if (init.method !== 'POST') return reply
+    spy.mockImplementation(send)
+    throw new Error('The connection broke.')
+  })
+  const next = await cliAs(admin).json('keys', 'rotate', key_id)
+  expect((await admin.try('GET', '/v1/me')).status).toBe(401)
+  expect((await cliAs(next)('whoami')).code).toBe(0)
+})
+
 test('principals and their keys are added, changed and revoked', async () => {
   const admin = cliAs((await guard.tenant()).admin)
   const added = await admin.json('principals', 'add', 'a+b@x.co', '--kind=agent', '--roles=a,b', '--attributes={"n":1}')

@@ -63,6 +63,16 @@ describe('a session', () => {
     expect((await lingering.request('')).location).toBe(SIGN_IN)
   })
 
+  test('outlives a double click on Rotate, and ends when the new key is first used', async () => {
+    const { admin } = await guard.tenant()
+    const browser = await signedIn(guard.url, admin)
+    const path = `/access/principals/admin/keys/${(await admin.get('/v1/me')).key_id}/rotate`
+    const rotate = async (nonce) => /ilk_\w+/.exec((await browser.submit(path, { nonce })).html)[0]
+    expect(await rotate('click')).toBe(await rotate('click'))
+    await signedIn(guard.url, { key: await rotate('after a lost page') })
+    expect((await browser.request('')).location).toBe(SIGN_IN)
+  })
+
   test('is no credential for the API', async () => {
     const { cookies } = await signedIn(guard.url, (await treasury(guard)).dana)
     const secret = cookies.get('interlock_session')

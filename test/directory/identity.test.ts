@@ -17,12 +17,12 @@ import {
 } from '../http/treasury'
 import { eventually, useGuard } from '../support/guard'
 import { upstream } from '../support/upstream'
+import { keyIdOf } from './credentials'
 
 const guard = useGuard({ secondInstance: true })
 
 const LOOKING = { action: 'look' }
 const REFUSED = '401 unauthenticated'
-const keyIdOf = async (client) => (await client.get('/v1/me')).key_id
 
 describe('tenants', () => {
   test('are made once, by the root token, which opens nothing else', async () => {
@@ -171,8 +171,8 @@ describe('a key', () => {
     ]
     let current = { id: (await clerk.get('/v1/me')).key_id, key: clerk.key }
     for (let revoked = 0; revoked < 34; revoked++) {
-      const { id, key } = current
-      current = await guard.client(key).post(`/v1/keys/${id}/rotate`, { grace: '1h' })
+      const { id } = current
+      current = await admin.post(`/v1/keys/${id}/rotate`, { grace: '1h' })
       await admin.delete(`/v1/keys/${id}`)
     }
     expect(stateOf(await approve(dana, approved))).toBe('denied revoked')
@@ -266,7 +266,8 @@ describe('a JWT', () => {
       audience: await signIn({ aud: 'other' }),
       'no audience': await signIn({ aud: undefined }),
       subject: await signIn({ sub: 'constructor' }),
-      expired: await signIn({ exp: inSeconds(-1) }),
+      expired: await signIn({ exp: inSeconds(-61) }),
+      'subject in a list': await signIn({ sub: ['job/7'] }),
       'no expiry': await signIn({ exp: undefined }),
       early: await signIn({ nbf: inSeconds(600) }),
       signature: await signIn({}, await newSigner('first')),
@@ -278,6 +279,19 @@ describe('a JWT', () => {
     for (const [flaw, caller] of Object.entries(callers))
       expect(await outcome(caller, 'GET', '/v1/me'), flaw).toBe(REFUSED)
     expect(await outcome(await signIn(), 'GET', '/v1/me')).toBe('200')
+  })
+
+  test('is accepted from an issuer whose clock is a little off', async () => {
+    const { signIn } = await trusting()
+    for (const skew of [{ nbf: inSeconds(30), iat: inSeconds(30) }, { exp: inSeconds(-5) }])
+      expect(await outcome(await signIn(skew), 'GET', '/v1/me')).toBe('200')
+  })
+
+  test('with an empty subject is refused, also where one is mapped already', async () => {
+    const { trusted, signIn } = await trusting()
+    const query = `UPDATE issuers SET settings = replace(settings, 'job/7', '') WHERE id = ?`
+    await (await guard.database()).prepare(query).bind(trusted.id).run()
+    expect(await outcome(await signIn({ sub: '' }), 'GET', '/v1/me')).toBe(REFUSED)
   })
 
   test("stops with its issuer's removal, also in another Worker's cache", async () => {
@@ -323,6 +337,7 @@ describe('a JWT', () => {
       { jwks: { keys: [{ ...signer.jwk, d: 'x' }] } },
       { jwks: undefined },
       { subjects: { a: 'nobody' } },
+      { subjects: { '': 'clerk' } },
     ]) {
       expect(await outcome(admin, 'POST', '/v1/issuers', { ...settings, jwks, ...mistake })).toBe('422 invalid')
     }

@@ -52,6 +52,14 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
     return run
   }
 
+  const second = await tenant.hire('second', 'human', 'admin')
+  /** Leaves `second_human` on, so it is for the last calls. */
+  async function onChange(bodies = {}) {
+    await admin.patch('/v1/tenant', { second_human: true })
+    const { body } = await second.try('POST', '/v1/principals', { id: unique(), kind: 'human' })
+    return { params: { id: body.change }, ...bodies }
+  }
+
   const pending = await step('pay', LARGE)
   const ended = await completed()
   await dana.post('/v1/grants', grant)
@@ -133,6 +141,9 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
       return onStep('dana', running, { body: { outcome: 'failed' }, other: { outcome: 'verified' } })
     },
     rollBackStep: async () => onStep('dana', await perform(bank, await step('pay', SMALL)), BRAKE),
+
+    approveChange: () => onChange({ body: {} }),
+    rejectChange: () => onChange(),
   }
   return { ...tenant, root: guard.root, nobody: await tenant.hire('nobody', 'agent'), read, writes }
 }

@@ -41,6 +41,13 @@ const [app, clerk, dana, bank] = ['app', 'clerk', 'dana', 'bank'].map((id) => ap
 await admin.delete('/v1/principals/helper')
 await admin.put('/v1/secrets/bank', { value: 'stored-secret', origin: 'https://bank.example.com' })
 await dana.post('/v1/grants', { ...GRANT, ttl: AGES, uses: 2 })
+const selfRotated = async (key: string) => {
+  const holder = apiClient(origin, key)
+  return (await holder.post(`/v1/keys/${(await holder.get('/v1/me')).key_id}/rotate`)).key
+}
+const leaked = await admin.post('/v1/principals/clerk/keys')
+const rotated = { first: leaked.id, last: await selfRotated(await selfRotated(leaked.key)) }
+await admin.patch('/v1/tenant', { second_human: true })
 
 const open = () => app.post('/v1/runs', { stream: 'treasury', message: 'See 42.', participants: ['clerk'] })
 const [completed, live] = [await open(), await open()]
@@ -58,6 +65,6 @@ const pending = await clerk.post(at(live, 'steps'), proposal, { 'idempotency-key
 await runtime.dispose()
 
 const storage = await transfer(build, state, (stored) => stored.get('/?object=stored/treasury.0'))
-const fixture = { variables, keys, checkpoint, completed, live, batch, unknown, pending, storage }
+const fixture = { variables, keys, checkpoint, completed, live, batch, unknown, pending, rotated, storage }
 writeFileSync(new URL(`${process.argv[2]}.json.gz`, import.meta.url), gzipSync(JSON.stringify(fixture)), { flag: 'wx' })
 rmSync(state, { recursive: true })

@@ -16,7 +16,7 @@ const FIXTURES = readdirSync(new URL('.', import.meta.url)).filter((name) => nam
 
 test.each(FIXTURES)('what was stored in %s opens whole, and its runs go on', async (name) => {
   const fixture = JSON.parse(gunzipSync(readFileSync(new URL(name, import.meta.url))).toString())
-  const { variables, completed, live, batch = [], unknown, pending } = fixture
+  const { variables, completed, live, batch = [], unknown, pending, rotated } = fixture
   const state = tempFolder()
   await transfer(await workerBuild(), state, (storage) => storage.post('/', fixture.storage))
   const guard = await startGuard({ state, variables })
@@ -43,6 +43,17 @@ test.each(FIXTURES)('what was stored in %s opens whole, and its runs go on', asy
   expect((await app.post('/v1/runs', { stream: 'treasury' })).memory.lessons).toMatchObject([
     { lesson: 'Pay on Fridays.' },
   ])
+
+  await admin.delete(`/v1/keys/${(await dana.get('/v1/me')).key_id}`)
+  expect(await listAll(admin, '/v1/grants')).toMatchObject([{ status: 'revoked' }])
+  if (rotated) {
+    const successor = guard.client(rotated.last)
+    expect(await outcome(successor, 'GET', '/v1/me')).toBe('200')
+    await admin.delete(`/v1/keys/${rotated.first}`)
+    expect(await outcome(successor, 'GET', '/v1/me')).toBe('401 unauthenticated')
+    const appoint = (id: string) => outcome(admin, 'POST', '/v1/principals', { id, kind: 'human', roles: ['admin'] })
+    expect([await appoint('second'), await appoint('third')]).toEqual(['201', '409 second-admin-required'])
+  }
 
   await app.post(at(live, 'halt'))
   const keys = new TrustedKeys((await admin.get('/.well-known/jwks.json')).keys)

@@ -28,6 +28,7 @@ export const COMMANDS: CommandTable = {
   tenants: () => import('./tenants'),
   principals: () => import('./principals'),
   keys: () => import('./keys'),
+  changes: () => import('./changes'),
   grants: () => import('./grants'),
   secrets: () => import('./secrets'),
   whoami: member(status, 'whoami'),

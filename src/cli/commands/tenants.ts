@@ -23,7 +23,7 @@ const update = remoteCommand({
       type: 'string',
       choices: ['on', 'off'],
       required: true,
-      help: 'Whether someone other than its author must activate a policy',
+      help: 'Whether activating a policy, and letting someone act as a human, take two people',
     },
   },
   async run(guard, _, options) {

@@ -20,18 +20,24 @@ function Key({ view: { id, principal, environment, status, created_at, expires_a
         {environment && ` for ${environment}`} · {expires_at ? ['expiry ', <When time={expires_at} />] : 'no expiry'}
         {rotated_at && [' · rotated ', <When time={rotated_at} />]}
       </p>
-      {status === 'active' && (isAdmin || principal === me.id) && (
+      {(status === 'active' || rotated_at) && (isAdmin || principal === me.id) && (
         <div class="row">
-          <Confirm
-            label="Rotate"
-            warning="A new key replaces this one, and sessions that used it end."
-            action={principalPath(principal, 'keys', id, 'rotate')}
-          >
-            <Input label="Grace period" name="grace" hint="How long the old key still works, such as 1h." />
-          </Confirm>
+          {!rotated_at && (
+            <Confirm
+              label="Rotate"
+              warning={
+                principal === me.id
+                  ? 'A new key replaces this one, which works until you first use the new one.'
+                  : 'A new key replaces this one, and sessions that used it end.'
+              }
+              action={principalPath(principal, 'keys', id, 'rotate')}
+            >
+              <Input label="Grace period" name="grace" hint="How long the old key still works, such as 1h." />
+            </Confirm>
+          )}
           <Confirm
             label="Revoke"
-            warning="It stops working at once, along with its sessions and its steps that have not run."
+            warning="It stops at once, with the keys that it replaced or rotated into, and their sessions, waiting steps, approvals and grants."
             action={principalPath(principal, 'keys', id, 'revoke')}
           />
         </div>

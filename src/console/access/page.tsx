@@ -1,10 +1,11 @@
 import type { Page } from '../../api/common'
-import type { GrantView, PrincipalView } from '../../api/directory'
+import type { GrantView, HeldChange, PrincipalView } from '../../api/directory'
 import { pathTo, principalPath, withQuery } from '../paths'
 import { Action, Comment, Confirm } from '../ui/form'
 import { Badge, Card, Heading, LinkButton, Status, Table, When } from '../ui/parts'
 import { useViewer } from '../ui/viewer'
 import { titled } from '../ui/words'
+import { Changes } from './changes'
 import { Grants } from './grants'
 
 function StopSwitch() {
@@ -49,12 +50,13 @@ const Principals = ({ items, cursor }: Page<PrincipalView>) => (
 )
 
 interface Props {
+  readonly changes: Page<HeldChange> | undefined
   readonly principals: Page<PrincipalView> | undefined
   readonly grants: Page<GrantView>
   readonly allGrants: boolean
 }
 
-export const AccessPage = ({ principals, grants, allGrants }: Props) => (
+export const AccessPage = ({ changes, principals, grants, allGrants }: Props) => (
   <>
     <Heading
       title="Access"
@@ -63,6 +65,7 @@ export const AccessPage = ({ principals, grants, allGrants }: Props) => (
       Who may act, and with what extra rights.
     </Heading>
     <div class="stack">
+      {changes && changes.items.length > 0 && <Changes {...changes} />}
       <StopSwitch />
       <Grants {...grants} all={allGrants} />
       {principals && <Principals {...principals} />}

@@ -9,7 +9,7 @@ import { NewPrincipalPage, PrincipalPage } from './principal'
 const NEW_PRINCIPAL = 'Add a principal'
 
 /** The answer to the form itself, with no redirect: the key is never in an address, a cookie or a later page. */
-const showKey = (c: Visit, principal: string, key: string): Reply =>
+export const showKey = (c: Visit, principal: string, key: string): Reply =>
   page(c, 'New key', <NewKeyPage principal={principal} secret={key} />)
 
 export const principals = new Hono<ConsoleEnv>()
@@ -60,7 +60,8 @@ export const principals = new Hono<ConsoleEnv>()
     return showKey(c, principal, key)
   })
   .post('/principals/:id/keys/:key/rotate', async (c) => {
-    const body = { grace: given(c.var.form.grace) }
+    // If this page were lost, as to a second click, its reader would have neither key.
+    const body = { grace: given(c.var.form.grace), until_used: c.req.param('id') === c.var.viewer.me.id || undefined }
     const { principal, key } = await call(c, identity.rotateKey, { params: { id: c.req.param('key') }, body })
     return showKey(c, principal, key)
   })

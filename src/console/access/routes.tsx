@@ -1,4 +1,5 @@
 import { Hono } from 'hono'
+import { approveChange, listChanges, rejectChange } from '../../http/operations/changes'
 import { issueGrant, listGrants, revokeGrant } from '../../http/operations/grants'
 import { listPrincipals } from '../../http/operations/identity'
 import { startTenant, stopTenant } from '../../http/operations/tenant'
@@ -7,7 +8,7 @@ import { pathTo } from '../paths'
 import { attempt, done, page } from '../respond'
 import { NewGrantPage } from './grants'
 import { AccessPage } from './page'
-import { principals } from './principal-routes'
+import { principals, showKey } from './principal-routes'
 
 const ACCESS = pathTo('access')
 const NEW_GRANT = 'Issue a grant'
@@ -16,11 +17,12 @@ export const access = new Hono<ConsoleEnv>()
   .get('/', async (c) => {
     const { show, ...cursors } = c.req.query()
     const status = show === 'all' ? undefined : 'active'
-    const [people, grants] = await Promise.all([
+    const [changes, people, grants] = await Promise.all([
+      c.var.viewer.audits ? call(c, listChanges, { query: { cursor: cursors.changes } }) : undefined,
       c.var.viewer.audits ? call(c, listPrincipals, { query: { cursor: cursors.principals } }) : undefined,
       call(c, listGrants, { query: { status, cursor: cursors.grants } }),
     ])
-    return page(c, 'Access', <AccessPage principals={people} grants={grants} allGrants={!status} />)
+    return page(c, 'Access', <AccessPage changes={changes} principals={people} grants={grants} allGrants={!status} />)
   })
   .post('/stop', async (c) => {
     await call(c, stopTenant, { body: { comment: given(c.var.form.comment) } })
@@ -48,5 +50,14 @@ export const access = new Hono<ConsoleEnv>()
   .post('/grants/:id/revoke', async (c) => {
     await call(c, revokeGrant, { params: c.req.param() })
     return done(c, ACCESS, 'The grant is revoked.')
+  })
+  .post('/changes/:id/approve', async (c) => {
+    const { intent, key } = await call(c, approveChange, { params: c.req.param() })
+    if (key && intent.type === 'principal.created') return showKey(c, intent.terms.id, key)
+    return key && 'principal' in intent ? showKey(c, intent.principal, key) : done(c, ACCESS, 'The change is made.')
+  })
+  .post('/changes/:id/reject', async (c) => {
+    await call(c, rejectChange, { params: c.req.param() })
+    return done(c, ACCESS, 'The change is rejected.')
   })
   .route('/', principals)

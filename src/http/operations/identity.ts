@@ -19,6 +19,7 @@ import * as issuers from '../../directory/issuers'
 import * as keys from '../../directory/keys'
 import * as principals from '../../directory/principals'
 import { readPolicy } from '../../directory/records'
+import * as rotations from '../../directory/rotation'
 import { holdsAny } from '../../engine/directory'
 import { ADMIN, AUDITOR, operation } from '../operation'
 import { paged } from '../routing'
@@ -35,7 +36,11 @@ export const whoAmI = operation({
   }),
   async handle(session) {
     const { id, key, environment } = session.caller
-    return { ...(await principals.getPrincipal(session, id)), key_id: key, environment }
+    return {
+      ...(await principals.getPrincipal(session, id)),
+      key_id: key?.startsWith(issuers.ISSUER_PREFIX) ? null : key,
+      environment,
+    }
   },
 })
 
@@ -120,7 +125,7 @@ export const restorePrincipal = operation({
   body: brake,
   reply: principalView,
   async handle(session, { params: { id }, body: { comment = '' } }) {
-    await principals.setPrincipalStatus(session, id, 'active', { comment })
+    await principals.restorePrincipal(session, id, { comment })
     return principals.getPrincipal(session, id)
   },
 })
@@ -160,14 +165,14 @@ export const rotateKey = operation({
   body: rotation,
   reply: createdKey,
   created: true,
-  handle: (session, { params, body }) => keys.rotateKey(session, params.id, body.grace),
+  handle: (session, { params, body }) => rotations.rotateKey(session, params.id, body),
 })
 
 export const revokeKey = operation({
   method: 'DELETE',
   path: '/v1/keys/{id}',
-  summary: 'Revoke a key, and the steps it proposed that have not run',
-  who: 'that key, admin',
+  summary: 'Revoke a key and its line, with their waiting steps, approvals and grants',
+  who: 'that key or a successor that it made, admin',
   handle: (session, { params }) => keys.revokeKey(session, params.id),
 })
 

@@ -1,5 +1,6 @@
 import * as abilities from './abilities'
 import * as audit from './audit'
+import * as changes from './changes'
 import * as grants from './grants'
 import * as identity from './identity'
 import * as memory from './memory'
@@ -16,6 +17,7 @@ export * as ROOT_OPERATIONS from './root'
 export const OPERATIONS = {
   ...tenant,
   ...identity,
+  ...changes,
   ...policies,
   ...grants,
   ...runs,

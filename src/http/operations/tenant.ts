@@ -4,10 +4,8 @@ import { brake } from '../../api/runs'
 import { currentTenant, type Session } from '../../directory/change'
 import * as secrets from '../../directory/secrets'
 import { requireSecondHuman, setStopped, viewTenant } from '../../directory/tenants'
-import { ADMIN, AUDITOR, operation } from '../operation'
+import { ADMIN, AUDITOR, HUMAN_ADMIN, operation } from '../operation'
 import { paged } from '../routing'
-
-const HUMAN_ADMIN = { ...ADMIN, human: true, who: 'a human admin' } as const
 
 async function after(change: Promise<void>, session: Session): Promise<TenantView> {
   await change
