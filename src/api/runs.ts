@@ -118,6 +118,7 @@ export type WebhookType =
   | 'step.violated'
   | 'rollback.failed'
   | 'grant.needed'
+  | 'principal.suspended'
   | 'run.escalated'
   | 'run.ended'
   | 'lesson.pending'

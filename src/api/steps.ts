@@ -26,6 +26,7 @@ export const proposal = z.strictObject({
   args: jsonObject.default({}),
   justification: z.string().max(10_000).optional(),
   contract: z.string().max(128).optional().describe('The contract hash that the agent believes it acts under.'),
+  rejoin: z.boolean().optional().describe('If the same proposal was sent with this and is unfinished, give that step.'),
 })
 
 export const approval = z
@@ -91,6 +92,8 @@ export const stepView = z
     resource: z.string().nullable().optional(),
     justification: z.string().nullable().optional(),
     result: json.optional(),
+    content: z.array(json).optional().describe('The MCP content blocks that stood beside a structured result.'),
+    abridged: z.literal(true).optional().describe('In a batch with no room left: read the step for its result.'),
     error: z.string().optional(),
     late: reportFields.optional().describe('A report that came after the step was `unknown`.'),
     waited: z

@@ -24,50 +24,71 @@ export function decodeText(bytes: ArrayBuffer | Uint8Array): string {
   }
 }
 
-/** Parses JSON from outside, refusing whatever could not be hashed, or passed on, exactly as it was sent. */
-export function parseJson(text: string): Json {
+export type JsonPath = readonly (string | number)[]
+
+/**
+ * Parses JSON from outside, refusing whatever could not be hashed, or passed on, exactly as it was sent. What
+ * `isOutcome` has already happened and cannot be refused, so there a number that would be rounded becomes a string of
+ * its digits, and half a surrogate pair is replaced.
+ */
+export function parseJson(text: string, isOutcome: (path: JsonPath) => boolean = () => false): Json {
   let value: Json
   try {
     value = JSON.parse(text)
   } catch (error) {
     throw new Problem('malformed', `The text is not JSON: ${messageOf(error)}`)
   }
-  if (!inspect(value, 1)) return value
-  refuseInexactNumbers(text)
-  // -0 would be stored and sent on as 0, and a rule can tell them apart by dividing.
-  return JSON.parse(text, (_, member) => (member === 0 ? 0 : member))
-}
+  const quoted = quoteInexactNumbers(text)
+  const path: (string | number)[] = []
 
-/** Checks depth and strings. True if some number is large enough to have been rounded, or is -0. */
-function inspect(value: Json, depth: number): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER || Object.is(value, -0)
-  if (typeof value === 'string' && !value.isWellFormed()) {
+  function whole(string: string): string {
+    if (string.isWellFormed() || isOutcome(path)) return string.toWellFormed()
     throw new Problem('malformed', 'A JSON string holds half of a surrogate pair.')
   }
-  if (typeof value !== 'object' || value === null) return false
-  if (depth > LIMITS.jsonDepth)
-    throw new Problem('too-deep', `JSON is nested past the depth limit of ${LIMITS.jsonDepth}.`)
-  let large = false
-  for (const child of isObject(value) ? [...Object.keys(value), ...Object.values(value)] : value)
-    large = inspect(child, depth + 1) || large
-  return large
-}
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?[\d.]+(?:[eE][+-]?\d+)?)/g
-
-function refuseInexactNumbers(text: string): void {
-  for (const [, literal] of text.matchAll(STRING_OR_NUMBER)) {
-    if (literal !== undefined && isInexact(literal)) {
-      const shown = literal.slice(0, 40)
-      throw new Problem('inexact-number', `The number ${shown} is too large to hold exactly. Send it as a string.`)
-    }
+  function rounded(number: number, literal: string): Json {
+    // C and PHP print a double to 17 digits, and the same double is meant.
+    const isDouble = Math.abs(number) <= Number.MAX_SAFE_INTEGER && number.toPrecision(17) === literal
+    if (isOutcome(path)) return isDouble ? number : literal
+    const detail = `The number ${literal.slice(0, 40)} has too many digits to hold exactly. Send it as a string.`
+    throw new Problem('inexact-number', detail)
   }
+
+  function member(key: string | number, parsed: Json, written: Json): Json {
+    path.push(key)
+    const checked = check(parsed, (written as JsonObject)[key] as Json)
+    path.pop()
+    return checked
+  }
+
+  function check(parsed: Json, written: Json): Json {
+    if (typeof parsed === 'string') return whole(parsed)
+    // -0 would be stored and sent on as 0, and a rule can tell them apart by dividing.
+    if (typeof parsed === 'number') return typeof written === 'string' ? rounded(parsed, written) : parsed || 0
+    if (typeof parsed !== 'object' || parsed === null) return parsed
+    if (path.length >= LIMITS.jsonDepth)
+      throw new Problem('too-deep', `JSON is nested past the depth limit of ${LIMITS.jsonDepth}.`)
+    if (!isObject(parsed)) return parsed.map((item, index) => member(index, item, written))
+    return Object.fromEntries(Object.entries(parsed).map(([key, item]) => [whole(key), member(key, item, written)]))
+  }
+
+  return check(value, quoted === text ? value : JSON.parse(quoted))
 }
 
-/** Past 2^53 only a short form such as `1e21` passes: it never claimed to be an exact integer. */
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|(-?\d[\d.]*(?:[eE][+-]?\d+)?)/g
+
+/** Rewrites JSON text so that parsing it loses no digit. */
+export const quoteInexactNumbers = (text: string): string =>
+  text.replace(STRING_OR_NUMBER, (token, literal?: string) => (literal && isInexact(literal) ? `"${literal}"` : token))
+
+const significantDigits = (literal: string): string =>
+  /[1-9](?:\d*[1-9])?/.exec(literal.replace(/e.*|\./gi, ''))?.[0] ?? ''
+
+/** Whether a double loses some of a literal. Past 2^53 only a short form such as `1e21` passes: it claims no more. */
 export function isInexact(literal: string): boolean {
   const size = Math.abs(Number(literal))
-  return size > Number.MAX_SAFE_INTEGER && (size === Infinity || !/^[+-]?[\d.]{1,15}e/i.test(literal))
+  if (size > Number.MAX_SAFE_INTEGER) return size === Infinity || !/^[+-]?[\d.]{1,15}e/i.test(literal)
+  return significantDigits(literal) !== significantDigits(String(size))
 }
 
 /** A character as JSON's `\u` escapes, to show one that would otherwise be unseen. */

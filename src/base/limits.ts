@@ -34,6 +34,11 @@ export const LIMITS = {
   proofBytes: 8 * MiB,
   waitSeconds: 60,
   unsealedBytes: 256 * MiB,
-  upstreamReplyBytes: 512 * KiB,
+  /** Room for a screenshot of 1 MB in base64. */
+  upstreamReplyBytes: 1400 * KiB,
   upstreamSeconds: 120,
+  /** Cloudflare lets a request open six connections, and queues the rest where their timeouts would run on. */
+  connections: 6,
+  /** Of a batch's reply. The Worker holds it several times over. */
+  batchReplyBytes: 24 * MiB,
 } as const

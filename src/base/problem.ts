@@ -71,3 +71,7 @@ export class Problem extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
+
+/** An object marks the error. D1 only words it so. */
+export const isOverload = (error: unknown): boolean =>
+  Object(error).overloaded === true || /D1.* overloaded/.test(messageOf(error))

@@ -19,8 +19,8 @@ export interface Exchange {
 const MAX_REQUESTS = 100
 
 /**
- * Lends `use` the only `fetch` that leaves the guard: it checks the URL and follows no redirect. Passing a bound
- * rejects at once, whatever `use` is waiting for, and no connection outlives the call.
+ * Lends `use` the only `fetch` that leaves the guard: it checks the URL, follows no redirect and uses no cache.
+ * Passing a bound rejects at once, whatever `use` is waiting for, and no connection outlives the call.
  */
 export async function withExchange<Value>(bounds: Bounds, use: (exchange: Exchange) => Promise<Value>): Promise<Value> {
   const controller = new AbortController()
@@ -36,7 +36,7 @@ export async function withExchange<Value>(bounds: Bounds, use: (exchange: Exchan
     signal.throwIfAborted()
     const headers = new Headers(init.headers)
     headers.set('user-agent', `${PRODUCT.name}/${PRODUCT.version}`)
-    const reply = await fetch(url, { ...init, headers, redirect: 'manual', signal })
+    const reply = await fetch(url, { ...init, headers, redirect: 'manual', cache: 'no-store', signal })
     if (!reply.body) return reply
     const tooLarge = (): void => stop(`The reply is larger than the limit of ${bounds.maxBytes} bytes.`)
     return new Response(capped(reply.body, bounds.maxBytes, tooLarge), reply)

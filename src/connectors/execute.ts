@@ -29,14 +29,13 @@ export async function execute(call: Call, network: Network): Promise<Outcome> {
     call.secret ? withoutSecret(value, call.secret.value.trim()) : value
   // Cut only after cleaning, or the cut could leave a part of the secret that no longer matches.
   const brief = (text: string): string => clean(text).slice(0, LIMITS.messageLength).toWellFormed()
-  if ('result' in outcome) return storable(clean(outcome.result))
-  return 'error' in outcome ? { error: brief(outcome.error) } : { unknown: brief(outcome.unknown) }
-}
-
-/** Escapes can make a result several times larger than its reply, and it must fit wherever a reported one would. */
-function storable(result: Json): Outcome {
-  if (!isLongerThan(JSON.stringify(result), LIMITS.bodyBytes)) return { result }
-  return { unknown: `As JSON, the reply is larger than the limit of ${LIMITS.bodyBytes} bytes.` }
+  const { result = null, content, doubt, error, unknown } = outcome
+  if (error !== undefined) return { error: brief(error) }
+  if (unknown !== undefined) return { unknown: brief(unknown) }
+  const cleaned = { result: clean(result), content: content && clean(content), doubt: doubt && brief(doubt) }
+  // Escapes can make a result several times larger than its reply.
+  if (!isLongerThan(JSON.stringify([call.args, cleaned]), LIMITS.stepBytes)) return cleaned
+  return { unknown: `As JSON, the args and the reply are larger than a step's limit of ${LIMITS.stepBytes} bytes.` }
 }
 
 /** Throws only if the action was not sent. */

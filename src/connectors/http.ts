@@ -2,7 +2,7 @@ import type { JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import type { HttpExecutor } from '../policy/format'
 import type { Bounds } from './exchange'
-import { exactJson, isRefusal, type Outcome } from './outcome'
+import { doubtAbout, isRefusal, jsonIn, type Outcome } from './outcome'
 import { boundedFetch } from './request'
 
 /** Throws only if nothing was sent. */
@@ -35,8 +35,10 @@ function withQuery(url: string, args: JsonObject): string {
 
 function outcomeOf({ status, text }: { status: number; text: string }): Outcome {
   if (status >= 200 && status < 300) {
-    const value = text === '' ? null : exactJson(text)
-    return { result: value === undefined ? text : value }
+    const value = text === '' ? null : jsonIn(text)
+    const result = value === undefined ? text : value
+    const doubt = status === 202 ? 'The upstream answered 202: it took the request, and may not have acted.' : undefined
+    return { result, doubt: doubt ?? doubtAbout(result) }
   }
   if (status < 400) return { unknown: `The upstream answered ${status}, and redirects are not followed.` }
   const message = `The upstream answered ${status}${text ? `: ${text}` : '.'}`

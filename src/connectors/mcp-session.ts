@@ -1,4 +1,5 @@
 import { Client, isJSONRPCRequest, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import { quoteInexactNumbers } from '../base/json'
 import { PRODUCT } from '../base/product'
 import { type Bounds, type Exchange, withExchange } from './exchange'
 
@@ -9,6 +10,8 @@ interface Server {
   readonly headers: Record<string, string>
   /** Sees each request on its way out. */
   readonly onRequest?: (init: RequestInit) => void
+  /** Whether the next reply must keep every digit, which the library's parser would not. */
+  readonly exact?: () => boolean
 }
 
 /** Fails a request whose reply stream ends with no answer. The library would wait for the deadline. */
@@ -22,9 +25,24 @@ class Transport extends StreamableHTTPClientTransport {
   }
 }
 
+/** Works line by line, on JSON and on events alike, since no JSON string spans two. An event's id is not JSON. */
+function withExactNumbers(body: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+  const rewrite = (text: string): string => text.replace(/^(?!id:)[^\r\n]+/gm, quoteInexactNumbers)
+  let partial = ''
+  const lines = new TransformStream<string, string>({
+    transform(chunk, stream) {
+      const end = Math.max(chunk.lastIndexOf('\n'), chunk.lastIndexOf('\r')) + 1
+      if (end > 0) stream.enqueue(rewrite(partial + chunk.slice(0, end)))
+      partial = end > 0 ? chunk.slice(end) : partial + chunk
+    },
+    flush: (stream) => stream.enqueue(rewrite(partial)),
+  })
+  return body.pipeThrough(new TextDecoderStream()).pipeThrough(lines).pipeThrough(new TextEncoderStream())
+}
+
 /** Connects to an MCP server of any revision for the length of `use`, all within one bounded exchange. */
 export async function withMcpSession<Value>(
-  { url, headers, onRequest }: Server,
+  { url, headers, onRequest, exact }: Server,
   bounds: Bounds,
   use: (client: Client, options: { timeout: number }) => Promise<Value>,
 ): Promise<Value> {
@@ -50,7 +68,8 @@ export async function withMcpSession<Value>(
         if (wantsNews) return new Response(null, { status: 405 })
         exchange.signal.throwIfAborted()
         onRequest?.(init)
-        return exchange.fetch(target, init)
+        const reply = await exchange.fetch(target, init)
+        return reply.ok && reply.body && exact?.() ? new Response(withExactNumbers(reply.body), reply) : reply
       },
     })
   }

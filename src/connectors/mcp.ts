@@ -6,11 +6,11 @@ import {
   SdkHttpError,
   type Tool,
 } from '@modelcontextprotocol/client'
-import type { JsonObject } from '../base/json'
+import type { Json, JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import type { Bounds } from './exchange'
 import { withMcpSession } from './mcp-session'
-import { exactJson, isRefusal, type Outcome } from './outcome'
+import { doubtAbout, isRefusal, jsonIn, type Outcome } from './outcome'
 
 /** JSON-RPC's counterparts of a 4xx: unreadable, invalid, no such method, bad params, and MCP's own on headers. */
 const REFUSAL_CODES = new Set([-32700, -32600, -32601, -32602, -32020, -32021, -32022])
@@ -26,12 +26,16 @@ export async function callMcp(
     sent ||= typeof body === 'string' && JSON.parse(body).method === 'tools/call'
   }
   try {
-    const reply = await withMcpSession({ url, headers, onRequest }, bounds, async (client, options) => {
-      // Given a definition, the library does not repeat a call whose headers the server refused.
-      const toolDefinition = { name: tool, inputSchema: await inputSchemaOf(tool, client, options) }
-      return client.callTool({ name: tool, arguments: args }, { ...options, toolDefinition })
-    })
-    return outcomeOf(reply)
+    const reply = await withMcpSession(
+      { url, headers, onRequest, exact: () => sent },
+      bounds,
+      async (client, options) => {
+        // Given a definition, the library does not repeat a call whose headers the server refused.
+        const toolDefinition = { name: tool, inputSchema: await inputSchemaOf(tool, client, options) }
+        return client.callTool({ name: tool, arguments: args }, { ...options, toolDefinition })
+      },
+    )
+    return reply.isError ? failureOf(reply, tool) : successOf(reply)
   } catch (error) {
     if (!sent) return { error: `The tool was not called, because the MCP handshake failed: ${messageOf(error)}` }
     const refused =
@@ -48,20 +52,33 @@ async function inputSchemaOf(tool: string, client: Client, options: RequestOptio
   return listed?.tools.find(({ name }) => name === tool)?.inputSchema ?? { type: 'object' }
 }
 
-function outcomeOf({ isError, content, structuredContent }: CallToolResult): Outcome {
-  const texts = content.flatMap((block) => (block.type === 'text' ? [block.text] : []))
-  if (isError) return { error: texts.join('\n') || JSON.stringify(structuredContent) || 'The tool reported an error.' }
+const textsOf = ({ content }: CallToolResult): string[] =>
+  content.flatMap((block) => (block.type === 'text' ? [block.text] : []))
 
-  // The library has already rounded any huge number, so such a value gives way to the text beside it.
-  const structured = structuredContent === undefined ? undefined : exactJson(JSON.stringify(structuredContent))
-  if (structured !== undefined) return { result: structured }
+/** Server libraries turn any exception into `isError`, also one that was thrown after the tool had acted. */
+function failureOf(reply: CallToolResult, tool: string): Outcome {
+  const message = textsOf(reply).join('\n') || JSON.stringify(reply.structuredContent) || 'The tool reported an error.'
+  // What the official libraries say, in the same way, of a call that they did not pass to the tool.
+  const said = message.replace('MCP error -32602: ', '')
+  const refused =
+    [`Tool ${tool} not found`, `Tool ${tool} disabled`, `Unknown tool: ${tool}`].includes(said) ||
+    said.startsWith(`Input validation error: Invalid arguments for tool ${tool}:`)
+  return refused ? { error: message } : { unknown: message }
+}
 
-  const [text] = texts
-  if (text !== undefined && content.length === 1) {
-    const value = exactJson(text)
-    return { result: typeof value === 'object' && value !== null ? value : text.toWellFormed() }
+function successOf(reply: CallToolResult): Outcome {
+  const [content, structured] = [reply.content, reply.structuredContent].map((part) => jsonIn(JSON.stringify(part)))
+  if (!Array.isArray(content) || (structured === undefined) !== (reply.structuredContent === undefined))
+    return { unknown: 'The tool answered with JSON that is nested too deeply to keep.' }
+  const [text] = content.length === 1 ? textsOf(reply) : []
+  const parsed = text === undefined ? undefined : jsonIn(text)
+  const done = (result: Json): Outcome => ({ result, doubt: doubtAbout(result) })
+
+  if (structured === undefined) {
+    if (text === undefined) return done(content)
+    return done(typeof parsed === 'object' && parsed !== null ? parsed : text.toWellFormed())
   }
-  const blocks = exactJson(JSON.stringify(content))
-  if (blocks !== undefined && (structuredContent === undefined || content.length > 0)) return { result: blocks }
-  return { unknown: 'The tool answered with JSON that is too deep, or has a number too large, to keep exactly.' }
+  // Most servers repeat the structured result as text, for older clients.
+  const addsNothing = content.length === 0 || JSON.stringify(parsed) === JSON.stringify(structured)
+  return addsNothing ? done(structured) : { ...done(structured), content }
 }

@@ -1,15 +1,26 @@
-import { type Json, parseJson } from '../base/json'
+import { isObject, type Json, parseJson } from '../base/json'
+import type { Outcome } from '../engine/steps/report'
 
-/** `error` says that the action did not take effect. Whenever it may have, the outcome is `unknown`. */
-export type Outcome = { result: Json } | { error: string } | { unknown: string }
+export type { Outcome }
 
-/** The value that a text holds, or undefined if it is not JSON that the guard can keep exactly. */
-export function exactJson(text: string): Json | undefined {
+/** The value that a reply holds, or undefined if it is not JSON within the limit on depth. */
+export function jsonIn(text: string): Json | undefined {
   try {
-    return parseJson(text)
+    return parseJson(text, () => true)
   } catch {
     return undefined
   }
 }
 
 export const isRefusal = (status: number): boolean => status >= 400 && status < 500
+
+const isEmpty = (value: Json | undefined): boolean =>
+  !value || (typeof value === 'object' && Object.keys(value).length === 0)
+
+/** Many APIs, Slack's and GraphQL's among them, answer a failure with 200. */
+export function doubtAbout(body: Json): string | undefined {
+  if (!isObject(body)) return undefined
+  const { ok, success, error, errors } = body
+  if (ok !== false && success !== false && isEmpty(error) && isEmpty(errors)) return undefined
+  return `The upstream's reply denies success: ${JSON.stringify(body)}`
+}

@@ -90,6 +90,23 @@ function openRun(tx: Transaction, command: OpenCommand): RunView | Problem {
   return viewRun(context)
 }
 
+const QUERIES = {
+  getRun: reads(getRun),
+  getStep: reads(getStep),
+  getContext: reads(getContext),
+  getAbilities: reads(getAbilities),
+  reviewStep: reads(reviewStep),
+  listSteps: reads(listSteps),
+  listContracts: reads(listContracts),
+  inbox,
+  listRuns,
+  listLessons,
+  activity,
+  grantUses,
+}
+
+export const isQuery = ({ type }: Pick<Command, 'type'>): boolean => Object.hasOwn(QUERIES, type)
+
 /** Everything that can be asked of a stream. */
 export const HANDLERS = {
   open: openRun,
@@ -114,18 +131,7 @@ export const HANDLERS = {
   recover,
   haltRecovered,
 
-  getRun: reads(getRun),
-  getStep: reads(getStep),
-  getContext: reads(getContext),
-  getAbilities: reads(getAbilities),
-  reviewStep: reads(reviewStep),
-  listSteps: reads(listSteps),
-  listContracts: reads(listContracts),
-  inbox,
-  listRuns,
-  listLessons,
-  activity,
-  grantUses,
+  ...QUERIES,
   pin,
 
   // Only the guard sends these, with no caller.

@@ -49,6 +49,15 @@ export class RunContext {
   }
 
   step(id: string): Step {
+    return this.withArgs(this.storedStep(id))
+  }
+
+  withArgs(step: Step): Step {
+    return step.argsApart && !step.args ? { ...step, args: this.tables.args.get(step.id) } : step
+  }
+
+  /** Without args that are stored apart. */
+  storedStep(id: string): Step {
     const step = this.tables.steps.get(id)
     if (step) return step
     if (this.ended) throw new Problem('run-ended', `The run is ${this.run.status}, and its steps have been erased.`)

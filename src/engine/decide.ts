@@ -1,4 +1,3 @@
-import { memoised } from '../base/cache'
 import { Problem, type ProblemData } from '../base/problem'
 import type { Head } from '../receipts/format'
 import { type Call, HANDLERS } from './commands'
@@ -24,8 +23,7 @@ export interface Decision {
  * all that should happen as data. An error other than a refusal is thrown, and then nothing is to be kept.
  */
 export function decide(state: State, head: Head, world: World, calls: readonly Call[]): Decision {
-  // The calls of a batch read the same rows.
-  const draft = new Draft({ get: memoised((key: string) => state.get(key)), scan: (...range) => state.scan(...range) })
+  const draft = new Draft(state)
   const { runs } = new StreamTables(draft)
   const decision = {
     replies: [] as Reply[],

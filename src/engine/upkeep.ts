@@ -6,9 +6,9 @@ import type { Tenant } from './directory'
 import { runsToEnd } from './queries/stream'
 import type { Errand } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
-import { ERRANDS, errandKey, StreamTables } from './state/tables'
+import { ERRANDS, errandKey, RunTables, StreamTables } from './state/tables'
 import { isSuperseded } from './timers'
-import type { Transaction } from './transaction'
+import type { Execution, Transaction } from './transaction'
 
 // What a stream needs done when nobody is calling it. The host asks what is due, and decides those calls like any other.
 
@@ -66,6 +66,14 @@ export const interruptedCalls = (state: State): Call[] =>
     caller: null,
     command: { type: 'executed', run, step, unknown: 'The guard restarted while it was performing this.' },
   }))
+
+/** Why a call that was allowed must not leave after all, as when a brake came while it waited for a connection. */
+export function brakeOn(state: State, tenant: Tenant, { run, step }: Execution): string | undefined {
+  const { status, undoes } = new RunTables(new Draft(state), run).steps.get(step) ?? {}
+  if (status !== 'running') return 'The run ended first'
+  if (tenant.stopped) return 'The tenant was stopped first'
+  return !undoes && tablesOf(state).runs.get(run)?.status === 'paused' ? 'The run was paused first' : undefined
+}
 
 const RETRY_AFTER = [SECOND, 5 * SECOND, 30 * SECOND, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 6 * HOUR, 12 * HOUR]
 

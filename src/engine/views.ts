@@ -1,7 +1,7 @@
 import type { RunSummary, RunView } from '../api/runs'
 import type { StepView } from '../api/steps'
 import { isoTime } from '../base/duration'
-import { redact } from '../policy/redact'
+import { redact, redactBeside } from '../policy/redact'
 import { executorRefusal, readsPayloads } from './access'
 import type { RunContext } from './context'
 import type { Identity } from './directory'
@@ -12,7 +12,7 @@ import { approvedBy, verdictOf } from './steps/status'
 export function viewStep(context: RunContext, step: Step, viewer: Identity | undefined): StepView {
   const contract = context.stream.contract(step.action)
   const reads = viewer !== undefined && readsPayloads(context, step, viewer)
-  const { result, error, late } = reads ? outcomeFor(context, step, viewer) : {}
+  const { result, content, error, late } = reads ? outcomeFor(context, step, viewer) : {}
   return {
     id: step.id,
     run: context.run.id,
@@ -26,10 +26,11 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
       message: reads ? message : 'Shown to those who may read this step.',
     })),
     evidence: step.evidence,
-    args: reads && !hidesArgs(context, step, viewer) ? step.args : undefined,
+    args: reads && !hidesArgs(context, step, viewer) ? context.withArgs(step).args : undefined,
     resource: reads ? (step.resource ?? null) : undefined,
     justification: reads ? (step.justification ?? null) : undefined,
     result,
+    content,
     error,
     late,
     waited: hasWaited(step) || undefined,
@@ -65,15 +66,21 @@ const hidesArgs = (context: RunContext, step: Step, viewer: Identity): boolean =
   executorRefusal(context, context.contractOf(step), step, viewer) !== undefined
 
 /** An agent sees a result only once it is verified, or in order to verify it, and never its redacted paths. */
-function outcomeFor(context: RunContext, step: Step, viewer: Identity): Pick<StepView, 'result' | 'error' | 'late'> {
-  const { result = null, error, late, status } = step
+function outcomeFor(
+  context: RunContext,
+  step: Step,
+  viewer: Identity,
+): Pick<StepView, 'result' | 'content' | 'error' | 'late'> {
+  const { result = null, content, error, late, status } = step
   const { verifier, document } = context.stream.contract(step.action) ?? {}
-  if (!isAgent(context, step, viewer)) return { result, error, late }
+  if (!isAgent(context, step, viewer)) return { result, content: content && [...content], error, late }
   const verifies =
     status === 'verifying' && viewer.id !== step.proposer.id && viewer.roles.includes(verifier?.role ?? '')
   const hidden = document?.redact ?? []
+  const shown = status === 'verified' || verifies
   return {
-    result: status === 'verified' || verifies ? redact(result, hidden) : null,
+    result: shown ? redact(result, hidden) : null,
+    content: shown && content ? redactBeside(content, result, hidden) : undefined,
     // An error can quote a result, and a text has no paths to redact.
     error: hidden.length === 0 || viewer.id === step.claimant ? error : undefined,
   }

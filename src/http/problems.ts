@@ -1,5 +1,5 @@
 import type { ProblemBody } from '../api/common'
-import { PROBLEM_STATUS, Problem, type ProblemData } from '../base/problem'
+import { isOverload, PROBLEM_STATUS, Problem, type ProblemData } from '../base/problem'
 
 const TITLES = {
   400: 'Bad Request',
@@ -14,13 +14,12 @@ const TITLES = {
 } as const
 
 /** Whatever was not meant for the caller is hidden, and is never mistaken for a verdict. */
-export const asProblem = (error: unknown): Problem =>
-  error instanceof Problem
-    ? error
-    : new Problem(
-        'unavailable',
-        'The guard could not decide. Treat this as a refusal, and retry with the same Idempotency-Key.',
-      )
+export function asProblem(error: unknown): Problem {
+  if (error instanceof Problem) return error
+  const advice = 'Treat this as a refusal, and retry with the same Idempotency-Key'
+  if (!isOverload(error)) return new Problem('unavailable', `The guard could not decide. ${advice}.`)
+  return new Problem('unavailable', `The guard is overloaded. ${advice} after a pause.`, { retry_after: 10 })
+}
 
 export function problemBodyOf({ code, detail, extra }: ProblemData): ProblemBody {
   const status = PROBLEM_STATUS[code]

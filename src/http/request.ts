@@ -1,6 +1,6 @@
 import type { Context } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
-import { decodeText, type Json, parseJson } from '../base/json'
+import { decodeText, type Json, type JsonPath, parseJson } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import { type Env, platformOf } from '../platform'
@@ -23,10 +23,14 @@ export async function readText(c: Context): Promise<string> {
   return decodeText(await c.req.raw.arrayBuffer())
 }
 
+/** The `result` or `error` of a report, alone or in a batch. */
+const isReported = (path: JsonPath): boolean =>
+  ['result', 'error', 'unknown'].includes(String(path[path[0] === 'calls' ? 2 : 0]))
+
 /** An empty body counts as `{}`. */
 export async function readJson(c: Context): Promise<Json> {
   const text = await readText(c)
-  return text === '' ? {} : parseJson(text)
+  return text === '' ? {} : parseJson(text, isReported)
 }
 
 export const originOf = ({ req: { url } }: Context): string => url.slice(0, url.indexOf('/', 'https://'.length))

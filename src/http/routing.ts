@@ -6,7 +6,7 @@ import type { Command, CommandType, ReplyTo } from '../engine/commands'
 import { type Log, logName, parseRunId, type RunAddress } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
 import type { Stream } from '../policy/compile'
-import { ask, objectOf, Stale } from '../stream/client'
+import { ask, objectOf, retrying, Stale } from '../stream/client'
 import type { Address, Envelope, StreamApi } from '../stream/protocol'
 
 /** A refusal that rests on a cached view is checked against D1 before it is given. */
@@ -36,12 +36,12 @@ export async function streamOf(
   return (await readPolicy(platform.db, tenant.id, version))?.stream(name)
 }
 
-/** For what an object does without asking who is calling. Check that first. */
+/** For what an object does without asking who is calling. Check that first. All of it is safe to repeat. */
 export const withObject = <Result>(
   { platform, tenant }: Session,
   log: Log,
   use: (object: StreamApi, address: Address) => Promise<Result>,
-): Promise<Result> => use(objectOf(platform, tenant, log), { tenant: tenant.id, log: logOf(log) })
+): Promise<Result> => retrying(() => use(objectOf(platform, tenant, log), { tenant: tenant.id, log: logOf(log) }))
 
 export interface PageQuery {
   readonly cursor?: string | undefined

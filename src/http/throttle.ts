@@ -5,6 +5,7 @@ import type { Reply } from '../engine/decide'
 import { type Log, logName } from '../engine/ids'
 import { rateLimited } from '../engine/rate'
 import { send } from '../stream/client'
+import type { Envelope } from '../stream/protocol'
 
 /** Until when a caller is over a stream's rate, as its object last said. Only ever used to refuse. */
 const limited = new Cache<number>(10_000)
@@ -22,12 +23,13 @@ export async function sendCounted(
   log: Log,
   run: string | undefined,
   calls: () => Promise<Call[]>,
+  wait?: Envelope['wait'],
 ): Promise<Reply[]> {
   const key = session.idempotency?.key
   const isRepeat = key !== undefined && sent.get(key)
   if (!isRepeat) requireUnlimited(session, log, run)
   if (key) sent.set(key, true)
-  const replies = await send(session, log, await calls())
+  const replies = await send(session, log, await calls(), wait)
   const problems = replies.flatMap((reply) => ('problem' in reply ? [reply.problem] : []))
   for (const { code, extra: { until, per } = {} } of problems)
     if (code === 'rate-limited' && typeof until === 'number') limited.set(keyOf(session, log, per, run), until)

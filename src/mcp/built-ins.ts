@@ -37,25 +37,32 @@ const stepId = z.string().min(1).max(64).describe("The step's id.")
 const wait = builtIn(
   {
     name: WAIT,
-    description: 'Wait for a step that needs approval or verification, and get its result.',
+    description: 'Wait for a step that is running, or needs approval or verification, and get its result.',
     annotations: { readOnlyHint: true },
   },
-  // Clients commonly give up on a call after a minute.
   z.strictObject({ step: stepId, seconds: z.number().min(0).max(50).default(25).describe('How long to wait.') }),
-  async ({ call, run }, { step: id, seconds }) => {
-    const deadline = Date.now() + seconds * SECOND
-    const read = (step: string, query = {}): Promise<StepView> =>
-      call('GET /v1/runs/{run}/steps/{step}', { params: { run, step }, query })
-    let step = await read(id)
-    while (step.replaced_by || isUnderWay(step)) {
-      const { replaced_by: edited, status } = step
-      const left = Math.max(0, deadline - Date.now()) / SECOND
-      step = await (edited ? read(edited) : read(step.id, { wait: left, status }))
-      if (!edited && step.status === status) break
-    }
-    return { step }
-  },
+  async (access, { step, seconds }) => ({ step: await follow(access, step, seconds, isUnderWay) }),
 )
+
+/** Gives a step, or the approver's edit of it, once it no longer `waits` or the time is up. */
+export async function follow(
+  { call, run }: RunAccess,
+  id: string,
+  seconds: number,
+  waits: (step: StepView) => boolean,
+): Promise<StepView> {
+  const deadline = Date.now() + seconds * SECOND
+  const read = (step: string, query = {}): Promise<StepView> =>
+    call('GET /v1/runs/{run}/steps/{step}', { params: { run, step }, query })
+  let step = await read(id)
+  while (step.replaced_by || waits(step)) {
+    const { replaced_by: edited, status } = step
+    const left = Math.max(0, deadline - Date.now()) / SECOND
+    step = await (edited ? read(edited) : read(step.id, { wait: left, status }))
+    if (!edited && step.status === status) break
+  }
+  return step
+}
 
 const cancel = builtIn(
   { name: 'interlock_cancel', description: 'Withdraw a step that is still waiting, so that it never runs.' },

@@ -1,7 +1,7 @@
 import { type CallToolResult, type ContentBlock, isSpecType } from '@modelcontextprotocol/server'
 import type { ContractView } from '../api/runs'
 import type { StepView } from '../api/steps'
-import { isObject, type Json } from '../base/json'
+import { isObject } from '../base/json'
 import { editNotice } from '../sdk/model-tool'
 import { explain, isUnderWay } from '../sdk/step'
 
@@ -12,25 +12,33 @@ export const text = (value: string): ContentBlock => ({ type: 'text', text: valu
 /** A tool error, which the model reads, rather than a protocol error, which its client may keep from it. */
 export const refusal = (message: string): CallToolResult => ({ content: [text(message)], isError: true })
 
+/** Some clients show the model only `structuredContent`, so that says whatever the text does. */
 export function stepResult(step: StepView, contract: ContractView | undefined): CallToolResult {
   const { id, status, verdict, reasons, receipt } = step
   const summary = { step: id, status, verdict, reasons, receipt }
-  const { content, ...rest } =
-    status === 'verified'
-      ? verified(step.result ?? null, contract)
-      : { ...unverified(step), structuredContent: summary }
-  const notice = editNotice(step)
-  return { ...rest, content: notice ? [...content, text(notice)] : content, _meta: { 'interlock/step': summary } }
+  const message = isUnderWay(step)
+    ? `${explain(step)}\nDo not call it again. Call ${WAIT} with {"step": "${id}"}.`
+    : explain(step)
+  const unverified = isUnderWay(step) ? { content: [text(message)] } : refusal(message)
+  const result =
+    status === 'verified' ? verified(step, contract) : { ...unverified, structuredContent: { ...summary, message } }
+  return { ...withNotice(result, editNotice(step)), _meta: { 'interlock/step': summary } }
 }
 
-function verified(result: Json, contract: ContractView | undefined): CallToolResult {
-  const blocks: unknown[] = contract?.executor === 'mcp' && Array.isArray(result) ? result : []
-  if (blocks.length > 0 && blocks.every(isSpecType.ContentBlock)) return { content: blocks as ContentBlock[] }
-  const content = [text(typeof result === 'string' ? result : JSON.stringify(result))]
-  return isObject(result) ? { content, structuredContent: result } : { content }
+function verified({ result = null, content }: StepView, contract: ContractView | undefined): CallToolResult {
+  const blocks: readonly unknown[] = content ?? (contract?.executor === 'mcp' && Array.isArray(result) ? result : [])
+  const shown =
+    blocks.length > 0 && blocks.every(isSpecType.ContentBlock)
+      ? (blocks as ContentBlock[])
+      : [text(typeof result === 'string' ? result : JSON.stringify(result))]
+  return isObject(result) ? { content: shown, structuredContent: result } : { content: shown }
 }
 
-function unverified(step: StepView): CallToolResult {
-  if (!isUnderWay(step)) return refusal(explain(step))
-  return { content: [text(`${explain(step)}\nDo not call it again. Call ${WAIT} with {"step": "${step.id}"}.`)] }
+function withNotice(result: CallToolResult, notice: string | undefined): CallToolResult {
+  if (!notice) return result
+  const { content, structuredContent } = result
+  const structured = isObject(structuredContent) && {
+    structuredContent: { ...structuredContent, interlock_notice: notice },
+  }
+  return { ...result, content: [...content, text(notice)], ...structured }
 }

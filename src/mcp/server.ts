@@ -1,11 +1,12 @@
 import { type CallToolResult, Server, type Tool } from '@modelcontextprotocol/server'
 import type { ContractView } from '../api/runs'
+import type { StepView } from '../api/steps'
 import type { JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import { PRODUCT } from '../base/product'
 import { isUnanswered, UNANSWERED } from '../sdk/errors'
 import { modelTool, proposalOf } from '../sdk/model-tool'
-import { BUILT_INS, type RunAccess } from './built-ins'
+import { BUILT_INS, follow, type RunAccess } from './built-ins'
 import { heartbeat } from './heartbeat'
 import { refusal, stepResult } from './results'
 
@@ -50,6 +51,11 @@ const toolOf = (contract: ContractView): Tool => ({
   annotations: { readOnlyHint: contract.effect === 'read', destructiveHint: contract.effect === 'irreversible' },
 })
 
+/** In seconds. Clients give up after a minute and call again, so before then the model gets a step to wait on. */
+const PATIENCE = 45
+
+const isRunning = ({ status }: StepView): boolean => status === 'running'
+
 async function callTool(toolbox: Toolbox, name: string, input: JsonObject): Promise<CallToolResult> {
   const { call, run, contracts } = toolbox
   const contractOf = (wanted: string): ContractView | undefined => contracts.find(({ action }) => action === wanted)
@@ -63,6 +69,7 @@ async function callTool(toolbox: Toolbox, name: string, input: JsonObject): Prom
   const contract = contractOf(name)
   if (contract && !isGuardExecuted(contract)) return refusal(`The guard does not perform ${name}, so it is not a tool.`)
   // A name that is not the caller's is proposed all the same, so that the attempt is receipted and monitors count it.
-  const step = await call('POST /v1/runs/{run}/steps', { params: { run }, body: proposalOf(name, input) })
-  return stepResult(step, contract)
+  const body = { ...proposalOf(name, input), rejoin: true }
+  const step = await call('POST /v1/runs/{run}/steps', { params: { run }, query: { wait: 0 }, body })
+  return stepResult(isRunning(step) ? await follow(toolbox, step.id, PATIENCE, isRunning) : step, contract)
 }

@@ -89,6 +89,7 @@ const whereTheyApply = z
     payload_hash: hash,
     grant: z.string(),
     approved_by: z.array(z.string()),
+    asked: z.array(z.string()).describe('On an answer to a request: the rules that asked for it.'),
     key: z.string().describe("On an approver's answer or a change to the tenant: the id of the credential used."),
     change: z.string().describe('The held change that this one carries out.'),
     obligations: z.array(z.string()),

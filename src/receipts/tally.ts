@@ -6,15 +6,15 @@ export type Count = readonly [metric: Metric, name: string, value: number]
 /** What one receipt adds to the statistics. They come from receipts alone, so an auditor can recount them. */
 export function tally(receipt: Receipt): Count[] {
   const { type, status = '', verdict = '', rules = [], principal, decision = '', action = '', waited_ms = 0 } = receipt
-  const each = (metric: Metric): Count[] => rules.map((rule) => [metric, rule, 1])
+  const each = (metric: Metric, ids = rules): Count[] => ids.map((rule) => [metric, rule, 1])
   const counts: Count[] = []
   const decided = type === 'step.proposed' || type === 'step.decided' || type === 'step.verification'
 
   if (type === 'step.proposed') counts.push(['verdict', verdict, 1])
   if (type === 'step.proposed' && verdict === 'deny') counts.push(['denied_principal', principal, 1])
-  if (decided && status === 'denied') counts.push(...each('denied_by_rule'))
+  if ((decided || type === 'step.approved') && status === 'denied') counts.push(...each('denied_by_rule'))
   if (decided && status === 'pending') counts.push(...each('asked_by_rule'))
-  if (type === 'step.approved') counts.push(...each('approved_by_rule'))
+  if (type === 'step.approved') counts.push(...each('approved_by_rule', receipt.asked))
   if (type === 'step.verification' && decision !== 'mismatch') {
     counts.push([decision === 'agree' ? 'verifier_agreed' : 'verifier_refused', principal, 1])
   }

@@ -70,7 +70,7 @@ export interface Routes {
   'POST /v1/runs/{run}/halt': Brakes<runs.RunView>
   'GET /v1/inbox': Lists<runs.InboxItem, { stream?: string; kind?: runs.TaskKind }>
 
-  'POST /v1/runs/{run}/steps': Takes<typeof steps.proposal, Step>
+  'POST /v1/runs/{run}/steps': Takes<typeof steps.proposal, Step> & { query: { wait?: number } }
   'POST /v1/runs/{run}/batch': Takes<typeof steps.batch, z.output<typeof steps.batchReply>>
   'GET /v1/runs/{run}/steps': Lists<Step>
   'GET /v1/runs/{run}/steps/{step}': { query: { wait?: number; status?: steps.StepStatus }; reply: Step }

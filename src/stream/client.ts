@@ -1,8 +1,8 @@
 import { logError } from '../base/log'
-import { Problem } from '../base/problem'
+import { isOverload, Problem } from '../base/problem'
 import type { Session } from '../directory/change'
 import { logsOf, type TenantRecord } from '../directory/records'
-import type { Call, Command, CommandType, ReplyTo } from '../engine/commands'
+import { type Call, type Command, type CommandType, isQuery, type ReplyTo } from '../engine/commands'
 import type { Reply } from '../engine/decide'
 import { type Log, logName } from '../engine/ids'
 import type { Platform } from '../platform'
@@ -27,6 +27,20 @@ export function objectOf({ streams, ignoresJurisdictions }: Platform, tenant: Te
   return stub as unknown as StreamApi
 }
 
+const RETRY_DELAYS = [50, 250]
+
+/** Tries again where the platform says that it may help. Calling an overloaded object again makes it worse. */
+export async function retrying<Result>(call: () => Promise<Result>, delays = RETRY_DELAYS): Promise<Result> {
+  try {
+    return await call()
+  } catch (error) {
+    const [delay, ...rest] = delays
+    if (delay === undefined || !Object(error).retryable || isOverload(error)) throw error
+    await scheduler.wait(delay * (1 + Math.random()))
+    return retrying(call, rest)
+  }
+}
+
 export async function send(
   session: Session,
   log: Log,
@@ -35,7 +49,10 @@ export async function send(
 ): Promise<Reply[]> {
   const { platform, tenant, fresh } = session
   const envelope: Envelope = { v: 1, tenant: tenant.id, log, epoch: tenant.epoch, fresh, calls, wait }
-  const answer: Answer = JSON.parse(await objectOf(platform, tenant, log).call(JSON.stringify(envelope)))
+  const call = (): Promise<string> => objectOf(platform, tenant, log).call(JSON.stringify(envelope))
+  // A call can fail after it has taken effect.
+  const isRepeatable = calls.every(({ idempotency, command }) => idempotency || isQuery(command))
+  const answer: Answer = JSON.parse(await (isRepeatable ? retrying(call) : call()))
   if ('stale' in answer) throw new Stale()
   return answer.replies
 }
@@ -65,7 +82,7 @@ export async function ask<Type extends CommandType>(
 /** Once this has returned, no object of the tenant decides anything on older data. */
 export async function announce(platform: Platform, tenant: TenantRecord): Promise<void> {
   const tell = async (log: Log): Promise<void> =>
-    objectOf(platform, tenant, log).announce(tenant.epoch, tenant.halt?.epoch ?? null)
+    retrying(() => objectOf(platform, tenant, log).announce(tenant.epoch, tenant.halt?.epoch ?? null))
   const outcomes = await Promise.allSettled(logsOf(tenant).map(tell))
   const failure = outcomes.find((outcome) => outcome.status === 'rejected')
   if (!failure) return

@@ -83,8 +83,11 @@ export class DirectoryCache {
 
     return {
       tenant,
-      policy: (version) =>
-        cachedPolicy(id, version) ?? lookUp(`policy/${version}`, () => readPolicy(platform.db, id, version), false),
+      // Held by the view, which records an upstream's answer long after the shared cache may have let go.
+      policy: memoised(
+        (version) =>
+          cachedPolicy(id, version) ?? lookUp(`policy/${version}`, () => readPolicy(platform.db, id, version), false),
+      ),
       principal: memoised((name) => lookUp(`principal/${name}`, () => readPrincipal(platform.db, id, name))),
       grants: (principal) => lookUp(`grants/${principal}`, () => readGrants(platform.db, id, principal)),
       secret: (name) => lookUp(`secret/${name}`, () => readSecret(platform, id, name)),

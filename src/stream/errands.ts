@@ -1,8 +1,7 @@
+import { LIMITS } from '../base/limits'
 import type { Errand } from '../engine/state/model'
 import type { State } from '../engine/state/store'
 import { dueErrands, dueSuspensions } from '../engine/upkeep'
-
-const AT_ONCE = 16
 
 /** Starts each stored errand once it is due, and never twice at a time. */
 export class Errands {
@@ -22,7 +21,7 @@ export class Errands {
   async start(): Promise<void> {
     const now = Date.now()
     const suspensions = dueSuspensions(this.state, now).map((errand) => this.#run(errand))
-    for (const errand of dueErrands(this.state, now, AT_ONCE)) void this.#run(errand)
+    for (const errand of dueErrands(this.state, now, LIMITS.connections)) void this.#run(errand)
     await Promise.all(suspensions)
   }
 

@@ -5,15 +5,16 @@ import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
 import { type Decision, decide } from '../engine/decide'
-import type { Directory } from '../engine/directory'
+import type { Directory, Tenant } from '../engine/directory'
 import { logName } from '../engine/ids'
 import { ENDED_AT_ONCE } from '../engine/queries/stream'
 import type { Errand } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
-import { addsErrands, dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
+import { addsErrands, brakeOn, dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
 import type { Platform } from '../platform'
 import { runOf } from '../receipts/format'
 import { logDiverged } from './client'
+import { Connections } from './connections'
 import { DirectoryCache } from './directory-cache'
 import { Errands } from './errands'
 import { Journal } from './journal'
@@ -62,6 +63,7 @@ export class Host {
   readonly waiters = new Waiters()
   readonly #state: SqlState
   readonly #outbound: Outbound
+  readonly #connections = new Connections()
   readonly #errands: Errands
   #alarmAt = Infinity
   #failedAlarms = 0
@@ -125,9 +127,7 @@ export class Host {
     this.sealer.orderErasures(receipts)
     for (const receipt of receipts) this.waiters.wake(runOf(receipt) ?? '')
     const suspended = addsErrands(changes) && !this.sealer.diverged && this.#errands.start()
-    const isAbandoned = (id: string): boolean =>
-      receipts.some(({ type, step }) => type === 'step.abandoned' && step === id)
-    const performing = executions.map((execution) => this.#perform(execution, isAbandoned(execution.step)))
+    const performing = executions.map((execution) => this.#perform(directory, execution))
     const performed = Promise.all([suspended, ...performing])
     return { ...decision, performed }
   }
@@ -184,16 +184,21 @@ export class Host {
     await this.directory.use((directory) => this.commit(directory, calls(directory)))
   }
 
-  /** `halted` where a later call of the same batch ended the run. */
-  async #perform(execution: Execution, halted: boolean): Promise<void> {
+  /** Records the outcome under the directory that allowed the step, so that D1 cannot stand in its way. */
+  async #perform(directory: Directory, execution: Execution): Promise<void> {
     const { run, step } = execution
-    const outcome = await (halted
-      ? { error: 'The run ended first, so nothing was sent.' }
-      : this.#outbound.perform(execution))
-    // If this fails the step times out as unknown, which is the truth as far as the log can tell.
-    await this.#upkeep(() => [{ caller: null, command: { type: 'executed', run, step, ...outcome } }]).catch(
-      (error: unknown) => this.report('outcome.lost', error),
-    )
+    const outcome = await this.#connections.use(run, async (waited) => {
+      const read = async (): Promise<Tenant> => (waited ? this.directory.use(({ tenant }) => tenant) : directory.tenant)
+      const tenant = await read().catch(() => undefined)
+      const brake = tenant ? brakeOn(this.#state, tenant, execution) : 'The directory could not be read'
+      return brake ? { error: `${brake}, so nothing was sent.` } : this.#outbound.perform(execution)
+    })
+    try {
+      this.commit(directory, [{ caller: null, command: { type: 'executed', run, step, ...outcome } }])
+    } catch (error) {
+      // The step times out as unknown, which is the truth as far as the log can tell.
+      this.report('outcome.lost', error)
+    }
   }
 
   async #attempt(errand: Errand): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Range } from '../engine/state/store'
+import { type Clearing, clears, type Range } from '../engine/state/store'
 
 /** Sorts after every character that a key may hold. */
 const END = '\x7f'
@@ -60,15 +60,16 @@ export class Pages {
     }
   }
 
-  /** Deletes every key with this prefix, and tells `deleted` of each. */
-  clear(prefix: string, deleted: (key: string) => void): void {
+  /** Tells `deleted` of each key that goes. */
+  clear(clearing: Clearing, deleted: (key: string) => void): void {
+    const { prefix } = clearing
     for (let from: string | null = prefix; from !== null && from < prefix + END; ) {
       const page = this.#pageOf(from)
       const entries = entriesOf(page)
-      for (const [key] of entries) if (key.startsWith(prefix)) deleted(key)
+      for (const [key] of entries) if (clears(clearing, key)) deleted(key)
       this.#replace(
         page,
-        entries.filter(([key]) => !key.startsWith(prefix)),
+        entries.filter(([key]) => !clears(clearing, key)),
       )
       from = page.next
     }

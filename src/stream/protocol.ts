@@ -24,7 +24,10 @@ export interface Envelope extends Address {
   /** Read from D1 during this request, so a reload would tell the Worker nothing that it had to know. */
   readonly fresh: boolean
   readonly calls: readonly Call[]
-  /** Hold the reply to a `getStep` while the step has this status, or by default the one it has now. */
+  /**
+   * Hold the reply to a `getStep` while the step has this status, or by default the one it has now. Hold that to a
+   * proposal that the guard performs no longer than this.
+   */
   readonly wait?: { readonly seconds: number; readonly status?: StepStatus | undefined } | undefined
 }
 

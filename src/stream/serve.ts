@@ -1,5 +1,6 @@
 import type { StepView } from '../api/steps'
 import { SECOND } from '../base/duration'
+import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
 import type { Reply } from '../engine/decide'
@@ -25,20 +26,45 @@ export async function serve(waking: Promise<Host>, envelope: Envelope): Promise<
     if (!committed) return { stale: true }
     let { replies } = committed
 
-    if (calls.some(({ command }) => command.type === 'propose')) {
-      await committed.performed
+    const proposes = calls.some(({ command }) => command.type === 'propose')
+
+    if (proposes && (await finishes(committed.performed, wait?.seconds))) {
       const performed = new Set(committed.executions.map(({ step }) => step))
-      if (performed.size > 0)
-        replies = await Promise.all(replies.map((reply, index) => refresh(host, calls[index], reply, performed)))
+      const abridge = abridger()
+      replies = []
+      for (const [index, reply] of committed.replies.entries())
+        replies.push(abridge(await refresh(host, calls[index], reply, performed)))
     }
     // Until they are sealed, the journal holds the payloads of a run that says it has been reset.
     if (committed.entries.some(({ receipt }) => receipt.type === 'run.ended')) {
       await host.sealer.seal().catch((error: unknown) => host.report('seal.failed', error))
     }
-    return { replies: wait && calls[0] && replies[0] ? [await hold(host, calls[0], replies[0], wait)] : replies }
+    return {
+      replies: wait && !proposes && calls[0] && replies[0] ? [await hold(host, calls[0], replies[0], wait)] : replies,
+    }
   } catch (error) {
     if (error instanceof Problem) return { replies: calls.map(() => ({ problem: error.data })) }
     throw error
+  }
+}
+
+async function finishes(work: Promise<unknown>, seconds: number | undefined): Promise<boolean> {
+  const done = work.then(() => true)
+  if (seconds === undefined) return done
+  const timer = new AbortController()
+  const late = scheduler.wait(seconds * SECOND, timer).then(() => false)
+  return Promise.race([done, late.catch(() => false)]).finally(() => timer.abort())
+}
+
+/** A batch's results together can pass what one call may carry. The Worker reads those that are left out. */
+function abridger(): (reply: Reply) => Reply {
+  let room = LIMITS.pageBytes
+  return (reply) => {
+    const step = stepIn(reply)
+    if (!step || (step.result ?? null) === null) return reply
+    if (room < 0) return { value: { ...step, result: undefined, content: undefined, abridged: true } }
+    room -= JSON.stringify(step).length
+    return reply
   }
 }
 

@@ -1,5 +1,5 @@
 import { Cache } from '../base/cache'
-import type { Changes, Range, Row, State } from '../engine/state/store'
+import { type Changes, type Clearing, clears, type Range, type Row, type State } from '../engine/state/store'
 import type { Entry } from '../engine/transaction'
 import type { Signer } from '../receipts/sign'
 import { hasRoomFor, type Journal, signAll } from './journal'
@@ -70,7 +70,7 @@ export class SqlState implements State {
       hasRoomFor(addition, members)
 
     const write = (): void => {
-      for (const prefix of cleared) this.#clear(prefix)
+      for (const clearing of cleared) this.#clear(clearing)
       this.journal.append(addition, deferred ? `{${members}}` : null)
       for (const [key, text] of texts) {
         this.#unfolded.set(key, text)
@@ -97,13 +97,13 @@ export class SqlState implements State {
     this.#unfoldedSize = 0
   }
 
-  #clear(prefix: string): void {
+  #clear(clearing: Clearing): void {
     const forget = (key: string): void => {
       this.#unfolded.delete(key)
       rows.delete(this.#generation + key)
     }
-    this.#pages.clear(prefix, forget)
-    for (const key of this.#unfolded.keys()) if (key.startsWith(prefix)) forget(key)
+    this.#pages.clear(clearing, forget)
+    for (const key of this.#unfolded.keys()) if (clears(clearing, key)) forget(key)
   }
 
   /** A rollback does not reach memory, so that is read again. */

@@ -9,6 +9,7 @@ test.each([
   '9007199254740991',
   '-9007199254740991',
   '1e21',
+  '[0.1, 12.50, 1.0e2, 0.000001230, 0.30000000000000004, 1234567890123.45, 0e5]',
   '["9007199254740993", "\\"9007199254740993", 1e300]',
   '{"__proto__": {"admin": true}}',
   '"\\ud83d\\ude00"',
@@ -22,6 +23,8 @@ test.each([
   ['a trailing comma', '[1,]', 'malformed'],
   ['half a pair in a value', '["\\ud83d"]', 'malformed'],
   ['half a pair in a key', '{"\\ud83d": 1}', 'malformed'],
+  ['a decimal that would be rounded', '123456789012345.678', 'inexact-number'],
+  ['a decimal too small to hold', '1e-999', 'inexact-number'],
   ['infinity', '1e999', 'inexact-number'],
   ['a large integer written with a point', '9007199254740993.0', 'inexact-number'],
   ['a large integer after many escapes', `["${'\\\\'.repeat(500_000)}", 9007199254740993]`, 'inexact-number'],
@@ -46,5 +49,21 @@ test('text loses its byte order mark, and bad bytes are refused', () => {
 })
 
 test('-0 is read as the 0 that is stored and sent on', () => {
-  expect(parseJson('[-0, {"a": -0.0}, -1e-999]')).toEqual([0, { a: 0 }, 0])
+  expect(parseJson('[-0, {"a": -0.0}]')).toEqual([0, { a: 0 }])
+})
+
+test('any double is read as it is printed', () => {
+  const double = fc.double({ noNaN: true, min: -9e15, max: 9e15 })
+  fc.assert(
+    fc.property(double, (value) => parseJson(JSON.stringify(value)) === value),
+    { seed: 1 },
+  )
+})
+
+test('an outcome keeps every digit as a string, where the rest of the text is still refused', () => {
+  const read = (text) => parseJson(text, ([first]) => first === 'result')
+  expect(read('{"result":[1234567890123456789,123456789012345.678,0.10000000000000001,7,"\\ud83d"]}')).toEqual({
+    result: ['1234567890123456789', '123456789012345.678', 0.1, 7, '\uFFFD'],
+  })
+  expect(() => read('{"result":1,"args":1234567890123456789}')).toThrow(/exactly/)
 })

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Readable } from 'node:stream'
+import { setTimeout } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { randomHex } from '../../src/base/hash'
 import { checkWebhook } from '../../src/sdk'
@@ -219,4 +220,88 @@ test('a crash in mid-call leaves the step unknown, and it is never sent again', 
   expect(await propose()).toMatchObject({ status: 'denied', reasons: [{ rule: 'once' }] })
   expect((await manager.get('/v1/inbox')).items).toMatchObject([{ kind: 'resolve' }])
   expect(requests).toHaveLength(1)
+})
+
+test.each([
+  ['200 that denies success', () => ({ ok: false, error: 'channel_not_found' }), 'channel_not_found'],
+  ['202', () => Response.json({ ok: true }, { status: 202 }), '202'],
+])('a write that gets a %s is unknown, unless its contract judges the result', async (_, answer, says) => {
+  const { url } = await upstream(answer)
+  const { propose, agent, run } = await paying(url)
+  expect(await propose()).toMatchObject({ status: 'unknown', error: expect.stringContaining(says) })
+  expect([(await propose()).status, (await agent.post(`${run}/complete`)).accepted]).toEqual(['denied', false])
+  const judged = await paying(url, { ensure: [{ id: 'ok', that: 'result.ok' }] })
+  expect((await judged.propose()).status).toBe(answer() instanceof Response ? 'verified' : 'violated')
+})
+
+test('a read that breaks has failed, and a screenshot passes', async () => {
+  const image = 'A'.repeat(1_350_000)
+  const { url } = await upstream(({ body }) => (JSON.parse(body).n ? new Response('', { status: 503 }) : { image }))
+  const { propose, agent, run } = await paying(url, { effect: 'read', autonomous: undefined, once: undefined })
+  expect(await propose(1)).toMatchObject({ status: 'failed', error: expect.stringContaining('503') })
+  expect(await propose(0)).toMatchObject({ status: 'verified', result: { image } })
+  expect((await agent.post(`${run}/complete`)).accepted).toBe(true)
+})
+
+test('a report keeps a 64-bit id, alone or in a batch, and args with a rounded decimal are refused', async () => {
+  const { propose, agent, run } = await paying('https://bank.example.com', { executor: 'self' })
+  const [json, result] = [{ 'content-type': 'application/json' }, '"result":{"id":1234567890123456789}']
+  const kept = { status: 'verified', result: { id: '1234567890123456789' } }
+  expect(await agent.post(`${run}/steps/${(await propose(1)).id}/result`, `{${result}}`, json)).toMatchObject(kept)
+  const batch = `{"calls":[{"step":"${(await propose(2)).id}",${result}}]}`
+  expect((await agent.post(`${run}/batch`, batch, json)).items).toMatchObject([kept])
+  const refused = await agent.try('POST', `${run}/steps`, '{"action":"pay","args":{"n":123456789012345.678}}', json)
+  expect(refused.body.code).toBe('inexact-number')
+})
+
+const batchOf = (length) => ({ calls: Array.from({ length }, (_, n) => ({ action: 'pay', args: { n } })) })
+
+test('a run has six calls open at a time, and the timeout of the next starts when it leaves', async () => {
+  let [open, most] = [0, 0]
+  const { url } = await upstream(async () => {
+    most = Math.max(most, ++open)
+    await setTimeout(700)
+    open--
+    return {}
+  })
+  const { agent, run } = await paying(url, { timeout: '2s' })
+  const { items } = await agent.post(`${run}/batch`, batchOf(24))
+  expect([most, new Set(items.map(({ status }) => status))]).toEqual([6, new Set(['verified'])])
+})
+
+test('a call that waits for a connection is not sent once a brake has answered', async () => {
+  const held = []
+  const { url, requests } = await upstream((_, response) => void held.push(response))
+  const { agent, admin, run } = await paying(url)
+  const batch = agent.post(`${run}/batch`, batchOf(7))
+  await eventually(() => held.length === 6)
+  await admin.post('/v1/tenant/stop')
+  for (const response of held) response.end('{}')
+  expect((await batch).items.at(-1)).toMatchObject({ status: 'failed', error: expect.stringContaining('stopped') })
+  expect(requests).toHaveLength(6)
+})
+
+test('a batch of 64 large results is answered whole, and so is its repeat', async () => {
+  const text = `€${'x'.repeat(300_000)}`
+  const { url, requests } = await upstream(() => ({ text }))
+  const { agent, run } = await paying(url)
+  for (const _ of [1, 2]) {
+    const { items } = await agent.post(`${run}/batch`, batchOf(64), { 'idempotency-key': 'k' })
+    expect(items.filter(({ status, result }) => status === 'verified' && result.text === text).length).toBe(64)
+  }
+  expect(requests).toHaveLength(64)
+})
+
+test('a proposal need not wait for its call, and with rejoin its repeat is the same step', async () => {
+  const held = []
+  const { url, requests } = await upstream((_, response) => void held.push(response))
+  const { agent, run } = await paying(url, { once: undefined })
+  const propose = () => agent.post(`${run}/steps?wait=0`, { action: 'pay', args: { n: 1 }, rejoin: true })
+  const { id, status } = await propose()
+  expect([status, (await propose()).id]).toEqual(['running', id])
+  await eventually(() => held.length === 1)
+  held[0].end('{}')
+  expect((await agent.get(`${run}/steps/${id}?wait=20&status=running`)).status).toBe('verified')
+  expect(requests).toHaveLength(1)
+  expect((await propose()).id).not.toBe(id)
 })

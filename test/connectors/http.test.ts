@@ -46,6 +46,12 @@ describe('the request', () => {
     ])
   })
 
+  test('is never answered from a cache', async () => {
+    const bank = await upstream()
+    await call({ url: bank.url, method: 'GET' })
+    expect(bank.requests[0].headers['cache-control']).toBe('no-cache')
+  })
+
   test('is not sent when it is refused', async () => {
     const { url, requests } = await upstream()
     const error = (cause) => ({ error: expect.stringMatching(cause) })
@@ -72,14 +78,29 @@ describe('the outcome, after one call', () => {
     ['no body', () => new Response(null, { status: 204 }), { result: null }],
     ['null', () => null, { result: null }],
     ['JSON after a BOM', () => new Response('\uFEFF[1]'), { result: [1] }],
-    ['an inexact number', () => new Response('[9007199254740993]'), { result: '[9007199254740993]' }],
+    ['an inexact number', () => new Response('[9007199254740993]'), { result: ['9007199254740993'] }],
+    [
+      '202',
+      () => Response.json({ job: 1 }, { status: 202 }),
+      { result: { job: 1 }, doubt: expect.stringContaining('202') },
+    ],
+    ...[{ ok: false }, { success: false }, { error: 'no' }, { error: { code: 1 } }, { errors: ['no'] }].map((body) => [
+      JSON.stringify(body),
+      () => body,
+      { result: body, doubt: expect.stringContaining('denies success') },
+    ]),
+    ...[
+      { ok: true, error: null, errors: [] },
+      { error: '', data: { ok: false } },
+      { error: false, errors: {} },
+    ].map((body) => [JSON.stringify(body), () => body, { result: body }]),
     ['deep JSON', () => new Response(deep), { result: deep }],
     ['the largest reply', () => new Response(full), { result: full }],
     ['402', () => new Response('no funds', { status: 402 }), { error: 'The upstream answered 402: no funds' }],
     ['502', () => new Response('', { status: 502 }), unknown(/502/)],
     ['307', () => new Response('', { status: 307, headers: { location: '/again' } }), unknown(/redirect/)],
     ['one byte too many', () => new Response(`${full}x`), unknown(/larger/)],
-    ['too much, once escaped', () => new Response('\x01'.repeat(200_000)), unknown(/larger/)],
+    ['too much, once escaped', () => new Response('\x01'.repeat(300_000)), unknown(/larger/)],
     ['too much, compressed', zipped, unknown(/larger/)],
     ['a dropped connection', (_, response) => void response.destroy(), unknown(/./)],
     ['half a body', cut, unknown(/./)],
@@ -95,6 +116,12 @@ describe('the outcome, after one call', () => {
   ])('an upstream that hangs %s', async (_, answer) => {
     const bank = await upstream(answer)
     expect(await call({ url: bank.url }, { timeout: 300 })).toEqual(unknown(/within 0.3 s/))
+  })
+
+  test('a refused connection, which the runtime cannot tell from a broken one', async () => {
+    const { url, stop } = await upstream()
+    await stop()
+    expect(await call({ url })).toEqual(unknown(/./))
   })
 
   test('100 MB is not read to its end', async () => {

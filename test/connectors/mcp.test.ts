@@ -52,6 +52,7 @@ describe('a 2025 server', () => {
     expect(result).toMatchObject({ temperature: expect.any(Number) })
     expect((await call(url, 'get-tiny-image')).result).toContainEqual(expect.objectContaining({ type: 'image' }))
     expect(await call(url, 'no-such-tool')).toEqual({ error: expect.stringContaining('no-such-tool') })
+    expect(await call(url, 'get-sum', { a: 'x' })).toEqual({ error: expect.stringContaining('Input validation') })
   })
 
   test('lists its tools', async () => {
@@ -65,12 +66,17 @@ describe('a 2026 server', () => {
   const big = '{"id":9007199254740993}'
 
   test.each([
-    [{ content: [text('ok')], structuredContent: { paid: 5 } }, { result: { paid: 5 } }],
+    [
+      { content: [text('ok')], structuredContent: { paid: 5 } },
+      { result: { paid: 5 }, content: [text('ok')] },
+    ],
+    [{ content: [text('{"paid":5}')], structuredContent: { paid: 5 } }, { result: { paid: 5 } }],
     [{ content: [text('{"paid":5}')] }, { result: { paid: 5 } }],
     [{ content: [text('42')] }, { result: '42' }],
-    [{ content: [text(big)], structuredContent: JSON.parse(big) }, { result: big }],
+    [{ content: [text(big)] }, { result: { id: '9007199254740993' } }],
     [{ content: [text('a'), text('b')] }, { result: [text('a'), text('b')] }],
-    [{ content: [text(`bad key ${VALUE}`)], isError: true }, { error: 'bad key [secret]' }],
+    [{ content: [text(`bad key ${VALUE}`)], isError: true }, { unknown: 'bad key [secret]' }],
+    [{ content: [text('MCP error -32602: Tool other not found')], isError: true }, { unknown: expect.any(String) }],
   ])('answers %j', async (reply, outcome) => {
     const { url, requests } = await modern(reply)
     expect(await call(url, 'pay', { region: 'eu' })).toEqual(outcome)
@@ -98,6 +104,18 @@ describe('a 2026 server', () => {
     expect(Object.keys(outcome)).toEqual([kind])
     expect(outcome[kind]).not.toContain('within 20 s')
     expect(requests.filter(isCall)).toHaveLength(1)
+  })
+
+  test.each([
+    ['application/json', (json) => json],
+    ['text/event-stream', (json) => `id: 12345678901234567890\r\ndata: ${json}\r\n\r\n`],
+  ])('keeps a 64-bit id of a structured result in %s', async (type, frame) => {
+    const answer = rpc({ result: { resultType: 'complete', content: [], structuredContent: 'BIG' } })
+    const { url } = await modern({}, (request) => {
+      const json = JSON.stringify(answer(request)).replace('"BIG"', big)
+      return new Response(frame(json), { headers: { 'content-type': type } })
+    })
+    expect(await call(url, 'pay')).toEqual({ result: { id: '9007199254740993' } })
   })
 
   test('need not close the stream that carries its answer', async () => {

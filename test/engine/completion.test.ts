@@ -5,7 +5,7 @@ import { Draft } from '../../src/engine/state/store'
 import { Model } from './completion-model'
 import { streamWith } from './stream'
 
-const OUTSIDE = { effect: 'read', executor: { role: 'runner' } }
+const OUTSIDE = { effect: 'reversible', executor: { role: 'runner' } }
 const STREAM = {
   ttl: '1000d',
   ensure: [{ id: 'readable', that: "result.exit != 'garbled'" }],
@@ -14,8 +14,8 @@ const STREAM = {
     test: OUTSIDE,
     look_up: { ...OUTSIDE, learn: { sources: '[result.source]' } },
     deploy: { ...OUTSIDE, ask: true },
-    scribble: { effect: 'read' },
-    review: { effect: 'read', verifier: { role: 'checker', when: 'after' } },
+    scribble: { effect: 'reversible' },
+    review: { effect: 'reversible', verifier: { role: 'checker', when: 'after' } },
   },
   done: [
     { id: 'tested', action: 'test', that: 'result.exit == 0', after: ['edit', 'scribble'] },

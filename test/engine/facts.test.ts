@@ -3,12 +3,12 @@ import { HOUR } from '../../src/base/duration'
 import { LIMITS } from '../../src/base/limits'
 import { stateOf, streamWith } from './stream'
 
-const look = { effect: 'read' }
-const outside = { ...look, executor: { role: 'runner' } }
+const act = { effect: 'reversible' }
+const outside = { ...act, executor: { role: 'runner' } }
 
 test('a learn that errors teaches nothing, and the receipt names it', () => {
-  const read = { ...look, learn: { good: '[result.a]', bad: '[result.missing]' } }
-  const use = { ...look, require: [{ id: 'known', that: "'x' in facts.good && size(facts.bad) == 0" }] }
+  const read = { ...act, learn: { good: '[result.a]', bad: '[result.missing]' } }
+  const use = { ...act, require: [{ id: 'known', that: "'x' in facts.good && size(facts.bad) == 0" }] }
   const { simulator, open } = streamWith({ contracts: { read, use } })
   const run = open()
   expect(run.perform(run.propose('read'), { a: 'x' }).status).toBe('verified')
@@ -49,7 +49,7 @@ describe('a list of blocked payees', () => {
 describe('an older result does not replace a newer one', () => {
   const check = { ...outside, learn: { state: 'result' } }
   const that = "facts.state.open == false && facts.state.older && last('check').result.open == false"
-  const use = { ...look, require: [{ id: 'latest', that }] }
+  const use = { ...act, require: [{ id: 'latest', that }] }
   const [older, newer] = [{ open: true, older: true }, { open: false }]
 
   test('when its verifier answers second', () => {

@@ -16,7 +16,10 @@ export function paying({ pay = {}, refund = {}, ...keys } = {}) {
   const report = (result = { ref: 'r1' }) => on('runner', 'result', { result })
   const tasks = () =>
     send('boss', { type: 'inbox', limit: 10 }).items.map(({ kind, step }) => [kind, step?.action].join(' ').trim())
-  const webhooks = () => Array.from(simulator.state.scan(ERRANDS), ([, { body }]) => JSON.parse(body).type).sort()
+  const webhooks = () =>
+    Array.from(simulator.state.scan(ERRANDS), ([, { body }]) => (body ? [JSON.parse(body).type] : []))
+      .flat()
+      .sort()
   return {
     simulator,
     run,

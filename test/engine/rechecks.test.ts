@@ -5,7 +5,7 @@ import { stateOf, streamWith } from './stream'
 
 // Whatever let a step through must still stand when it is claimed.
 
-const pay = { effect: 'read', executor: { role: 'runner' } }
+const pay = { effect: 'reversible', executor: { role: 'runner' } }
 const revoke = ({ principals }, id: string) => principals.set(id, { ...principals.get(id), status: 'revoked' })
 const claim = (run, step) => {
   run.as('runner', 'claim', { step: step.id })

@@ -3,10 +3,10 @@ import { HOUR, MINUTE } from '../../src/base/duration'
 import { LIMITS } from '../../src/base/limits'
 import { stateOf, streamWith } from './stream'
 
-const look = { effect: 'read' }
+const act = { effect: 'reversible' }
 
 test('a run expires at its ttl with no alarm, less the time that it waited for a person', () => {
-  const { simulator, open } = streamWith({ ttl: '10m', contracts: { pay: { ...look, ask: true } } })
+  const { simulator, open } = streamWith({ ttl: '10m', contracts: { pay: { ...act, ask: true } } })
   const [idle, asking] = [open(), open()]
   const step = asking.propose('pay')
   simulator.now += 30 * MINUTE
@@ -19,7 +19,7 @@ test('a run expires at its ttl with no alarm, less the time that it waited for a
 })
 
 test('a phase changes on a verified result, and one change is in flight at a time', () => {
-  const contracts = { send: { ...look, from: 'draft', to: 'sent' }, drop: { ...look, to: 'dropped' } }
+  const contracts = { send: { ...act, from: 'draft', to: 'sent' }, drop: { ...act, to: 'dropped' } }
   const run = streamWith({ phases: ['draft', 'sent', 'dropped'], contracts }).open()
   const sending = run.propose('send')
   expect(stateOf(run.propose('drop'))).toBe('denied phase')
@@ -29,7 +29,7 @@ test('a phase changes on a verified result, and one change is in flight at a tim
 
 test('every failed rule is reported, and deny outranks grant, which outranks ask', () => {
   const require = ['ask', 'grant', 'deny'].map((kind) => ({ id: kind, that: `!('${kind}' in args.fail)`, else: kind }))
-  const run = streamWith({ contracts: { act: { ...look, require } } }).open()
+  const run = streamWith({ contracts: { act: { ...act, require } } }).open()
   const failing = (...fail: string[]) => stateOf(run.propose('act', { fail }))
   expect([failing(), failing('ask'), failing('ask', 'grant'), failing('ask', 'grant', 'deny')]).toEqual([
     'running',
@@ -40,7 +40,7 @@ test('every failed rule is reported, and deny outranks grant, which outranks ask
 })
 
 test('count() includes what may yet take effect, and not what never will', () => {
-  const pay = { ...look, executor: { role: 'runner' }, require: [{ id: 'first', that: "count('pay') == 0" }] }
+  const pay = { ...act, executor: { role: 'runner' }, require: [{ id: 'first', that: "count('pay') == 0" }] }
   const { simulator, open } = streamWith({ ttl: '1d', contracts: { pay } })
   const run = open()
   const allowed = run.propose('pay')
@@ -61,7 +61,7 @@ test('input and output are held to their schemas', () => {
 })
 
 test('a full run refuses more steps, and can still end', () => {
-  const { simulator, open } = streamWith({ contracts: { look } })
+  const { simulator, open } = streamWith({ contracts: { act } })
   const run = open()
   const key = `run/${run.id}`
   simulator.state.put(key, { ...simulator.state.get(key), steps: LIMITS.stepsPerRun - 1 })

@@ -13,7 +13,12 @@ function verified(when?: string) {
   const run = open()
   const step = run.propose('post')
   const answer = (decision: string, { who = 'checker', contract = step.contract } = {}) =>
-    run.as(who, 'verification', { step: step.id, decision, contract })
+    run.as(who, 'verification', {
+      step: step.id,
+      decision,
+      contract,
+      when: run.now(step).verdict === 'allow' ? 'after' : 'before',
+    })
   return { simulator, run, step, answer }
 }
 
@@ -23,7 +28,7 @@ test('a second answer about the args does not vouch for the result', () => {
     run.as('checker', 'verification', { step: step.id, decision: 'agree', contract: step.contract, when })
   expect([agree('after'), agree('before').status]).toEqual(['wrong-status', 'allowed'])
   run.perform(run.as('agent', 'claim', { step: step.id }), { id: 7 })
-  expect([agree('before'), agree('after').status]).toEqual(['wrong-status', 'verified'])
+  expect([agree(undefined), agree('before'), agree('after').status]).toEqual(['invalid', 'wrong-status', 'verified'])
 })
 
 test('by default one agrees before and after, and only then is the result shown, learned from and hard', () => {
@@ -71,4 +76,10 @@ test('nobody verifies who serves two contracts, proposes in the run, or lacks th
   const refusals = ['both', 'agent', 'admin'].map((who) => answer('agree', { who }))
   expect(refusals).toEqual(['separation', 'separation', 'forbidden'])
   expect(run.now(step).status).toBe('verifying')
+})
+
+test('a suspended verifier cannot pause the run by naming another contract', () => {
+  const { simulator, run, answer } = verified()
+  simulator.addPrincipal({ id: 'checker', kind: 'service', roles: ['checker'], status: 'suspended' })
+  expect([answer('agree', { contract: 'other' }), run.status()]).toEqual(['suspended', 'open'])
 })

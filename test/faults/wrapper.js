@@ -9,7 +9,7 @@ function faultsOf(tenant) {
   return tenants.get(tenant)
 }
 
-/** A rule is `{call, when, nth?, times?, error?}`, where `call` is a pattern for names such as `r2.put receipts/…`. */
+/** A rule is `{call, when, nth?, times?, error?, marks?}`, where `call` is a pattern for names such as `r2.put receipts/…`. */
 async function intercept(faults, name, perform) {
   faults.calls.push(name)
   const rule = faults.rules.find((rule) => {
@@ -22,7 +22,7 @@ async function intercept(faults, name, perform) {
     if (!rule) return await perform()
     faults.fired.push(name)
     if (rule.when === 'after') await perform()
-    throw new Error(rule.error ?? 'injected fault')
+    throw Object.assign(new Error(rule.error ?? 'injected fault'), rule.marks)
   } finally {
     faults.busy--
   }

@@ -69,7 +69,12 @@ export const step = new Hono<ConsoleEnv>()
       (problem) => <StepPage {...loaded} values={c.var.form} problem={problem} />,
       async () => {
         const typed = given(result)
-        const body = { outcome, result: typed && parseJson(typed), release: Boolean(release), comment: given(comment) }
+        const body = {
+          outcome,
+          result: typed && parseJson(typed, () => true),
+          release: Boolean(release),
+          comment: given(comment),
+        }
         const step = await call(c, resolveStep, { params: paramsOf(c), body })
         return done(c, runPath(step.run), `“${titled(step.action)}” is settled as ${step.status}.`)
       },

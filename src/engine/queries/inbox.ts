@@ -5,6 +5,7 @@ import { approverRefusal, executorRefusal, reviewerRefusal, supervisorRefusal, v
 import { RunContext } from '../context'
 import { lessonsOf } from '../runs/memory'
 import type { Step } from '../state/model'
+import { stillApproves } from '../steps/consent'
 import { isSuperseded } from '../timers'
 import type { Transaction } from '../transaction'
 import { viewStep } from '../views'
@@ -40,7 +41,7 @@ function isTheirs(context: RunContext, task: TaskKind, step: Step): boolean {
   const contract = context.contractOf(step)
   switch (task) {
     case 'approve':
-      return !approverRefusal(context, contract, caller) && !step.approvals.includes(caller.id)
+      return !approverRefusal(context, contract, caller) && !stillApproves(context, contract, step, caller.id)
     case 'claim':
       return (
         !executorRefusal(context, contract, step, caller) &&

@@ -25,7 +25,8 @@ export const lostReason = (rule: string): Reason => ({ rule, message: 'The messa
 /** Brings a step, its holds and the step that it undoes up to a lost receipt. */
 export function moveStep(context: RunContext, id: string, lost: Lost): void {
   const { receipt } = lost
-  const known = context.tables.steps.get(id)
+  const stored = context.tables.steps.get(id)
+  const known = stored && context.withArgs(stored)
   forgetStep(context, id, returnsHolds(receipt))
   const progress = progressOf(context, known, lost)
   if (takesHolds(receipt)) for (const hold of progress?.holds ?? []) charge(context.tx, hold)
@@ -82,6 +83,7 @@ function outline(context: RunContext, id: string, known: Step | undefined, lost:
   return {
     ...(known ?? blank(context, id, lost)),
     salt: lost.salt ?? known?.salt ?? '',
+    argsApart: undefined,
     status: 'allowed',
     reasons: (lost.receipt.rules ?? []).map(lostReason),
     holds: undefined,
@@ -120,6 +122,7 @@ function forgetStep(context: RunContext, id: string, returned: boolean): void {
   if (isExecuted(step) && !returned) spent(context, step)
   else released(context, step)
   context.tables.steps.delete(id)
+  context.tables.args.delete(id)
   context.watches.delete(id)
   context.tx.tables.calls.delete(id)
 }

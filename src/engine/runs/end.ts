@@ -8,18 +8,22 @@ import { runPrefix } from '../state/tables'
 import { markUnknown } from '../steps/finish'
 import { endUnexecuted, recordStep } from '../steps/record'
 import { withOnceKey } from '../steps/rollback'
-import { saveStep } from '../steps/save'
+import { remainsOf, saveStep } from '../steps/save'
 import { isExecuted, isUnfinished } from '../steps/status'
 import { rollbacksOf } from '../steps/undone'
 import { PAUSE } from './escalate'
 
 export type Ending = 'completed' | 'halted' | 'expired'
 
+/** An abandoned step's result is about to be erased, and a run's results together may not fit in memory. */
+const NO_RESULT = { result: undefined, content: undefined }
+
 /** The only way a run ends: settles its steps, closes its chain, and erases its working state. Returns the last receipt. */
 export function endRun(context: RunContext, status: Ending, cause: Reason | null, evidence?: Proof[]): string {
   const { run } = context
-  for (const step of watchedSteps(context))
-    if (isUnfinished(step.status)) abandon(context, context.step(step.id), status)
+  for (const { step: id, status: stepStatus } of context.watches.values()) {
+    if (id && isUnfinished(stepStatus)) abandon(context, { ...context.storedStep(id), ...NO_RESULT }, status)
+  }
   run.verified = evidence?.some(({ receipts }) => receipts.length > 0) ?? false
   const receipt = context.record('run.ended', {
     status,
@@ -37,7 +41,9 @@ export function endRun(context: RunContext, status: Ending, cause: Reason | null
 export function resetRun(context: RunContext, status: RunStatus, cause: Reason | null): void {
   const { run, tx } = context
   // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
-  const watched = watchedSteps(context).map((step) => withOnceKey(context, step))
+  const watched = context.watches
+    .values()
+    .flatMap(({ step }) => (step ? [remainsOf(withOnceKey(context, context.storedStep(step)))] : []))
   // So does a rollback that went wrong, or the step that it was meant to undo would pass for undone.
   const rollbacks = watched.flatMap(rollbacksOf).flatMap((id) => context.tables.steps.get(id) ?? [])
   const survivors = [...watched, ...rollbacks.filter(({ status }) => status !== 'verified')]
@@ -51,14 +57,12 @@ export function resetRun(context: RunContext, status: RunStatus, cause: Reason |
     queued: 0,
     messages: 0,
   })
-  tx.draft.clear(runPrefix(run.id))
+  const spared = survivors.flatMap(({ id, argsApart }) => (argsApart ? [context.tables.args.prefix + id] : []))
+  tx.draft.clear({ prefix: runPrefix(run.id), spared: new Set(spared) })
   if (context.watches.get(PAUSE)) context.watches.delete(PAUSE)
   context.clearTimer()
   for (const step of survivors) saveStep(context, step)
 }
-
-const watchedSteps = (context: RunContext): Step[] =>
-  context.watches.values().flatMap(({ step }) => (step ? [context.step(step)] : []))
 
 function abandon(context: RunContext, step: Step, ending: Ending): void {
   const note = { type: 'step.abandoned' } as const

@@ -49,7 +49,7 @@ function check(
   // The policy check refuses soft sources too; this also covers a step that was rolled back.
   const sources = [...new Set(step ? [step.id, ...scope.sources] : scope.sources)]
     .sort()
-    .map((source) => context.step(source))
+    .map((source) => ({ ...context.storedStep(source), result: undefined, content: undefined }))
   const cause = sources.map(weakness).find((found) => found !== undefined)
   return cause ? missing(cause) : { rule, receipts: sources.flatMap(({ receipts }) => receipts) }
 }

@@ -63,6 +63,6 @@ function respond(context: RunContext, { id, denials, response }: Monitor, step: 
       monitor: id,
       run: run.id,
     })
-    notify(context, 'run.escalated', { ...step, reasons: [cause] })
+    notify(context, 'principal.suspended', { ...step, reasons: [cause] })
   }
 }

@@ -51,6 +51,8 @@ export interface Run {
   events: number
   messages: number
   queued: number
+  /** Running steps that the guard performs. */
+  calling?: number
   dropped: number
   bytes: number
 }
@@ -92,9 +94,13 @@ export interface Step {
   // Payloads, and the salt of their hashes.
   readonly salt: string
   readonly args?: JsonObject | undefined
+  /** Its args are stored in a row of their own. */
+  readonly argsApart?: true | undefined
   readonly resource?: string | undefined
   readonly justification?: string | undefined
   readonly result?: Json | undefined
+  /** The MCP content blocks that stood beside a structured result. */
+  readonly content?: readonly Json[] | undefined
   readonly error?: string | undefined
   readonly late?: Report | undefined
   readonly argsHash: string
@@ -106,6 +112,8 @@ export interface Step {
   readonly approvals: readonly string[]
   /** Who agreed to it beforehand. */
   readonly verifier?: string
+  /** What its approvers and its verifier answered with. */
+  readonly credentials?: readonly { readonly principal: string; readonly key: string; readonly at: number }[]
   readonly grant?: Grant | undefined
   /** Present while the step took, or may yet take, effect. */
   readonly holds?: readonly Hold[] | undefined

@@ -12,9 +12,17 @@ export interface State {
   scan(prefix: string, range?: Range): Iterable<Row>
 }
 
+/** Deletes every key with a prefix, apart from those that it spares. */
+export interface Clearing {
+  readonly prefix: string
+  readonly spared: ReadonlySet<string>
+}
+
+export const clears = ({ prefix, spared }: Clearing, key: string): boolean => key.startsWith(prefix) && !spared.has(key)
+
 /** Apply `cleared` first. A write of `undefined` deletes its key. */
 export interface Changes {
-  readonly cleared: readonly string[]
+  readonly cleared: readonly Clearing[]
   readonly writes: ReadonlyMap<string, unknown>
 }
 
@@ -22,7 +30,7 @@ const NOTHING: State = { get: () => undefined, scan: () => [] }
 
 /** Changes laid over a state that they do not touch. Over nothing, it is a complete state in memory. */
 export class Draft implements State, Changes {
-  readonly cleared: string[] = []
+  readonly cleared: Clearing[] = []
   readonly writes = new Map<string, unknown>()
 
   constructor(private readonly base: State = NOTHING) {}
@@ -49,18 +57,18 @@ export class Draft implements State, Changes {
     this.writes.set(key, value)
   }
 
-  clear(prefix: string): void {
-    for (const key of this.writes.keys()) if (key.startsWith(prefix)) this.writes.delete(key)
-    this.cleared.push(prefix)
+  clear(clearing: Clearing): void {
+    for (const key of this.writes.keys()) if (clears(clearing, key)) this.writes.delete(key)
+    this.cleared.push(clearing)
   }
 
   apply({ cleared, writes }: Changes): void {
-    for (const prefix of cleared) this.clear(prefix)
+    for (const clearing of cleared) this.clear(clearing)
     for (const [key, value] of writes) this.put(key, value)
   }
 
   #covers(key: string): boolean {
-    return this.writes.has(key) || this.cleared.some((prefix) => key.startsWith(prefix))
+    return this.writes.has(key) || this.cleared.some((clearing) => clears(clearing, key))
   }
 }
 
@@ -68,7 +76,7 @@ export class Draft implements State, Changes {
 export class Table<Value> {
   constructor(
     private readonly draft: Draft,
-    private readonly prefix: string,
+    readonly prefix: string,
   ) {}
 
   get(key: string): Value | undefined {

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../base/json'
 import type { Account, Errand, Fact, Lesson, Repeat, Run, RunStart, Step, Timer, Watch } from './model'
 import { type Draft, ordinal, Table } from './store'
 
@@ -54,6 +55,8 @@ export class RunTables {
   readonly start: Table<RunStart>
   readonly messages: Table<{ readonly text: string }>
   readonly steps: Table<Step>
+  /** By step, where they are large, so that a run can time out or end its steps without holding them all. */
+  readonly args: Table<JsonObject>
   /** By fact, then key. */
   readonly facts: Table<Fact>
   readonly repeats: Table<Repeat>
@@ -65,6 +68,7 @@ export class RunTables {
     this.start = new Table(draft, `${prefix}start`)
     this.messages = new Table(draft, `${prefix}message/`)
     this.steps = new Table(draft, `${prefix}step/`)
+    this.args = new Table(draft, `${prefix}args/`)
     this.facts = new Table(draft, `${prefix}fact/`)
     this.repeats = new Table(draft, `${prefix}repeat/`)
     this.twins = new Table(draft, `${prefix}twin/`)

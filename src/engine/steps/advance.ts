@@ -3,11 +3,11 @@ import { LIMITS } from '../../base/limits'
 import type { Before, Contract } from '../../policy/contract'
 import type { Failure, Reason } from '../../policy/rule'
 import { GUARD } from '../../receipts/format'
-import { approverRefusal, verifierRefusal } from '../access'
 import type { Admission } from '../admit'
 import type { RunContext } from '../context'
 import { notify } from '../notify'
 import type { Step } from '../state/model'
+import { stillAgrees, stillApproves } from './consent'
 import { released, withHolds } from './holds'
 import { judge } from './judge'
 import { awaitingVerifier, type Note, recordStep } from './record'
@@ -48,7 +48,7 @@ export function advance(context: RunContext, contract: Contract, waiting: Step, 
   let { approvals } = step
   if (approvers && fails('ask')) {
     const shown = reasons.every(({ rule }) => step.asked.includes(rule))
-    approvals = shown ? approvals.filter((id) => stillApproves(context, contract, id)) : []
+    approvals = shown ? approvals.filter((id) => stillApproves(context, contract, step, id)) : []
     if (approvals.length < approvers.quorum) {
       const sameRequest = shown && step.status === 'pending'
       const expiresAt = sameRequest ? step.expiresAt : now + approvers.ttl
@@ -64,17 +64,9 @@ export function advance(context: RunContext, contract: Contract, waiting: Step, 
   }
 }
 
-/** A claim that fails its re-check is not receipted as a claim. */
-const stopped = (note: Note): Note => (note.type === 'step.claimed' ? { type: 'step.decided' } : note)
-
-function stillApproves(context: RunContext, contract: Contract, id: string): boolean {
-  const approver = context.tx.principal(id)
-  return approver?.status === 'active' && !approverRefusal(context, contract, approver)
-}
-
-function stillAgrees(context: RunContext, contract: Contract, step: Step): boolean {
-  const verifier = step.verifier === undefined ? undefined : context.tx.principal(step.verifier)
-  return verifier?.status === 'active' && !verifierRefusal(context, contract, step, verifier)
+/** A claim that fails its re-check is not receipted as a claim, and an approval's receipt gives what stops the step. */
+function stopped({ type, fields: { rules: _, ...fields } = {}, payload }: Note): Note {
+  return { type: type === 'step.claimed' ? 'step.decided' : type, fields, payload }
 }
 
 /** Leaves time to record an upstream's answer that comes at the last moment. */
@@ -92,9 +84,9 @@ export function allow(context: RunContext, contract: Contract, step: Step, optio
   const timeout = Math.min(contract.timeout, LIMITS.upstreamSeconds * SECOND)
   tx.tables.calls.put(step.id, run.id)
   tx.executions.push({ run: run.id, step: step.id, action: step.action, args: step.args ?? {}, executor, timeout })
-  return recordStep(
-    context,
-    { ...running, claimant: GUARD.principal, expiresAt: tx.now + timeout + RECORDING_TIME },
-    options,
-  )
+  // A call's timeout starts once it has a connection, and those ahead of it can each take the longest time.
+  const queued =
+    Math.floor((run.calling ?? 0) / LIMITS.connections) * (LIMITS.upstreamSeconds * SECOND + RECORDING_TIME)
+  const expiresAt = tx.now + queued + timeout + RECORDING_TIME
+  return recordStep(context, { ...running, claimant: GUARD.principal, expiresAt }, options)
 }

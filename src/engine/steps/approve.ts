@@ -2,6 +2,7 @@ import type { Approval } from '../../api/steps'
 import type { JsonObject } from '../../base/json'
 import { Problem } from '../../base/problem'
 import type { Contract } from '../../policy/contract'
+import type { Reason } from '../../policy/rule'
 import type { ReceiptFields } from '../../receipts/format'
 import { approverRefusal, enforce, requireActive, requireOpen, requireStatus } from '../access'
 import { admit } from '../admit'
@@ -10,7 +11,8 @@ import { endRun } from '../runs/end'
 import { takeRoom } from '../runs/room'
 import type { Step } from '../state/model'
 import { advance } from './advance'
-import { refuseAdmission, rememberIfWaiting } from './propose'
+import { signed, stillApproves } from './consent'
+import { rememberIfWaiting } from './propose'
 import { endUnexecuted, newStep } from './record'
 
 export function answerApproval(
@@ -22,7 +24,14 @@ export function answerApproval(
   const contract = context.contractOf(step)
   enforce(approverRefusal(context, contract, tx.caller))
   requireStatus(step, 'pending')
-  const fields = { decision, rules: [...step.asked], waited_ms: tx.now - step.updatedAt }
+  const asked = [...step.asked]
+  const fields = {
+    decision,
+    rules: asked,
+    asked,
+    key: tx.call.caller?.key ?? undefined,
+    waited_ms: tx.now - step.updatedAt,
+  }
 
   if (decision === 'reject' || decision === 'halt') {
     const reason = { rule: 'rejected', message: `${tx.caller.id} rejected this${comment ? `: ${comment}` : '.'}` }
@@ -37,14 +46,10 @@ export function answerApproval(
   if (rules && !step.asked.every((rule) => rules.includes(rule)))
     throw new Problem('wrong-status', 'The step now asks for a reason that you were not shown. Read it again.')
   if (args) return edit(context, contract, step, args, fields)
-  if (step.approvals.includes(tx.caller.id))
+  if (stillApproves(context, contract, step, tx.caller.id))
     throw new Problem('already-approved', 'You have approved this step. It needs another person.')
-  return advance(
-    context,
-    contract,
-    { ...step, approvals: [...step.approvals, tx.caller.id] },
-    { type: 'step.approved', fields },
-  ).step
+  const approvals = [...new Set([...step.approvals, tx.caller.id])]
+  return advance(context, contract, { ...signed(context, step), approvals }, { type: 'step.approved', fields }).step
 }
 
 /** Args never change under a step's id. An edit is a new step, checked in full, which only its editor has approved. */
@@ -53,7 +58,7 @@ function edit(context: RunContext, contract: Contract, old: Step, args: JsonObje
   const proposal = { action: old.action, args, justification: old.justification }
   takeRoom(context, 'step', args)
   const step: Step = {
-    ...newStep(context, proposal, old.proposer, old.proposerKey),
+    ...signed(context, newStep(context, proposal, old.proposer, old.proposerKey)),
     updatedAt: old.updatedAt,
     asked: old.asked,
     approvals: [editor],
@@ -62,10 +67,16 @@ function edit(context: RunContext, contract: Contract, old: Step, args: JsonObje
   const reason = { rule: 'cancelled', message: `${editor} edited the args. Continue with step ${step.id}.` }
   endUnexecuted(context, { ...old, replacedBy: step.id }, 'cancelled', reason, { type: 'step.cancelled', fields })
 
-  const note = { type: 'step.proposed', payload: { args } } as const
-  const admission = admit(context.stream, old.proposer, proposal)
-  if (admission.refusals.length > 0) return refuseAdmission(context, step, admission, note)
-  const edited = advance(context, contract, step, note).step
+  const { refusals } = admit(context.stream, old.proposer, proposal)
+  if (refusals.length > 0) throw editDenied(refusals)
+  const edited = advance(context, contract, step, { type: 'step.proposed', payload: { args } }).step
+  if (edited.status === 'denied') throw editDenied(edited.reasons)
   rememberIfWaiting(context, edited)
   return edited
+}
+
+/** Thrown, so that nothing of the edit is kept and the request stays as it was. */
+function editDenied(reasons: readonly Reason[]): Problem {
+  const list = reasons.map(({ rule, message }) => `${rule}: ${message}`).join(' ')
+  return new Problem('edit-denied', `The policy denies these args, so the request still waits. ${list}`, { reasons })
 }

@@ -16,6 +16,8 @@ import { withRollback } from './rollback'
 
 // How an executed step ends: verified, failed, violated or unknown.
 
+export const isRead = ({ document }: Contract): boolean => document.effect === 'read'
+
 /** Marks the moment a step's effect was over, which is what freshness is measured from. */
 export function finished(context: RunContext, step: Step): Step {
   const seq = context.run.head.size
@@ -48,14 +50,18 @@ export function withResult(step: Step, result: Json): Step {
 }
 
 /** Why a result is not even fit for rules to read. */
-export function misfitOf(context: RunContext, contract: Contract, result: Json): Failure<After> | undefined {
+export function misfitOf(
+  context: RunContext,
+  contract: Contract,
+  { result = null, content }: Step,
+): Failure<After> | undefined {
   const mismatch = contract.result?.(result, 'result')
   if (mismatch) {
     // The details can quote the result.
     const message = contract.document.redact ? 'The result does not fit its schema.' : shorten(mismatch)
     return { rule: 'result-schema', message, else: 'escalate' }
   }
-  const screened = context.stream.screen('result', result)
+  const screened = context.stream.screen('result', content ? [result, content] : result)
   return screened ? { rule: 'screen', message: screened, else: 'fail' } : undefined
 }
 
@@ -66,7 +72,7 @@ export interface ResultCheck {
 }
 
 export function checkResult(context: RunContext, contract: Contract, step: Step): ResultCheck {
-  const misfit = misfitOf(context, contract, step.result ?? null)
+  const misfit = misfitOf(context, contract, step)
   if (misfit) return { failures: [misfit], undecided: [] }
   const check: ResultCheck = { failures: [], undecided: [] }
   const scope = new RunScope(context, { step })
@@ -91,7 +97,7 @@ export function concludeResult(
   if (failures.length > 0) {
     const reasons = failures.map(({ rule, message }) => ({ rule, message }))
     // A write with a bad result has happened all the same, so a person must look.
-    const harmless = contract.document.effect === 'read' && failures.every((failure) => failure.else === 'fail')
+    const harmless = isRead(contract) && failures.every((failure) => failure.else === 'fail')
     return harmless
       ? recordStep(context, { ...step, status: 'failed', reasons }, note)
       : violate(context, step, reasons, note)
@@ -127,6 +133,11 @@ export function violate(context: RunContext, step: Step, reasons: readonly Reaso
 
 /** It may or may not have happened, so what it holds stays spent and the guard never tries it again. */
 export function markUnknown(context: RunContext, step: Step, message: string, note: Note): Step {
+  // A read has no effect to find out about.
+  if (isRead(context.contractOf(step))) {
+    const reasons = [{ rule: 'timeout', message }]
+    return recordStep(context, { ...finished(context, spent(context, step)), status: 'failed', reasons }, note)
+  }
   const reasons = [
     { rule: 'timeout', message: shorten(`${message} Do not repeat it: a supervisor must find out what happened.`) },
   ]

@@ -12,9 +12,14 @@ import { takeRoom } from '../runs/room'
 import type { Step } from '../state/model'
 import { type AdvanceOptions, advance } from './advance'
 import { type Note, newStep, recordStep } from './record'
-import { isExecuted } from './status'
+import { isExecuted, isUnfinished } from './status'
 
 const PROPOSED: Note = { type: 'step.proposed' }
+
+const SUSPENDED: Admission = {
+  refusals: [{ rule: 'suspended', message: 'The proposer is suspended until an admin restores it.' }],
+  failures: {},
+}
 
 export function propose(context: RunContext, proposal: Proposal): Step | Problem {
   const { tx, run, stream } = context
@@ -24,7 +29,8 @@ export function propose(context: RunContext, proposal: Proposal): Step | Problem
   const limited = countCall(tx, stream, context)
   if (limited) return limited
 
-  const admission = tx.call.admission ?? admit(stream, caller, proposal)
+  // Whatever else is wrong with it, a suspended agent's proposal must not pause the run, queue, or trip a monitor.
+  const admission = caller.status === 'suspended' ? SUSPENDED : (tx.call.admission ?? admit(stream, caller, proposal))
   const twin = admission.refusals.length === 0 && waitingTwin(context, caller.id, proposal)
   if (twin) return twin
 
@@ -32,18 +38,19 @@ export function propose(context: RunContext, proposal: Proposal): Step | Problem
   const step = newStep(context, proposal, caller, tx.call.caller?.key ?? null)
   if (admission.refusals.length > 0) {
     consultMonitors(context, caller.id)
-    const denied = refuseAdmission(context, step, admission, PROPOSED)
+    const denied = refuseAdmission(context, step, admission)
     countDenial(context, denied)
     return denied
   }
   if (!run.proposers.includes(caller.id)) run.proposers = [...run.proposers, caller.id]
+  if (proposal.rejoin) context.tables.twins.put(twinKey(caller.id, step), step.id)
   if (run.status === 'paused') return enqueue(context, step)
   const claimant = context.contractOf(step).executor === 'self' ? caller.id : undefined
   return decideProposal(context, step, { ...PROPOSED, admitted: admission.failures, claimant })
 }
 
-export function refuseAdmission(context: RunContext, step: Step, { refusals, escalates }: Admission, note: Note): Step {
-  const denied = recordStep(context, { ...step, status: 'denied', reasons: refusals }, note)
+function refuseAdmission(context: RunContext, step: Step, { refusals, escalates }: Admission): Step {
+  const denied = recordStep(context, { ...step, status: 'denied', reasons: refusals }, PROPOSED)
   if (escalates) escalate(context, refusals[0] as Reason, denied)
   return denied
 }
@@ -82,10 +89,13 @@ export function rememberIfWaiting(context: RunContext, step: Step): void {
   if (isWaiting(step)) context.tables.twins.put(twinKey(step.proposer.id, step), step.id)
 }
 
-/** A retry must not put a second request before the approver. */
+/** A retry must not put a second request before the approver nor, with `rejoin`, make a second call. */
 function waitingTwin(context: RunContext, proposer: string, proposal: Proposal): Step | undefined {
-  if (context.run.pending === 0 && !context.stream.contract(proposal.action)?.verifier?.before) return undefined
+  const { rejoin, action } = proposal
+  if (!rejoin && context.run.pending === 0 && !context.stream.contract(action)?.verifier?.before) return undefined
   const id = context.tables.twins.get(twinKey(proposer, proposal))
   const twin = id === undefined ? undefined : context.step(id)
-  return twin && isWaiting(twin) ? twin : undefined
+  // A step that its proposer performs is never handed out twice.
+  const rejoined = rejoin && isUnfinished(twin?.status) && twin?.claimant !== proposer
+  return twin && (rejoined || isWaiting(twin)) ? twin : undefined
 }

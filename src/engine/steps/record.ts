@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../base/json'
 import type { Contract } from '../../policy/contract'
 import type { Reason } from '../../policy/rule'
-import { type ReceiptFields, type ReceiptType, saltedHash } from '../../receipts/format'
+import { GUARD, type ReceiptFields, type ReceiptType, saltedHash } from '../../receipts/format'
 import type { RunContext } from '../context'
 import type { Identity } from '../directory'
 import { stepId } from '../ids'
@@ -24,6 +24,9 @@ export interface Draft {
 export const evidenceOf = (contract: Contract | undefined): Step['evidence'] =>
   (contract?.executor ?? 'self') === 'self' ? 'soft' : 'hard'
 
+/** In characters of JSON. */
+const LARGEST_INLINE_ARGS = 1024
+
 /** A step that has no receipt yet and is not stored. */
 export function newStep(
   context: RunContext,
@@ -35,10 +38,14 @@ export function newStep(
   const { id, kind, roles, attributes, environment } = proposer
   const salt = tx.world.random()
   requireFit(args)
+  const step = stepId(run.id, run.steps++)
+  const argsApart = JSON.stringify(args).length > LARGEST_INLINE_ARGS || undefined
+  if (argsApart) context.tables.args.put(step, args)
   return {
-    id: stepId(run.id, run.steps++),
+    id: step,
     action,
     args,
+    argsApart,
     justification,
     proposer: { id, kind, roles, attributes, environment },
     proposerKey,
@@ -57,7 +64,7 @@ export function newStep(
 export interface Note {
   readonly type: ReceiptType
   readonly fields?: ReceiptFields
-  readonly payload?: PayloadFields
+  readonly payload?: PayloadFields | undefined
 }
 
 /** Receipts a step's new state and stores it. Every change of status goes through here. */
@@ -125,6 +132,7 @@ function trackInRun(context: RunContext, before: Step | undefined, step: Step): 
   const { run, stream, tx } = context
   const entered = (status: Step['status']): number => Number(step.status === status) - Number(before?.status === status)
   run.queued += entered('queued')
+  if (step.claimant === GUARD.principal) run.calling = Math.max(0, (run.calling ?? 0) + entered('running'))
 
   const wasPending = run.pending > 0
   run.pending += entered('pending')

@@ -1,6 +1,8 @@
 import type { Report } from '../../api/steps'
+import type { Json } from '../../base/json'
 import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
+import type { Contract } from '../../policy/contract'
 import { saltedHash } from '../../receipts/format'
 import { enforce, executorRefusal, requireStatus } from '../access'
 import type { RunContext } from '../context'
@@ -8,10 +10,18 @@ import { isShared } from '../ledger'
 import { escalate } from '../runs/escalate'
 import { countBytes, requireFit } from '../runs/room'
 import type { Step } from '../state/model'
-import { checkResult, concludeResult, finished, markUnknown, salted, withResult } from './finish'
+import { checkResult, concludeResult, finished, isRead, markUnknown, salted, withResult } from './finish'
 import { released, spent, withHolds } from './holds'
 import { type Note, recordStep } from './record'
 import { isResolvedUnheard } from './status'
+
+/** What came of a call that the guard made. `error` says that it had no effect; whenever it may have, it is `unknown`. */
+export interface Outcome extends Report {
+  /** The MCP content blocks that stood beside a structured `result`. */
+  readonly content?: readonly Json[] | undefined
+  /** Why a reply that looks like success may not be one. */
+  readonly doubt?: string | undefined
+}
 
 const RESULT: Note = { type: 'step.result' }
 const LATE: Note = { type: 'step.late_result' }
@@ -26,8 +36,7 @@ export function report(context: RunContext, { step: id, ...outcome }: Report & {
   return takeReport(context, salted(context, step), outcome)
 }
 
-/** What came of a call that the guard made itself. */
-export function executed(context: RunContext, { step: id, ...outcome }: Report & { step: string }): Step {
+export function executed(context: RunContext, { step: id, ...outcome }: Outcome & { step: string }): Step {
   const step = context.step(id)
   requireUnreported(step)
   context.tx.tables.calls.delete(id)
@@ -38,23 +47,32 @@ function requireUnreported(step: Step): void {
   if (!isResolvedUnheard(step)) requireStatus(step, 'running', 'unknown')
 }
 
-function takeReport(context: RunContext, step: Step, { result = null, error, unknown }: Report): Step {
+function takeReport(context: RunContext, step: Step, { result = null, content, doubt, error, unknown }: Outcome): Step {
+  const contract = context.contractOf(step)
+  const quote = (text: string): string => context.stream.screen('result', text) ?? shorten(text)
   if (unknown !== undefined) {
     if (step.status !== 'running') return step
-    const cause = context.stream.screen('result', unknown) ?? shorten(unknown)
-    return markUnknown(context, { ...step, error: cause }, 'Its executor could not tell what came of it.', RESULT)
+    if (isRead(contract)) return markFailed(context, step, unknown)
+    const message = 'Its executor could not tell what came of it.'
+    return markUnknown(context, { ...step, error: quote(unknown) }, message, RESULT)
   }
   if (step.status !== 'running') return takeLateReport(context, step, error === undefined ? { result } : { error })
   if (error !== undefined) return markFailed(context, step, error)
-  countBytes(context, result)
-  const contract = context.contractOf(step)
-  const reported = withResult(step, result)
+  countBytes(context, content ? [result, content] : result)
+  const reported = { ...withResult(step, result), content }
+  const unconfirmed = { ...reported, result: undefined, content: undefined, late: { result } }
+  if (doubt !== undefined && !isRead(contract) && !judgesResult(contract))
+    return markUnknown(context, { ...unconfirmed, error: quote(doubt) }, 'Its upstream did not confirm it.', RESULT)
   const { failures, undecided } = checkResult(context, contract, reported)
   if (failures.length > 0 || undecided.length === 0)
     return concludeResult(context, contract, reported, failures, RESULT)
-  const doubt = `Its result cannot be checked against ${undecided.join(', ')}, since the run has ended.`
-  return markUnknown(context, { ...reported, result: undefined, late: { result } }, doubt, RESULT)
+  const message = `Its result cannot be checked against ${undecided.join(', ')}, since the run has ended.`
+  return markUnknown(context, unconfirmed, message, RESULT)
 }
+
+/** A stream's `ensure` was not written with this upstream in mind. */
+const judgesResult = ({ document: { result, ensure = [] } }: Contract): boolean =>
+  (result !== undefined && result !== true) || ensure.some(({ that }) => /\bresult\b/.test(that))
 
 function markFailed(context: RunContext, step: Step, error: string): Step {
   const screened = context.stream.screen('result', error)
@@ -77,7 +95,7 @@ function takeLateReport(context: RunContext, step: Step, late: Report): Step {
   countBytes(context, late)
   const resultHash = saltedHash(step.salt, late.error ?? late.result ?? null)
   const heard = { ...step, late, resultHash, heardSeq: context.run.head.size }
-  return step.status === 'failed' && late.error === undefined
+  return step.status === 'failed' && late.error === undefined && !isRead(context.contractOf(step))
     ? reopen(context, heard)
     : recordStep(context, heard, LATE)
 }

@@ -43,7 +43,7 @@ export function resolve(
   const reportable = salted(context, step)
   const given = withResult(reportable, (result === undefined ? step.late?.result : result) ?? null)
   const rules = checkResult(context, contract, given).failures.map(({ rule }) => rule)
-  const misfit = misfitOf(context, contract, given.result ?? null)
+  const misfit = misfitOf(context, contract, given)
   // With the run gone nothing can be built on the result, so the supervisor's word is enough, unless a late one belies it.
   const onTheirWord = context.ended && result === undefined && (misfit || step.late?.result === undefined)
   if (rules.length > 0 && !onTheirWord) {

@@ -10,7 +10,9 @@ const KEPT_AFTER_RUN = 30 * DAY
 
 /** Stores a step and keeps its watch true. */
 export function saveStep(context: RunContext, step: Step): void {
-  context.tables.steps.put(step.id, context.ended ? remainsOf(step) : step)
+  const kept = context.ended ? remainsOf(step) : step
+  context.tables.steps.put(step.id, kept.argsApart ? { ...kept, args: undefined } : kept)
+  if (step.argsApart && !kept.argsApart) context.tables.args.delete(step.id)
   const watch = watchOf(context, step)
   if (watch) context.watches.put(step.id, watch)
   else if (step.receipts.length > 1) context.watches.delete(step.id)
@@ -20,7 +22,7 @@ export function saveStep(context: RunContext, step: Step): void {
 const ERASED = 'The message was erased with the run.'
 
 /** After its run, a step keeps its args and its report only while someone must still perform, verify or resolve it. */
-function remainsOf(step: Step): Step {
+export function remainsOf(step: Step): Step {
   const remains: Step = {
     ...step,
     // The guard's own words for a timeout quote nothing.
@@ -29,10 +31,13 @@ function remainsOf(step: Step): Step {
     returned: step.returned?.filter(isShared),
     justification: undefined,
     result: step.status === 'verifying' ? step.result : undefined,
+    content: undefined,
     error: undefined,
     resource: undefined,
   }
-  return isUnsettled(step.status) ? remains : { ...remains, args: undefined, late: undefined, salt: '' }
+  return isUnsettled(step.status)
+    ? remains
+    : { ...remains, args: undefined, argsApart: undefined, late: undefined, salt: '' }
 }
 
 export const isReleasable = (step: Step): boolean =>

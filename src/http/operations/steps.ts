@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { nothing, pageOf, pageQuery } from '../../api/common'
+import { nothing, type ProblemBody, pageOf, pageQuery } from '../../api/common'
 import { brake } from '../../api/runs'
 import * as api from '../../api/steps'
 import { LIMITS } from '../../base/limits'
@@ -18,7 +18,7 @@ import { sendCounted } from '../throttle'
 type Item = z.infer<typeof api.batch>['calls'][number]
 
 /** Admits proposals here, under the policy that the run's id names, and has the run's object decide them. */
-function submit(session: Session, run: string, items: readonly Item[]): Promise<Reply[]> {
+function submit(session: Session, run: string, items: readonly Item[], seconds?: number): Promise<Reply[]> {
   const address = locate(session, run)
   const { idempotency, principal, caller } = session
 
@@ -38,8 +38,26 @@ function submit(session: Session, run: string, items: readonly Item[]): Promise<
 
   // Results are never rate-limited.
   if (items.some((item) => 'step' in item)) return calls().then((all) => send(session, logOf(address), all))
-  return sendCounted(session, logOf(address), run, calls)
+  return sendCounted(session, logOf(address), run, calls, seconds === undefined ? undefined : { seconds })
 }
+
+/** Reads back the results that the object's answer had no room for, as far as the reply has. */
+async function unabridged(session: Session, replies: readonly Reply[]): Promise<(api.StepView | ProblemBody)[]> {
+  const items: (api.StepView | ProblemBody)[] = []
+  let room = LIMITS.batchReplyBytes - LIMITS.pageBytes
+  for (const reply of replies) {
+    let item = 'problem' in reply ? problemBodyOf(reply.problem) : (reply.value as api.StepView)
+    if (item.abridged && room > 0) {
+      const step = item as api.StepView
+      item = await askRun(session, { type: 'getStep', run: step.run, step: step.id }).catch(() => step)
+      room -= JSON.stringify(item).length
+    }
+    items.push(item)
+  }
+  return items
+}
+
+const seconds = z.coerce.number().min(0).max(LIMITS.waitSeconds).optional()
 
 export const proposeStep = operation({
   method: 'POST',
@@ -47,9 +65,13 @@ export const proposeStep = operation({
   summary: 'Propose an action and get a verdict',
   who: 'members',
   warm: true,
+  query: z.object({
+    wait: seconds.describe('Seconds to wait for a step that the guard performs. Default: until it has finished.'),
+  }),
   body: api.proposal,
   reply: api.stepView,
-  handle: async (session, { params, body }) => unwrap<api.StepView>((await submit(session, params.run, [body]))[0]),
+  handle: async (session, { params, query, body }) =>
+    unwrap<api.StepView>((await submit(session, params.run, [body], query.wait))[0]),
 })
 
 export const submitBatch = operation({
@@ -64,11 +86,7 @@ export const submitBatch = operation({
     const replies = await submit(session, params.run, body.calls)
     // Where nothing was decided, the first problem is the request's.
     if (replies.every((reply) => 'problem' in reply)) unwrap(replies[0])
-    return {
-      items: replies.map((reply) =>
-        'problem' in reply ? problemBodyOf(reply.problem) : (reply.value as api.StepView),
-      ),
-    }
+    return { items: await unabridged(session, replies) }
   },
 })
 
@@ -91,12 +109,7 @@ export const getStep = operation({
   who: 'members, its executor, verifier and readers, overseers',
   warm: true,
   query: z.strictObject({
-    wait: z.coerce
-      .number()
-      .min(0)
-      .max(LIMITS.waitSeconds)
-      .optional()
-      .describe('Seconds to hold the reply while the status stays.'),
+    wait: seconds.describe('Seconds to hold the reply while the status stays.'),
     status: z.enum(api.STEP_STATUSES).optional().describe('The status to wait out. Default: the present one.'),
   }),
   reply: api.stepView,

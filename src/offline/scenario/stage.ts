@@ -148,7 +148,13 @@ export class Stage {
       case 'refuse': {
         const verifier = as ?? this.stream.contract(step.action)?.verifier?.role
         if (!verifier) throw new Misstep(`${step.action} has no verifier.`)
-        return this.#call(verifier, { type: 'verification', ...at, decision: verb, contract: step.contract ?? '' })
+        return this.#call(verifier, {
+          type: 'verification',
+          ...at,
+          decision: verb,
+          contract: step.contract ?? '',
+          when: step.verdict === 'allow' ? 'after' : 'before',
+        })
       }
       case 'claim':
         return this.#call(as ?? this.#executorOf(step) ?? step.proposer, { type: 'claim', ...at })

@@ -1,0 +1,22 @@
+import { LIMITS } from '../base/limits'
+
+/** Lets each run have a few calls open at a time. The rest wait here, in order, before their timeouts start. */
+export class Connections {
+  /** For each run with a call, the starts of those that wait. */
+  readonly #runs = new Map<string, { open: number; readonly waiting: (() => void)[] }>()
+
+  async use<Result>(run: string, call: (waited: boolean) => Promise<Result>): Promise<Result> {
+    const pool = this.#runs.get(run) ?? { open: 0, waiting: [] }
+    this.#runs.set(run, pool)
+    const waits = pool.open === LIMITS.connections
+    if (waits) await new Promise<void>((start) => pool.waiting.push(start))
+    else pool.open++
+    try {
+      return await call(waits)
+    } finally {
+      const next = pool.waiting.shift()
+      if (next) next()
+      else if (--pool.open === 0) this.#runs.delete(run)
+    }
+  }
+}
