@@ -50,7 +50,7 @@ export function parseJson(text: string, isOutcome: (path: JsonPath) => boolean =
     // C and PHP print a double to 17 digits, and the same double is meant.
     const isDouble = Math.abs(number) <= Number.MAX_SAFE_INTEGER && number.toPrecision(17) === literal
     if (isOutcome(path)) return isDouble ? number : literal
-    const detail = `The number ${literal.slice(0, 40)} has too many digits to hold exactly. Send it as a string.`
+    const detail = `The number ${literal.slice(0, 40)} is too precise or too large to hold exactly. Send it as a string.`
     throw new Problem('inexact-number', detail)
   }
 

@@ -61,7 +61,7 @@ test('input and output are held to their schemas', () => {
 })
 
 test('a full run refuses more steps, and can still end', () => {
-  const { simulator, open } = streamWith({ contracts: { act } })
+  const { simulator, open } = streamWith({ contracts: { look: act } })
   const run = open()
   const key = `run/${run.id}`
   simulator.state.put(key, { ...simulator.state.get(key), steps: LIMITS.stepsPerRun - 1 })

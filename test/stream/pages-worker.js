@@ -12,9 +12,9 @@ export class StreamObject extends DurableObject {
       write: (changes) => pages.write(new Map(changes)),
       get: (key) => pages.get(key),
       scan: (prefix, range) => [...pages.scan(prefix, range)],
-      clear(prefix) {
+      clear(prefix, spared = []) {
         const deleted = []
-        pages.clear(prefix, (key) => deleted.push(key))
+        pages.clear({ prefix, spared: new Set(spared) }, (key) => deleted.push(key))
         return deleted
       },
     }

@@ -17,7 +17,7 @@ const operation = fc.oneof(
   },
   { weight: 3, arbitrary: fc.tuple(fc.constant('get'), key) },
   { weight: 3, arbitrary: fc.tuple(fc.constant('scan'), prefix, range) },
-  { weight: 1, arbitrary: fc.tuple(fc.constant('clear'), prefix) },
+  { weight: 1, arbitrary: fc.tuple(fc.constant('clear'), prefix, fc.array(key, { maxLength: 3 })) },
 )
 
 function modelled(model: Draft, [name, subject, range]) {
@@ -27,8 +27,8 @@ function modelled(model: Draft, [name, subject, range]) {
     for (const [key, json] of subject) model.put(key, json ?? undefined)
     return null
   }
-  const deleted = Array.from(model.scan(subject), ([key]) => key)
-  model.clear(subject)
+  const deleted = Array.from(model.scan(subject), ([key]) => key).filter((key) => !range.includes(key))
+  model.clear({ prefix: subject, spared: new Set(range) })
   return deleted
 }
 
