@@ -134,10 +134,11 @@ describe('a pending step', () => {
     const { clerk, dana, eli, bank, run } = await treasury(guard, { ...TWO_PEOPLE, ...budgetOf(3000) })
     const edit = (step, amount: number) =>
       dana.post(at(step, 'approval'), { decision: 'edit', args: { id: '7', amount } })
-    expect(stateOf(await edit(await propose(clerk, run, 'pay', LARGE), 4000))).toBe('denied small daily')
-
     const step = await propose(clerk, run, 'pay', LARGE)
     await approve(eli, step)
+    const refused = await dana.try('POST', at(step, 'approval'), { decision: 'edit', args: { id: '7', amount: 4000 } })
+    expect(refused.body).toMatchObject({ code: 'edit-denied', reasons: [{ rule: 'small' }, { rule: 'daily' }] })
+    expect(await clerk.get(at(step))).toMatchObject({ status: 'pending', approved_by: ['eli'] })
     const edited = await edit(step, 2000)
     expect(edited).toMatchObject({ status: 'pending', proposer: 'clerk', approved_by: ['dana'], replaces: step.id })
     expect(await clerk.get(at(step))).toMatchObject({ status: 'cancelled', replaced_by: edited.id })

@@ -6,6 +6,7 @@ import {
   LARGE,
   LOOK,
   listAll,
+  NOTE,
   outcome,
   PAY,
   perform,
@@ -153,10 +154,10 @@ test("another stream's action, another contract hash, a bad result and a false p
 test('a silent executor leaves a step unknown, until a supervisor resolves it', async () => {
   const done = [{ id: 'paid', action: 'pay' }]
   // Its proposer performs it, so it is running at once and has no time limit for a claim.
-  const look = { ...LOOK, timeout: '1s' }
-  const { clerk, dana, bank, run } = await treasury(guard, { contracts: { look }, done })
+  const note = { ...NOTE, timeout: '1s' }
+  const { clerk, dana, bank, run } = await treasury(guard, { contracts: { note }, done })
   await perform(bank, await propose(clerk, run, 'pay', SMALL))
-  const step = await propose(clerk, run, 'look')
+  const step = await propose(clerk, run, 'note')
   expect(stateOf(await clerk.get(`${at(step)}?wait=60&status=running`))).toBe('unknown timeout')
   expect(await clerk.post(at(run, 'complete'))).toMatchObject({ accepted: false, missing: [{ rule: 'unfinished' }] })
 

@@ -136,7 +136,7 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
     reportResult: async () => onStep('clerk', await step('look', {}), { body: { result: 1 }, other: { error: 'No.' } }),
     cancelStep: async () => onStep('clerk', await step('pay', LARGE), BRAKE),
     async resolveStep() {
-      const running = await step('look', {})
+      const running = await step('note', {})
       await app.post(at({ id: running.run }, 'halt'))
       return onStep('dana', running, { body: { outcome: 'failed' }, other: { outcome: 'verified' } })
     },

@@ -195,7 +195,7 @@ test('a batch takes each kind of report, and only one kind for a step', async ()
   const { clerk, run } = await treasury(guard)
   const batch = async (calls) => (await clerk.post(at(run, 'batch'), { calls })).items
   const reports = [{ result: 1 }, { error: 'No.' }, { unknown: 'No answer.' }]
-  const steps = await batch(reports.map(() => ({ action: 'look' })))
+  const steps = await batch(reports.map(() => ({ action: 'note' })))
   const both = { step: steps[0].id, ...reports[0], ...reports[2] }
   expect(await outcome(clerk, 'POST', at(run, 'batch'), { calls: [both] })).toBe('422 invalid')
   const reported = await batch(reports.map((report, index) => ({ step: steps[index].id, ...report })))

@@ -15,6 +15,8 @@ export const PEOPLE = {
 const ON_INVOICE = { effect: 'irreversible', executor: { role: 'bank' }, resource: "'invoice/' + args.id" }
 
 export const LOOK = { effect: 'read' }
+/** A write that its proposer performs. */
+export const NOTE = { effect: 'reversible', rollback: { plan: 'Strike it out.' } }
 export const PAY = { ...ON_INVOICE, require: [{ id: 'small', that: 'args.amount <= 1000', else: 'ask' }] }
 export const REFUND = { ...ON_INVOICE, require: [{ id: 'granted', that: 'false', else: 'grant' }] }
 
@@ -37,7 +39,7 @@ export const streamWith = ({ contracts = {}, ...keys } = {}) => ({
   supervisors: ['controller'],
   approvers: { role: 'controller' },
   ...keys,
-  contracts: { look: LOOK, pay: PAY, refund: REFUND, ...contracts },
+  contracts: { look: LOOK, note: NOTE, pay: PAY, refund: REFUND, ...contracts },
 })
 
 export const policyWith = (keys = {}, otherStreams = {}) => ({

@@ -42,7 +42,6 @@ describe('a wrapped tool', () => {
   test.each([
     [{ decision: 'approve' }, 'verified', [200]],
     [{ decision: 'edit', args: { amount: 150 } }, 'verified', [150]],
-    [{ decision: 'edit', args: { amount: 900 } }, 'denied', []],
     [{ decision: 'reject' }, 'denied', []],
   ])('after %j is %s, having run with %j', async (answer, status, amounts) => {
     const { run, manager } = await shop(guard)
