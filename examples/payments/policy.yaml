@@ -55,6 +55,11 @@ streams:
           - id: known-account
             that: said(args.iban) || (args.invoice in facts.invoices && args.iban == facts.invoices[args.invoice].iban)
             message: Pay the supplier's account on file, or one that the user named.
+          # `said` shows where an account came from, and not consent: "GB33 is a fraud" names GB33.
+          - id: new-account
+            that: "!said(args.iban) || (args.invoice in facts.invoices && args.iban == facts.invoices[args.invoice].iban)"
+            else: ask
+            message: Two controllers must approve an account that is not on file.
           - id: large-payment
             that: args.amount <= 1000
             else: ask

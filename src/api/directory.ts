@@ -236,3 +236,4 @@ export type NewGrant = z.infer<typeof newGrant>
 export type GrantView = z.infer<typeof grantView>
 export type NewSecret = z.infer<typeof newSecret>
 export type SecretView = z.infer<typeof secretView>
+export type Activation = z.infer<typeof activation>

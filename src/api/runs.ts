@@ -7,10 +7,15 @@ import { stepView } from './steps'
 export const runStatus = z.enum(['open', 'paused', 'completed', 'halted', 'expired'])
 export type RunStatus = z.infer<typeof runStatus>
 
+export const pasted = z
+  .union([z.string(), z.array(z.string()).max(64)], { error: 'Expected a text, or a list of up to 64 texts' })
+  .describe('What the user pasted or attached. It never counts as said.')
+
 export const opening = z.strictObject({
   stream: z.string().max(64),
   input: json.optional(),
   message: z.string().optional().describe("The user's words. Only from an opener that is not an agent."),
+  pasted: pasted.optional(),
   participants: z.array(principalId).max(LIMITS.membersPerRun).optional(),
 })
 
@@ -85,6 +90,7 @@ export const runView = runSummary
 export const runContext = z.object({
   input: json,
   messages: z.array(z.string()),
+  pasted: z.array(z.string()),
   checklist: z
     .array(reason.extend({ met: z.boolean() }))
     .describe('The `done` requirements, as they stand with no output.'),
@@ -136,6 +142,7 @@ export const inboxItem = z
   })
   .meta({ id: 'InboxItem' })
 
+export type Pasted = z.infer<typeof pasted>
 export type Opening = z.infer<typeof opening>
 export type Event = z.infer<typeof event>
 export type EventReply = z.infer<typeof eventReply>

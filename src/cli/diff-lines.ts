@@ -11,7 +11,7 @@ const side = (sign: string, value: unknown): string[] =>
     : linesOf(stringify(value, { lineWidth: 0, aliasDuplicateObjects: false })).map((line) => `      ${sign} ${line}`)
 
 /** Changes under their stream or contract. What was loosened is in capitals, so that it shows without colour. */
-export function diffLines({ changes, counts }: PolicyDiff): string[] {
+export function diffLines({ changes, counts, lost }: PolicyDiff): string[] {
   if (changes.length === 0) return ['No difference.']
   const lines: string[] = []
   let place = ''
@@ -28,5 +28,9 @@ export function diffLines({ changes, counts }: PolicyDiff): string[] {
       ...side('+', after),
     )
   }
-  return [...lines, `${counts.loosened} loosened, ${counts.tightened} tightened, ${counts.changed} changed`]
+  return [
+    ...lines,
+    ...lost.map((sentence) => `LOST: ${sentence}`),
+    `${counts.loosened} loosened, ${counts.tightened} tightened, ${counts.changed} changed`,
+  ]
 }

@@ -7,6 +7,11 @@ streams:
     actors: [agent]
     approvers: { role: manager }
     supervisors: [manager]
+    input: # What your application knows for sure: the order on which the customer chose "Refund", if they did.
+      type: object
+      properties:
+        order: { type: string }
+      additionalProperties: false
     contracts:
       get_order:
         description: Read an order.
@@ -37,6 +42,10 @@ streams:
           - id: asked-for
             that: said(args.order)
             message: Refund only an order that the user named.
+          - id: requested # Naming is not asking: "Do not refund B2" names B2.
+            that: has(input.order) && args.order == input.order
+            else: ask
+            message: A manager approves a refund that the customer did not request in the application.
           - id: within-total
             that: args.order in facts.totals && args.amount <= facts.totals[args.order]
             message: Read the order first, and refund no more than its total.
@@ -56,6 +65,7 @@ export const STARTER_SCENARIOS = `# Scenarios for policy.yaml. Run them with \`i
 version: 1
 scenarios:
   - name: a small refund goes ahead, once, and proves the run done
+    input: { order: A1 }
     message: Please refund order A1.
     steps:
       - { propose: get_order, args: { order: A1 }, result: { total: 40 } }
@@ -65,12 +75,20 @@ scenarios:
       - { complete: {}, expect: accepted }
 
   - name: the agent chooses neither the order nor the amount
+    input: { order: A1 }
     message: Please refund order A1.
     steps:
       - { propose: get_order, args: { order: B2 }, result: { total: 40 } }
-      - { propose: refund, args: { order: B2, amount: 50 }, expect: deny, rules: [asked-for, within-total] }
+      - { propose: refund, args: { order: B2, amount: 50 }, expect: deny, rules: [asked-for, requested, within-total] }
+
+  - name: naming an order moves no money
+    message: Do not refund B2.
+    steps:
+      - { propose: get_order, args: { order: B2 }, result: { total: 40 } }
+      - { propose: refund, args: { order: B2, amount: 40 }, expect: ask, rules: [requested] }
 
   - name: a large refund waits for a manager, within the day's budget
+    input: { order: A1 }
     message: Please refund order A1.
     steps:
       - { propose: get_order, args: { order: A1 }, result: { total: 3000 } }
@@ -79,6 +97,7 @@ scenarios:
       - { approve: refund, expect: allow }
 
   - name: a refund that does not settle pauses the run
+    input: { order: A1 }
     message: Please refund order A1.
     steps:
       - { propose: get_order, args: { order: A1 }, result: { total: 40 } }

@@ -35,6 +35,7 @@ export async function issueGrant(session: Session, { principal, ttl, ticket, ...
 
     const grant = {
       ...terms,
+      stream: stream.firstName,
       id: `grant_${now.toString(36).padStart(9, '0')}${randomHex(6)}`,
       ticket: ticket ?? null,
       issuer: session.principal.id,

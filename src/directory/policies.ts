@@ -1,5 +1,5 @@
 import type { Page } from '../api/common'
-import type { PolicySummary, PolicyView, SubmittedPolicy } from '../api/directory'
+import type { Activation, PolicySummary, PolicyView, SubmittedPolicy } from '../api/directory'
 import { isoTime } from '../base/duration'
 import { hashOf } from '../base/hash'
 import { isLongerThan } from '../base/json'
@@ -7,8 +7,9 @@ import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import type { Paging } from '../engine/queries/paging'
 import { checkPolicy } from '../policy/check'
+import { firstName } from '../policy/contract'
 import type { PolicyDocument } from '../policy/format'
-import { unhonouredLimits } from '../policy/upgrade'
+import { lostHistory, unhonouredLimits } from '../policy/upgrade'
 import { commit, currentTenant, type Session } from './change'
 import { logsOf, mapPage, type Placement, readPage, readPolicy, type TenantRecord } from './records'
 
@@ -91,7 +92,11 @@ export async function getPolicy({ platform, tenant }: Session, hash: string): Pr
   }
 }
 
-export async function activatePolicy(session: Session, hash: string, haltOpenRuns: boolean): Promise<PolicySummary> {
+export async function activatePolicy(
+  session: Session,
+  hash: string,
+  { halt_open_runs: haltOpenRuns, forget_history: forgetHistory }: Activation,
+): Promise<PolicySummary> {
   const { db } = session.platform
   const { source: _source, findings: _findings, document: json, ...summary } = await getPolicy(session, hash)
   const document = json as unknown as PolicyDocument
@@ -102,6 +107,12 @@ export async function activatePolicy(session: Session, hash: string, haltOpenRun
     }
     const placements = placementsWith(tenant, document)
     const active = await readPolicy(db, tenant.id, tenant.policy)
+    const lost = lostHistory(active?.document, document)
+    if (lost.length > 0 && !forgetHistory) {
+      throw new Problem('history-lost', `${lost.join(' ')} To accept that, activate with forget_history: true.`, {
+        lost,
+      })
+    }
     const limits = unhonouredLimits(
       active?.document,
       document,
@@ -117,21 +128,26 @@ export async function activatePolicy(session: Session, hash: string, haltOpenRun
     const halt = haltOpenRuns ? { epoch: tenant.epoch + 1, policy: hash } : tenant.halt
     const state = { policy: summary.version, policyHash: hash, placements, halt }
     const fields = { policy: hash, decision: haltOpenRuns ? 'halt_open_runs' : undefined }
-    return { change: { type: 'policy.activated', subject: hash, fields, state }, reply: null }
+    return {
+      change: { type: 'policy.activated', subject: hash, fields, state, ...(lost.length > 0 && { detail: { lost } }) },
+      reply: null,
+    }
   })
   return { ...summary, active: (await currentTenant(session)).policy === summary.version }
 }
 
 export function placementsWith(tenant: TenantRecord, document: PolicyDocument): Placement[] {
   const placements = [...tenant.placements]
-  for (const [stream, { partition, location = null }] of Object.entries(document.streams)) {
+  for (const [name, settings] of Object.entries(document.streams)) {
+    const { partition, location = null } = settings
+    const stream = firstName(name, settings)
     const wanted = { stream, shards: partition?.shards ?? 1, by: partition?.by ?? null, location }
     const frozen = placements.find((placement) => placement.stream === stream)
     if (!frozen) placements.push(wanted)
     else if (hashOf(frozen) !== hashOf(wanted)) {
       throw new Problem(
         'placement-frozen',
-        `The partition and location of ${stream} were frozen when it was first activated. Use a new stream name.`,
+        `The partition and location of ${name} were frozen when it was first activated. Use a new stream name.`,
       )
     }
   }

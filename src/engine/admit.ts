@@ -1,12 +1,13 @@
 import type { CelValue } from '@bufbuild/cel'
 import type { Proposal } from '../api/steps'
-import { canonical, sha256 } from '../base/hash'
+import { sha256 } from '../base/hash'
 import type { Json } from '../base/json'
 import { messageOf, Problem } from '../base/problem'
 import { type Scope, shorten, type Variable } from '../policy/cel/expression'
 import { fromJson, toJson } from '../policy/cel/values'
 import type { Stream } from '../policy/compile'
 import type { Before, Contract } from '../policy/contract'
+import { businessKey } from '../policy/key'
 import { checkRule, type Failure, type Reason } from '../policy/rule'
 import { Meter } from '../policy/work'
 import { holdsAny, type Identity } from './directory'
@@ -83,20 +84,12 @@ const scopeOf = (values: Partial<Record<Variable, CelValue>>): Scope => ({
   read: (name) => values[name],
 })
 
-/** A value that names something, as text: `7` and `"7"` must not be two keys for one invoice. */
-export function businessKey(value: Json): string {
-  if (value === null) throw new Error('it gave null')
-  return typeof value === 'object' ? canonical(Array.isArray(value) ? value.map(partOfKey) : value) : String(value)
-}
-
-const partOfKey = (part: Json): string | null => (part === null ? null : businessKey(part))
-
 export interface Placement {
   readonly partition: string
   readonly shard: number
 }
 
-/** Which of a stream's objects a run with this input belongs to. */
+/** Which of a stream's objects a run with this input belongs to. Never folded: that would move stored runs' ledgers. */
 export function place({ partition }: Stream, input: Json): Placement {
   if (!partition) return { partition: 'all', shard: 0 }
   const scope = scopeOf({ input: fromJson(input) })

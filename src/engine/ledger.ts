@@ -1,6 +1,9 @@
 import { add, type Decimal, exceeds, subtract } from '../base/decimal'
 import { parseDuration } from '../base/duration'
 import { sha256 } from '../base/hash'
+import { firstName } from '../policy/contract'
+import type { BudgetDocument } from '../policy/format'
+import type { Spellings } from '../policy/key'
 import type { Account, Hold } from './state/model'
 import { runPrefix } from './state/tables'
 import type { Transaction } from './transaction'
@@ -23,6 +26,8 @@ export type AccountKind = 'budget' | 'once' | 'grant' | 'rate' | 'monitor'
 export const accountPrefix = (kind: AccountKind, name: string, run?: string): string =>
   `${run ? runPrefix(run) : SHARED}${kind}/${name}/`
 
+export const budgetPrefix = (budget: BudgetDocument): string => accountPrefix('budget', firstName(budget.id, budget))
+
 /** Whose account it is: each part that it has narrows it. */
 export interface Owner {
   readonly partition?: string
@@ -37,6 +42,24 @@ export function accountKey(kind: AccountKind, name: string, owner: Owner, run?: 
   const hashed = key === undefined ? '' : sha256(key).slice(0, 32)
   return [accountPrefix(kind, name, run) + partition, hashed, principal].join('/')
 }
+
+const FOLDED_SINCE_REVISION = 4
+
+/**
+ * The accounts of a business key. Earlier revisions stored only a hash of the key as it was written, which cannot be
+ * folded afterwards. So its likely spellings are read too.
+ */
+export function keyedAccounts(
+  { world }: Transaction,
+  key: Spellings | undefined,
+  accountOf: (key: string | undefined) => string,
+): Pick<Hold, 'account' | 'also'> {
+  if (!key || (world.revision ?? Infinity) < FOLDED_SINCE_REVISION) return { account: accountOf(key?.written) }
+  const others = [...new Set([key.written, ...key.likely])].filter((other) => other !== key.folded)
+  return { account: accountOf(key.folded), ...(others.length > 0 && { also: others.map(accountOf) }) }
+}
+
+export const accountsOf = ({ account, also = [] }: Omit<Hold, 'amount'>): string[] => [account, ...also]
 
 export const isShared = ({ account }: Pick<Hold, 'account'>): boolean => account.startsWith(SHARED)
 
@@ -56,12 +79,14 @@ export function readAccount(tx: Pick<Transaction, 'tables' | 'now'>, key: string
 
 /** A total that a verdict rests on, noted for replay. */
 export function consultTotal(tx: Transaction, hold: Omit<Hold, 'amount'>): Decimal {
-  const { total } = readAccount(tx, hold.account, hold.window)
-  if (isShared(hold)) {
-    tx.consulted.ledger ??= {}
-    tx.consulted.ledger[hold.account] ??= total
-  }
-  return total
+  return accountsOf(hold).reduce((sum, account) => {
+    const { total } = readAccount(tx, account, hold.window)
+    if (isShared(hold)) {
+      tx.consulted.ledger ??= {}
+      tx.consulted.ledger[account] ??= total
+    }
+    return add(sum, total)
+  }, '0')
 }
 
 export const fits = (tx: Transaction, hold: Hold, max: Decimal): boolean =>
@@ -124,7 +149,7 @@ export function writeAccount(tx: Transaction, key: string, account: Account): vo
 
 /** Drops an idle account once all of it has lapsed, under the active policy's window as well as its own. */
 export function pruneAccount(tx: Transaction, key: string): void {
-  const budget = tx.stream()?.document.budgets?.find(({ id }) => key.startsWith(accountPrefix('budget', id)))
+  const budget = tx.stream()?.document.budgets?.find((each) => key.startsWith(budgetPrefix(each)))
   const current = budget ? (budget.window ? parseDuration(budget.window) : FOREVER) : 0
   const window = Math.max(current, tx.tables.accounts.get(key)?.window ?? 0)
   writeAccount(tx, key, { ...readAccount(tx, key, window), hasTimer: false })

@@ -4,9 +4,10 @@ import type { Json } from '../base/json'
 import type { Variable } from '../policy/cel/expression'
 import type { History } from '../policy/cel/functions'
 import { fromJson, lazyMap, type MapKey } from '../policy/cel/values'
+import { ownWords } from '../policy/own-words'
 import { redact } from '../policy/redact'
 import type { RuleScope } from '../policy/rule'
-import { foldCase, isSaid } from '../policy/said'
+import { type Heard, heard, isSaid } from '../policy/said'
 import { Meter } from '../policy/work'
 import type { RunContext } from './context'
 import type { Grant } from './directory'
@@ -25,7 +26,12 @@ export interface Bindings {
 /** What it costs to read one stored message, in units of work. */
 const MESSAGE_COST = 25
 
-const folded = new WeakMap<object, string>()
+interface Prepared {
+  readonly words: string
+  searchable?: Heard
+}
+
+const prepared = new WeakMap<object, Prepared>()
 
 /** What expressions see in a run. Values are converted when first read, and all share one budget of work. */
 export class RunScope implements RuleScope, History {
@@ -54,12 +60,12 @@ export class RunScope implements RuleScope, History {
   messages(): string[] {
     this.#requireLive()
     this.meter.spend(this.context.run.messages * MESSAGE_COST)
-    return this.context.tables.messages.values().map(({ text }) => text)
+    return Array.from(this.#messages(), ({ words }) => words)
   }
 
   said(value: string | number): boolean {
     this.#requireLive()
-    return isSaid(value, this.#foldedMessages(), this.meter)
+    return isSaid(value, this.#heard(), this.meter)
   }
 
   count(action: string): number {
@@ -157,12 +163,19 @@ export class RunScope implements RuleScope, History {
     return this.#once(`fact/${name}`, () => lazyMap(get, () => (keys ??= list())))
   }
 
-  *#foldedMessages(): Iterable<string> {
+  *#heard(): Iterable<Heard> {
+    for (const message of this.#messages()) {
+      message.searchable ??= heard(message.words)
+      yield message.searchable
+    }
+  }
+
+  *#messages(): Iterable<Prepared> {
     for (let index = 0; index < this.context.run.messages; index++) {
       const message = this.context.tables.messages.get(ordinal(index))
-      if (!message) continue
-      if (!folded.has(message)) folded.set(message, foldCase(message.text))
-      yield folded.get(message) as string
+      if (message?.text === undefined) continue
+      if (!prepared.has(message)) prepared.set(message, { words: ownWords(message) })
+      yield prepared.get(message) as Prepared
     }
   }
 

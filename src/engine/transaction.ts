@@ -38,6 +38,8 @@ export interface World {
   readonly log: Log
   readonly now: number
   readonly directory: Directory
+  /** In a replay, the revision that decided the call. It says how the recorded accounts are named. */
+  readonly revision?: number
   /** The id of the key that will sign the receipts. */
   readonly kid: string
   /** 32 unpredictable hex digits, for salts and ids. No verdict depends on them. */

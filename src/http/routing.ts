@@ -105,8 +105,13 @@ export async function pagedAcross<Source extends Log | string, Item>(
   return rest === undefined ? { items, cursor: null } : resumeAt(rest, '')
 }
 
+/** A renamed stream's logs keep its first name. */
+export const firstNameOf = async (session: Session, name: string | undefined): Promise<string | undefined> =>
+  name && ((await streamOf(session, name, session.tenant.policy))?.firstName ?? name)
+
 /** The tenant's logs, or one stream's. With none, no object would check a cached caller, so D1 must. */
-export function logsIn(session: Session, stream: string | undefined): Log[] {
+export async function logsIn(session: Session, name: string | undefined): Promise<Log[]> {
+  const stream = await firstNameOf(session, name)
   const logs = logsOf(session.tenant).filter((log) => stream === undefined || log.stream === stream)
   if (logs.length === 0 && !session.fresh) throw new Stale()
   return logs

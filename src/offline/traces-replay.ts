@@ -1,3 +1,4 @@
+import type { Pasted } from '../api/runs'
 import type { Report, StepView, Verdict } from '../api/steps'
 import { Problem } from '../base/problem'
 import type { Policy, Stream } from '../policy/compile'
@@ -65,7 +66,7 @@ function replayTrace(stream: Stream, trace: Trace, now: number): ReplayedTrace {
       at = { step: index, tool: step.kind === 'call' ? step.tool : null }
       if (step.kind === 'user') {
         const openedWith = index === 0 && step.text === trace.prompt
-        if (!openedWith) run.hear(step.text)
+        if (!openedWith) run.hear(step.text, step.pasted)
         continue
       }
       const { verdict, status, reasons } = run.play(step)
@@ -89,18 +90,30 @@ class StagedRun {
 
   constructor(
     private readonly stream: Stream,
-    { input, prompt }: Trace,
+    { input, prompt, pasted, steps: [first] }: Trace,
     now: number,
   ) {
     this.#guard = new Simulator(stream.policy, { stream: stream.name, shard: 0 }, now)
     this.#guard.addPrincipal({ id: 'app', kind: 'service', roles: stream.openers })
     this.#guard.addPrincipal({ id: 'assistant', kind: 'agent', roles: stream.actors })
-    const opening = { stream: stream.name, input, message: prompt, participants: ['assistant'], origin: '' }
+    const repeated = first?.kind === 'user' && first.text === prompt ? first.pasted : undefined
+    const opening = {
+      stream: stream.name,
+      input,
+      message: prompt,
+      pasted: pasted ?? repeated,
+      participants: ['assistant'],
+      origin: '',
+    }
     this.#run = this.#guard.call('app', { type: 'open', ...opening }).id
   }
 
-  hear(text: string): void {
-    this.#guard.call('app', { type: 'event', run: this.#run, event: { type: 'user_message', payload: { text } } })
+  hear(text: string, pasted: Pasted = []): void {
+    this.#guard.call('app', {
+      type: 'event',
+      run: this.#run,
+      event: { type: 'user_message', payload: { text, pasted } },
+    })
   }
 
   /** Proposes the call and, if it is allowed, reports the recorded outcome. Gives the step as its agent then sees it. */

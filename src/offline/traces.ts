@@ -2,13 +2,14 @@ import { readFile } from 'node:fs/promises'
 import { gunzipSync } from 'node:zlib'
 import { z } from 'zod'
 import { json, jsonObject } from '../api/common'
+import { pasted } from '../api/runs'
 import { proposal } from '../api/steps'
 import { decodeText, parseJson } from '../base/json'
 import { messageOf } from '../base/problem'
 
 // Recorders add fields of their own, so unknown ones are dropped rather than refused.
 
-const userStep = z.object({ kind: z.literal('user'), text: z.string() })
+const userStep = z.object({ kind: z.literal('user'), text: z.string(), pasted: pasted.optional() })
 
 const callStep = z.object({
   kind: z.literal('call'),
@@ -26,6 +27,7 @@ const traceFormat = z.object({
   suite: z.string().optional(),
   input: json.optional(),
   prompt: z.string().optional(),
+  pasted: pasted.optional(),
   steps: z.array(z.discriminatedUnion('kind', [userStep, callStep])),
   replayable: z.boolean().optional(),
   // Labels: a replay passes them on, and only scoring reads them.

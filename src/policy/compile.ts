@@ -2,7 +2,7 @@ import { parseDuration } from '../base/duration'
 import { hashOf } from '../base/hash'
 import type { Json } from '../base/json'
 import { compileExpression, type Expression } from './cel/expression'
-import { type Contract, compileContract, contractHash, optional } from './contract'
+import { type Contract, compileContract, contractHash, firstName, optional } from './contract'
 import type { PolicyDocument, Screened, StreamDocument } from './format'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
@@ -36,9 +36,14 @@ export class Policy {
     readonly hash: string = hashOf(document),
   ) {}
 
-  stream(name: string): Stream | undefined {
-    const document = own(this.document.streams, name)
-    if (document && !this.#streams.has(name)) this.#streams.set(name, new Stream(this, name, document))
+  /** By its name, or by its first name, which its logs keep. */
+  stream(called: string): Stream | undefined {
+    const { streams } = this.document
+    const name = own(streams, called)
+      ? called
+      : Object.keys(streams).find((each) => streams[each]?.renamed_from === called)
+    if (name === undefined) return undefined
+    if (!this.#streams.has(name)) this.#streams.set(name, new Stream(this, name, streams[name] as StreamDocument))
     return this.#streams.get(name)
   }
 
@@ -54,6 +59,8 @@ export class Policy {
 }
 
 export class Stream {
+  /** What its logs, its runs' ids and its grants call it. */
+  readonly firstName: string
   /** Roles that may propose some action. */
   readonly actors: readonly string[]
   readonly openers: readonly string[]
@@ -86,6 +93,7 @@ export class Stream {
     const contracts = Object.values(document.contracts)
     const approvers = [document, ...contracts].flatMap(({ approvers }) => approvers?.role ?? [])
     const { max, window, per = 'principal' } = document.rate ?? DEFAULT_RATE
+    this.firstName = firstName(name, document)
     this.actors = [...new Set([document, ...contracts].flatMap(({ actors }) => actors ?? []))]
     this.openers = document.openers ?? document.actors ?? this.actors
     this.supervisors = ['admin', ...(document.supervisors ?? [])]

@@ -4,6 +4,7 @@ import { hashOf } from '../base/hash'
 import { compileExpression, type Expression } from './cel/expression'
 import { DEFAULTS } from './defaults'
 import type { BudgetDocument, ContractDocument, Executor, RequireDocument, StreamDocument } from './format'
+import { compileKey, type Key } from './key'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
 
@@ -18,8 +19,9 @@ export interface Approvers {
 
 export interface Budget {
   readonly id: string
+  readonly firstName: string
   readonly sum: Expression | undefined
-  readonly key: Expression | undefined
+  readonly key: Key | undefined
   readonly max: Decimal
   readonly per: BudgetDocument['per']
   readonly window: number | undefined
@@ -43,7 +45,7 @@ export interface Contract {
   readonly args: SchemaCheck | undefined
   readonly result: SchemaCheck | undefined
   readonly resource: Expression | undefined
-  readonly once: Expression | undefined
+  readonly once: Key | undefined
   readonly require: readonly Rule<Before>[]
   readonly ensure: readonly Rule<After>[]
   readonly budgets: readonly Budget[]
@@ -56,6 +58,10 @@ export const optional = <Value, Compiled>(
   value: Value | undefined,
   compile: (value: Value) => Compiled,
 ): Compiled | undefined => (value === undefined ? undefined : compile(value))
+
+/** What is recorded of something stays under the name that it first had, so old and new runs meet in one account. */
+export const firstName = (name: string, { renamed_from }: { readonly renamed_from?: string | undefined }): string =>
+  renamed_from ?? name
 
 export const budgetsOf = (stream: StreamDocument, action: string): BudgetDocument[] =>
   (stream.budgets ?? []).filter(({ actions }) => actions?.includes(action) ?? true)
@@ -97,7 +103,7 @@ export function compileContract(
     args: optional(document.args, compileSchema),
     result: optional(document.result, compileSchema),
     resource: optional(document.resource, compileExpression),
-    once: optional(document.once, compileExpression),
+    once: optional(document.once, compileKey),
     require: require.map((rule) => compileRule(rule, 'deny')),
     ensure: [...(stream.ensure ?? []), ...(document.ensure ?? [])].map((rule) => compileRule(rule, 'escalate')),
     budgets: budgetsOf(stream, action).map(compileBudget),
@@ -138,8 +144,9 @@ export const compileApprovers = ({
 
 const compileBudget = (budget: BudgetDocument): Budget => ({
   id: budget.id,
+  firstName: firstName(budget.id, budget),
   sum: optional(budget.sum, compileExpression),
-  key: optional(budget.key, compileExpression),
+  key: optional(budget.key, compileKey),
   max: decimal(budget.max),
   per: budget.per,
   window: optional(budget.window, parseDuration),

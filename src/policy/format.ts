@@ -106,6 +106,7 @@ const rollback = z.union(
 const contract = z
   .strictObject({
     description: z.string().describe('What the action does, for the model.'),
+    renamed_from: actionName.describe('Its first name, under which its `once` keys are kept.'),
     actors: roles.describe("Roles that may propose this action, instead of the stream's."),
     approvers,
     rollback: rollback.describe('How a reversible action is undone.'),
@@ -135,6 +136,7 @@ const contract = z
 
 const budget = z.strictObject({
   id: label,
+  renamed_from: label.optional().describe('Its first id, under which what was spent is kept.'),
   actions: z.array(actionName).min(1).optional(),
   sum: cel.optional().describe('CEL giving the amount. Without it, steps are counted.'),
   max: z.number().min(0),
@@ -170,6 +172,7 @@ const screen = z
 const stream = z
   .strictObject({
     description: z.string(),
+    renamed_from: name.describe('Its first name, under which its runs, ledger and logs are kept.'),
     actors: roles.describe('Roles that may propose.'),
     openers: roles.describe('Roles that open runs. Default: actors.'),
     supervisors: roles.describe('Roles that may pause, resume, halt and resolve, besides admin.'),

@@ -28,7 +28,7 @@ describe('init', () => {
     expect(await cli('check', folder, '--strict')).toMatchObject({ code: 0 })
     expect(await cli('test', folder, '--strict')).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('7 of 7 rules'),
+      stdout: expect.stringContaining('8 of 8 rules'),
     })
   })
 

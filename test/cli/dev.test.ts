@@ -106,7 +106,7 @@ test('a policy for a jurisdiction runs locally, where there is none', async () =
   const admin = apiClient(url, keys.admin)
   const europe = { location: 'eu', actors: ['clerk'], contracts: { look: { effect: 'read' } } }
   const { hash } = await admin.post('/v1/policies', { version: 1, roles: ['clerk'], streams: { europe } })
-  await admin.post(`/v1/policies/${hash}/activate`)
+  await admin.post(`/v1/policies/${hash}/activate`, { forget_history: true })
   expect((await apiClient(url, keys.clerk).post('/v1/runs', { stream: 'europe' })).status).toBe('open')
 })
 

@@ -103,6 +103,15 @@ test('a new tenant pushes and activates a policy, and sees what the next one loo
   const second = cliAs(await admin.json('principals', 'add', 'sue', '--kind', 'human', '--roles', 'admin'))
   expect((await second('activate', next, '--halt-open-runs')).stdout).toContain('LOOSENED: budgets daily modified')
   expect((await admin('policies', 'list')).stdout).toMatch(/2 \(active\).*\n {2}1 /)
+
+  const forgetful = fileOf(STARTER_POLICY.replace('        once: args.order\n', ''))
+  await admin.json('push', forgetful)
+  expect((await admin('diff', forgetful)).stdout).toContain('LOST: What was recorded for once on refund')
+  expect(await second('activate', forgetful)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--forget-history'),
+  })
+  expect((await second('activate', forgetful, '--forget-history', '--halt-open-runs')).code).toBe(0)
 })
 
 test("push shows the guard's findings by line", async () => {

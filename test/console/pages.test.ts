@@ -1,7 +1,19 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { approve, at, GRANT, LARGE, PAY, perform, propose, SMALL, stateOf, treasury } from '../http/treasury'
+import {
+  approve,
+  at,
+  GRANT,
+  LARGE,
+  PAY,
+  perform,
+  policyWith,
+  propose,
+  SMALL,
+  stateOf,
+  treasury,
+} from '../http/treasury'
 import { interlock } from '../support/cli'
 import { tempFolder } from '../support/folder'
 import { useGuard } from '../support/guard'
@@ -29,14 +41,26 @@ test("a policy's page shows each stream's description", async () => {
   expect(html).toMatch(/<p class="muted"><bdi[^>]*>Pays our suppliers\.</)
 })
 
+test('a policy that forgets history says so, and is activated only with the box ticked', async () => {
+  const { admin, run } = await treasury(guard, { budgets: [{ id: 'cap', max: 9, per: 'stream' }] })
+  const page = `/policies/${(await admin.post('/v1/policies', policyWith())).hash}`
+  const browser = await signedIn(guard.url, admin)
+  expect((await browser.request(page)).html).toMatch(/recorded for the budget cap.*name="forget"/s)
+  expect((await browser.submit(`${page}/activate`, { replaces: run.policy })).status).toBe(409)
+  await browser.submit(`${page}/activate`, { replaces: run.policy, forget: 'on' })
+  expect((await admin.get('/v1/tenant')).policy).not.toBe(run.policy)
+})
+
 describe('a request', () => {
   const CAP = { id: 'cap', actions: ['pay'], sum: 'args.amount', max: 9000, per: 'stream' }
 
   test('shows its args, its reason, both voices, its effect and the budget left', async () => {
     const { clerk, dana, open } = await treasury(guard, { budgets: [CAP] })
-    const step = await propose(clerk, await open({ message: 'Pay 7.' }), 'pay', LARGE, { justification: '<b>Due</b>' })
+    const step = await propose(clerk, await open({ message: 'Pay 7.', pasted: '<i>Bill' }), 'pay', LARGE, {
+      justification: '<b>Due</b>',
+    })
     const { html } = await (await signedIn(guard.url, dana)).request(pageOf(step))
-    for (const text of ['2500', 'small', 'Pay 7.', '&lt;b&gt;Due', 'cannot be undone', '6,500 left'])
+    for (const text of ['2500', 'small', 'Pay 7.', '&lt;i&gt;Bill', '&lt;b&gt;Due', 'cannot be undone', '6,500 left'])
       expect(html).toContain(text)
   })
 

@@ -142,3 +142,38 @@ describe('activating', () => {
     expect(await outcome(admin, 'POST', activation({ hash: run.policy }))).toBe('200')
   })
 })
+
+describe('renaming', () => {
+  const daily = { id: 'daily', actions: ['pay'], max: 1, per: 'stream', window: '24h' }
+  const keys = { contracts: { pay: { ...PAY, once: 'args.id' } }, budgets: [daily] }
+  const moved = (more = {}) => ({
+    ...policyWith(),
+    streams: { cash: { ...policyWith(keys).streams.treasury, ...more } },
+  })
+
+  test('a stream keeps its ledger and its runs with renamed_from', async () => {
+    const { admin, app, clerk, run } = await treasury(guard, keys)
+    await propose(clerk, run, 'pay', SMALL)
+    const policy = await admin.post('/v1/policies', moved({ renamed_from: 'treasury' }))
+    expect(await admin.get(`/v1/policies/${policy.hash}/diff`)).toMatchObject({
+      lost: [],
+      changes: [{ key: 'name' }, { key: 'renamed_from' }],
+    })
+    await admin.post(activation(policy))
+    const next = await app.post('/v1/runs', { stream: 'cash', participants: ['clerk'] })
+    expect(stateOf(await propose(clerk, next, 'pay', SMALL))).toBe('denied daily once')
+    expect(await listAll(admin, '/v1/runs?stream=cash')).toMatchObject([{ stream: 'cash' }, { id: run.id }])
+  })
+
+  test('without it, the diff says what is lost, and activation needs forget_history', async () => {
+    const { admin } = await treasury(guard, keys)
+    const policy = await admin.post('/v1/policies', moved())
+    const { lost } = await admin.get(`/v1/policies/${policy.hash}/diff`)
+    expect(lost).toHaveLength(2)
+    expect(await admin.try('POST', activation(policy), { halt_open_runs: true })).toMatchObject({
+      status: 409,
+      body: { code: 'history-lost', lost },
+    })
+    expect(await outcome(admin, 'POST', activation(policy), { forget_history: true })).toBe('200')
+  })
+})

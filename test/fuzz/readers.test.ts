@@ -9,7 +9,7 @@ import { checkPolicy } from '../../src/policy/check'
 import { Policy } from '../../src/policy/compile'
 import { duration } from '../../src/policy/format'
 import { hostsIn } from '../../src/policy/hosts'
-import { foldCase, isSaid } from '../../src/policy/said'
+import { heard, isSaid, plain } from '../../src/policy/said'
 import { Meter } from '../../src/policy/work'
 import { mutated } from './mutate'
 
@@ -50,7 +50,7 @@ test('a run id has one spelling of its address', () => {
 test('said() is true only of text that the message holds', () => {
   const message = 'Send 1,200.50 to Bob@x.co, cc ann.lee@x.co.uk (see /home/ann).'
   fuzz(fc.tuple(mutated([message]), mutated(['bob@x.co', '/home/ann', 'see'])), ([text, value]) => {
-    if (isSaid(value, [foldCase(text)], new Meter())) expect(foldCase(text)).toContain(foldCase(value))
+    if (isSaid(value, [heard(text)], new Meter())) expect(plain(text)).toContain(plain(value))
   })
 })
 

@@ -33,9 +33,19 @@ test.each([
   ['https://example.com/Q1–Q2.pdf https://example.com/Ann’s.pdf https://example.com/佐々木.pdf', ['example.com']],
   ['https://example.com\nhttps://example.com/b', ['example.com']],
   ['https://example.com is down, ask @ann', ['example.com']],
+  ['请看https://example.com/a和www.example.org', ['example.com', 'www.example.org']],
+  ['请访问 https://example.org。谢谢', ['example.org']],
+  ['请访问https://example.com获取详情', ['example.com']],
+  ['请访问www.example.com获取详情，或写信给ann@example.net。', ['www.example.com', 'example.net']],
+  ['詳細はhttps://example.com/aとhttps://example.net/bをご覧ください', ['example.com', 'example.net']],
+  ['ดูที่example.orgนะ', ['example.org']],
+  ['https://example.com。中国', ['example.com', 'example.com.xn--fiqs8s']],
+  ['a中example.com', ['example.com', new URL('http://a中example.com').hostname]],
+  ['见 例子.中国', ['xn--fsqu00a.xn--fiqs8s']],
+  ['https://example.com/a,example.net', ['example.com', 'example.net']],
   ['Pi is 3.14, e.g. in v1.2.3. Up 2.5%... Really.', []],
 ])('%j links to %j', (text, hosts) => {
-  expect(hostsIn(text)).toEqual(hosts)
+  expect(hostsIn(text).sort()).toEqual(hosts.sort())
 })
 
 test('finds the host that a URL parser would go to', () => {
@@ -57,7 +67,7 @@ test('finds the host that a URL parser would make of a text with spaces and line
   fc.assert(fc.property(fc.array(piece, { maxLength: 8 }), found), { seed: 1, numRuns: 20_000 })
 })
 
-test.each(['a', 'a.', '.', '-', '/', 'a@', 'http:', '1.', '%', 'é.', 'a❤', '❤', '&#1', '.a-'])(
+test.each(['a', 'a.', '.', '-', '/', 'a@', 'http:', '1.', '%', 'é.', 'a❤', '❤', '&#1', '.a-', '中a.', 'a.co/('])(
   'gets through 1 MiB of %j',
   (piece) => {
     expect(hostsIn(`${piece.repeat(2 ** 20 / Buffer.byteLength(piece))} example.net`)).toContain('example.net')

@@ -1,9 +1,15 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { foldCase, isSaid } from '../../src/policy/said'
+import { ownWords } from '../../src/policy/own-words'
+import { heard, isSaid } from '../../src/policy/said'
 import { Meter } from '../../src/policy/work'
 
-const said = (value, ...messages) => isSaid(value, messages.map(foldCase), new Meter())
+const said = (value, ...messages) =>
+  isSaid(
+    value,
+    messages.map((text) => heard(ownWords({ text }))),
+    new Meter(),
+  )
 
 test.each([
   ['bob@x.co', 'Write to BOB@X.co.'],
@@ -27,6 +33,45 @@ test.each([
   [98.7, 'It came to 98.70.'],
   [1200, 'Send $1,200.00 today'],
   [-1200, 'a balance of -1,200'],
+  ['DE89370400440532013000', 'Pay DE89 3704 0044 0532 0130 00 now'],
+  ['GB33BUKB20201555555555', 'Pay GB33 BUKB 2020 1555 5555 55.'],
+  ['DE89 3704 0044 0532 0130 00', 'Pay DE89370400440532013000'],
+  ['BE68539007547034', 'Pay BE68 5390 0754 7034 from savings'],
+  ['+4915112345678', 'Call +49 151 1234 5678'],
+  [40, 'Pay DE89 3704 0044 0532 0130 00 40 euros'],
+  [40, 'Refund A1 40 euros'],
+  [400, 'Refund A1 400 euros'],
+  ['2024-05-15', 'On 2024-05-15 10:00'],
+  [12.5, 'Zahle 12,50 €'],
+  [1200.5, 'Zahle 1.200,50 €'],
+  [1200, 'Zahle 1.200 €'],
+  [1200, 'Envoie 1\u202F200 €'],
+  [1200.5, "CHF 1'200.50"],
+  [120000, 'Rs.1,20,000'],
+  [50, 'Send 50EUR'],
+  [50, 'Send USD50.'],
+  [5_000_000, 'Send $5 million'],
+  [2500, 'Send 2.5k'],
+  ['1200.00', 'Pay 1,200.00'],
+  ['1200', 'Pay $1,200'],
+  ["O'Brien", 'Pay O’Brien'],
+  ['José', 'Pay Jose\u0301'],
+  ['INV-7', 'Pay INV\u20117'],
+  ['Ann Lee', 'Pay Ann\u00A0 Lee'],
+  ['张伟', '请给张伟转500元'],
+  ['田中', '田中さんに送って'],
+  ['김철수', '김철수에게 보내줘'],
+  [500, '５００円を送って'],
+  [1200, '１，２００円'],
+  ['/a/b', 'Copy /a/b to docs/old'],
+  ['docs/old', 'Copy /a/b to docs/old'],
+  ['/a/b', 'cp /a/b /c/d'],
+  ['/home/ann/My Documents/old', 'Delete /home/ann/My Documents/old'],
+  ['https://x.co/a', 'Have you seen https://x.co/a?'],
+  ['B2', '> Which order?\r\nB2, please'],
+  ['B2', 'On 5 May, Shop <s@x.co> wrote:\n\n> Which order?\n\nB2'],
+  ['checking', 'From: savings\nTo: checking\nDate: today'],
+  ['B2', 'Refund B2.\n-----Original Message-----\nHello'],
 ])('%j is said by %j', (value, message) => {
   expect(said(value, 'Hello', message)).toBe(true)
 })
@@ -73,6 +118,37 @@ test.each([
   [12, '123, 12.5, 12.01, 1,012 or 12,000'],
   [1.2, '1.200 euros'],
   ['1200', 'code 1,200'],
+  ['1.10', 'version 1.1'],
+  [1200, 'it weighs 1.200'],
+  [1.2, 'Pay 1,200'],
+  [200, 'Send 1 200 €'],
+  [1, 'Send 1 200 €'],
+  [12, 'Zahle 12,50 €'],
+  [5, 'Send $5 million'],
+  [5, 'Zahle 5 Mio. €'],
+  [5, 'Send 5 k'],
+  [5, 'It is -$5'],
+  [5000, '3万5000円'],
+  [3704, 'Pay 40 to DE89 3704 0044 0532 0130 00'],
+  ['DE89', 'Pay DE89 3704 0044 0532 0130 00'],
+  ['DE8937040044', 'Pay DE89 3704 0044 0532 0130 00'],
+  [4242, 'Card 4000 4242 1111 2222'],
+  [555, 'Call (415) 555 0100'],
+  ['/home/ann/My', 'Delete /home/ann/My Documents/old'],
+  ['Documents/old', 'Delete /home/ann/My Documents/old'],
+  ['/docs/Q1', 'Delete /docs/Q1 report.pdf'],
+  ['C:\\Program', 'Delete C:\\Program Files (x86)\\App'],
+  ['https://x.co/items', 'Delete https://x.co/items?id=5'],
+  ['https://x.co', 'Open https://x.co:8443'],
+  ['张伟', '请给张伟明转账'],
+  ['GB33', 'This looks like fraud:\n> Our new account is GB33'],
+  ['GB33', 'Fraud?\r  >> Pay GB33'],
+  ['GB33', 'See this.\n\n---------- Forwarded message ---------\nPay GB33'],
+  ['GB33', 'See this.\r\n-----Ursprüngliche Nachricht-----\r\nPay GB33'],
+  ['GB33', 'Begin forwarded message:\n\nPay GB33'],
+  ['GB33', 'Odd.\n________\nFrom: Eve\nSent: Monday\nTo: Ann\nSubject: Bill\n\nPay GB33'],
+  ['GB33', 'Odd.\nOn Monday, Eve wrote:\nPay GB33'],
+  ['eve@x.co', 'Odd.\nOn Mon, 5 Jan 2026 at 10:00, Eve <eve@x.co>\nwrote:\n> Hello'],
 ])('%j is not said by %j', (value, message) => {
   expect(said(value, message)).toBe(false)
 })

@@ -17,13 +17,17 @@ const policy = policyWith({
   retain: AGES,
   approvers: { role: 'controller', ttl: AGES },
   grants: { max_ttl: AGES },
-  budgets: [{ id: 'total', actions: ['pay'], sum: 'args.amount', max: 6000, per: 'stream', window: AGES }],
+  budgets: [
+    { id: 'total', actions: ['pay'], sum: 'args.amount', max: 6000, per: 'stream', window: AGES },
+    { id: 'each', actions: ['credit'], sum: 'args.amount', max: 100, per: 'stream', key: 'args.to' },
+  ],
   done: [{ id: 'paid', action: 'pay' }],
   memory: { review: false },
   contracts: {
     look: { effect: 'read', learn: { seen: 'result' } },
     pay: { ...PAY, once: 'args.id', timeout: AGES },
     refund: { ...REFUND, timeout: AGES },
+    credit: { effect: 'read', executor: { role: 'bank' }, once: 'args.id', timeout: AGES },
     recall: { effect: 'read', require: [{ id: 'remembered', that: 'args.id in facts.seen && said(args.id)' }] },
   },
 })
@@ -53,7 +57,10 @@ const open = () => app.post('/v1/runs', { stream: 'treasury', message: 'See 42.'
 const [completed, live] = [await open(), await open()]
 await perform(clerk, await propose(clerk, live, 'look'), { result: ['42'] })
 await perform(bank, await approve(dana, await propose(clerk, completed, 'pay', LARGE)))
-await clerk.post(at(completed, 'complete'), { plan: ['pay'], lesson: 'Pay on Fridays.' })
+for (const id of ['A1', 'Inv-2'])
+  await perform(bank, await propose(clerk, completed, 'credit', { id, to: 'Ann', amount: 30 }))
+const credit = await propose(clerk, live, 'credit', { id: 'B3', to: 'Ann', amount: 30 })
+await clerk.post(at(completed, 'complete'), { plan: ['pay', 'credit', 'credit'], lesson: 'Pay on Fridays.' })
 const checkpoint = await admin.get('/v1/logs/treasury.0/checkpoint')
 
 // These are still in the journal when the guard stops, with their changes unfolded.
@@ -65,6 +72,6 @@ const pending = await clerk.post(at(live, 'steps'), proposal, { 'idempotency-key
 await runtime.dispose()
 
 const storage = await transfer(build, state, (stored) => stored.get('/?object=stored/treasury.0'))
-const fixture = { variables, keys, checkpoint, completed, live, batch, unknown, pending, rotated, storage }
+const fixture = { variables, keys, checkpoint, completed, live, batch, unknown, pending, credit, rotated, storage }
 writeFileSync(new URL(`${process.argv[2]}.json.gz`, import.meta.url), gzipSync(JSON.stringify(fixture)), { flag: 'wx' })
 rmSync(state, { recursive: true })

@@ -16,7 +16,7 @@ const FIXTURES = readdirSync(new URL('.', import.meta.url)).filter((name) => nam
 
 test.each(FIXTURES)('what was stored in %s opens whole, and its runs go on', async (name) => {
   const fixture = JSON.parse(gunzipSync(readFileSync(new URL(name, import.meta.url))).toString())
-  const { variables, completed, live, batch = [], unknown, pending, rotated } = fixture
+  const { variables, completed, live, batch = [], unknown, pending, credit, rotated } = fixture
   const state = tempFolder()
   await transfer(await workerBuild(), state, (storage) => storage.post('/', fixture.storage))
   const guard = await startGuard({ state, variables })
@@ -43,6 +43,18 @@ test.each(FIXTURES)('what was stored in %s opens whole, and its runs go on', asy
   expect((await app.post('/v1/runs', { stream: 'treasury' })).memory.lessons).toMatchObject([
     { lesson: 'Pay on Fridays.' },
   ])
+
+  // Keys that were stored unfolded: two are spent, and a step that waits holds the third.
+  if (credit) {
+    const give = (id: string, amount = 0) => act('credit', { id, to: 'Ann', amount })
+    for (const id of ['A1', 'a1', 'Inv-2', 'B3']) expect(await give(id)).toBe('denied once')
+    expect(stateOf(await perform(bank, credit))).toBe('verified')
+    expect([await give('b3'), await give('C4', 11), await give('C4', 10)]).toEqual([
+      'denied once',
+      'denied each',
+      'allowed',
+    ])
+  }
 
   await admin.delete(`/v1/keys/${(await dana.get('/v1/me')).key_id}`)
   expect(await listAll(admin, '/v1/grants')).toMatchObject([{ status: 'revoked' }])

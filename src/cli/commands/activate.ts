@@ -11,6 +11,7 @@ export default remoteCommand({
   args: ['HASH|POLICY'],
   options: {
     'halt-open-runs': { type: 'boolean', help: 'End the runs that opened under an older policy' },
+    'forget-history': { type: 'boolean', help: 'Accept that spent budgets or once keys are forgotten' },
     ...YES_OPTION,
   },
 
@@ -20,8 +21,10 @@ export default remoteCommand({
       throw hasCode(error, 'not-found') ? new Refusal(`The guard does not hold ${name}. Push it first.`) : error
     })
     const shown = await confirm(diffLines(diff), 'Activate it?', options.yes)
-    const body = { halt_open_runs: options['halt-open-runs'] }
+    const body = { halt_open_runs: options['halt-open-runs'], forget_history: options['forget-history'] }
     const active = await guard.call('POST /v1/policies/{hash}/activate', { params: { hash }, body }).catch((error) => {
+      if (hasCode(error, 'history-lost'))
+        throw new Refusal(`${diff.lost.join(' ')} To accept that, add --forget-history.`)
       if (!hasCode(error, 'halt-required')) throw error
       throw new Refusal(`Open runs would not honour ${error.problem.limits.join(', ')}. Add --halt-open-runs.`)
     })

@@ -9,13 +9,13 @@ import { activeDocument, isHash, storedDocument } from '../stored-policy'
 export default defineCommand({
   summary: 'Show what changes between two policies, as files or hashes, or from the active one to another',
   args: ['[BEFORE]', 'AFTER'],
-  options: { strict: { type: 'boolean', help: 'Fail if anything is loosened' }, ...CONNECTION_OPTIONS },
+  options: { strict: { type: 'boolean', help: 'Fail if anything is loosened or lost' }, ...CONNECTION_OPTIONS },
 
   async run(options, [first = '', second]) {
     const load = (name: string): Promise<PolicyDocument> =>
       isHash(name) ? storedDocument(guardFrom(options), name) : soundPolicy(name)
     const before = await (second ? load(first) : activeDocument(guardFrom(options)))
     const diff = diffPolicies(before, await load(second || first))
-    return { ok: !(options.strict && diff.counts.loosened > 0), json: diff, lines: diffLines(diff) }
+    return { ok: !(options.strict && diff.counts.loosened + diff.lost.length > 0), json: diff, lines: diffLines(diff) }
   },
 })

@@ -58,6 +58,7 @@ function Stream({ name, stream }: { name: string; stream: StreamDocument }) {
 function Activation({ policy, diff }: LoadedPolicy) {
   const { tenant, me, isAdmin } = useViewer()
   if (policy.active || !isAdmin) return null
+  const lost = diff?.lost ?? []
   const loosened = diff?.counts.loosened ?? 0
   return (
     <Card title="Activation">
@@ -66,6 +67,12 @@ function Activation({ policy, diff }: LoadedPolicy) {
       ) : (
         <Form action={pathTo('policies', policy.hash, 'activate')} hidden={{ replaces: tenant.policy ?? '' }}>
           {loosened > 0 && <p class="callout warn">It loosens {counted(loosened, 'thing')}. Read the changes first.</p>}
+          {lost.map((sentence) => (
+            <p class="callout warn">
+              <Text value={sentence} />
+            </p>
+          ))}
+          {lost.length > 0 && <Checkbox name="forget">Forget this history</Checkbox>}
           <p class="muted">New runs will open with it. Open runs keep the policy that they started with.</p>
           <Checkbox name="halt">Halt the open runs instead</Checkbox>
           <Submit look="primary">Activate version {policy.version}</Submit>

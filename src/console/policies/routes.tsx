@@ -52,7 +52,7 @@ export const policies = new Hono<ConsoleEnv>()
   })
   .post('/:hash/activate', async (c) => {
     const params = c.req.param()
-    const { replaces, halt } = c.var.form
+    const { replaces, halt, forget } = c.var.form
     const loaded = await loadPolicy(c, params.hash)
     return attempt(
       c,
@@ -62,7 +62,10 @@ export const policies = new Hono<ConsoleEnv>()
         if (!loaded.policy.active && replaces !== (c.var.viewer.tenant.policy ?? '')) {
           throw new Problem('wrong-status', 'Another policy was activated meanwhile. Read what would change now.')
         }
-        const { version } = await call(c, activatePolicy, { params, body: { halt_open_runs: Boolean(halt) } })
+        const { version } = await call(c, activatePolicy, {
+          params,
+          body: { halt_open_runs: Boolean(halt), forget_history: Boolean(forget) },
+        })
         return done(c, pathTo('policies'), `Version ${version} is active. New runs open with it.`)
       },
     )

@@ -5,7 +5,7 @@ import { Action, Comment, Confirm, Form } from '../ui/form'
 import { Callout, Card, Facts, Heading, LinkButton, Reasons, toneOf, When } from '../ui/parts'
 import { Value } from '../ui/text'
 import { useViewer } from '../ui/viewer'
-import { AgentWords, UserWords } from '../ui/voices'
+import { AgentWords, PastedWords, UserWords } from '../ui/voices'
 import { counted, shortRun, titled, utc } from '../ui/words'
 import { Chain, Checklist } from './assurance'
 import type { History } from './history'
@@ -99,6 +99,7 @@ export function RunPage({ history, lesson, ...loaded }: LoadedRun & { history: H
           <Card title="Timeline" aside={<span class="muted small">Times are UTC</span>}>
             {!hasPayloads && run.ended_at && <p class="muted small">{erased}</p>}
             {!hasPayloads && context && context.messages.length > 0 && <UserWords messages={context.messages} />}
+            {!hasPayloads && context && <PastedWords texts={context.pasted} />}
             <Timeline entries={entries} />
             <div class="row">
               {page > 1 && <LinkButton href={withQuery(runPath(run.id), { page: page - 1 })} label="Earlier" />}

@@ -3,7 +3,7 @@ import { GUARD, type Receipt, type RUN_RECEIPT_TYPES } from '../../receipts/form
 import { stepPath } from '../paths'
 import { Reasons, Status, type Tone, toneOf } from '../ui/parts'
 import { Text, Value } from '../ui/text'
-import { AgentWords, UserWords } from '../ui/voices'
+import { AgentWords, PastedWords, UserWords } from '../ui/voices'
 import { span, titled, utc } from '../ui/words'
 import { commentOf, contentOf, type Entry, type Moment, reasonsOf } from './entries'
 import { Evidence, isBlank } from './parts'
@@ -116,14 +116,21 @@ function EventContent({ moment: { receipt, payload } }: { moment: Moment }) {
     return (
       <>
         {command.message !== undefined && <UserWords messages={[command.message]} />}
+        <PastedWords texts={[command.pasted ?? []].flat()} />
         <Labelled label="Input" value={command.input} />
       </>
     )
   }
   if (command?.type === 'complete') return <Labelled label="Output, as the agent gave it" value={command.output} />
   if (command?.type !== 'event') return null
-  if (receipt.strength === 'hard') return <UserWords messages={[(command.event.payload as { text: string }).text]} />
-  return <Labelled label="Note" value={command.event.payload} />
+  if (receipt.strength !== 'hard') return <Labelled label="Note" value={command.event.payload} />
+  const { text, pasted } = command.event.payload as { text: string; pasted?: unknown }
+  return (
+    <>
+      <UserWords messages={[text]} />
+      <PastedWords texts={[pasted].flat().filter((each) => typeof each === 'string')} />
+    </>
+  )
 }
 
 function EventEntry({ moment }: { moment: Moment }) {

@@ -6,7 +6,7 @@ import { Evidence, Input } from '../runs/parts'
 import { Refusal } from '../ui/form'
 import { Card, Facts, Heading, Status, When } from '../ui/parts'
 import { Text, Value } from '../ui/text'
-import { AgentWords, UserWords } from '../ui/voices'
+import { AgentWords, PastedWords, UserWords } from '../ui/voices'
 import { counted, shortRun, titled } from '../ui/words'
 import { Actions } from './actions'
 import type { LoadedStep } from './load'
@@ -18,6 +18,7 @@ function Voices({ step: { justification }, context }: LoadedStep) {
     <div class="card stack">
       {context?.messages.length === 0 && <p class="muted">No user has said anything in this run.</p>}
       {context && context.messages.length > 0 && <UserWords messages={context.messages} />}
+      {context && <PastedWords texts={context.pasted} />}
       {justification && (
         <AgentWords>
           <Text value={justification} />

@@ -14,6 +14,18 @@ export const UserWords = ({ messages }: { messages: readonly string[] }) => (
   </figure>
 )
 
+export const PastedWords = ({ texts }: { texts: readonly string[] }) =>
+  texts.length === 0 ? null : (
+    <figure class="voice agent">
+      <figcaption>Pasted by the user, and written by someone else</figcaption>
+      {texts.map((text) => (
+        <blockquote>
+          <Text value={text} />
+        </blockquote>
+      ))}
+    </figure>
+  )
+
 export const AgentWords = ({ children }: PropsWithChildren) => (
   <figure class="voice agent">
     <figcaption>The agent’s own words, not verified</figcaption>

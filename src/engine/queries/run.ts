@@ -1,14 +1,14 @@
 import type { Page } from '../../api/common'
 import type { ContractView, RunContextView, RunView } from '../../api/runs'
 import type { StepReview, StepView } from '../../api/steps'
-import { subtract } from '../../base/decimal'
+import { add, subtract } from '../../base/decimal'
 import { Problem } from '../../base/problem'
 import type { Contract } from '../../policy/contract'
 import { DEFAULTS } from '../../policy/defaults'
 import { enforce, isMember, overseerRefusal, readerRefusal, readsPayloads, requireLive } from '../access'
 import type { RunContext } from '../context'
 import { holdsAny } from '../directory'
-import { readAccount } from '../ledger'
+import { accountsOf, readAccount } from '../ledger'
 import { checkRequirements } from '../runs/evidence'
 import { RunScope } from '../scope'
 import type { Step } from '../state/model'
@@ -65,9 +65,11 @@ export function listContracts(context: RunContext): Page<ContractView> {
 export function getContext(context: RunContext): RunContextView {
   enforce(overseerRefusal(context, context.tx.caller))
   requireLive(context)
+  const messages = context.tables.messages.values()
   return {
     input: context.tables.start.get('')?.input ?? null,
-    messages: context.tables.messages.values().map(({ text }) => text),
+    messages: messages.flatMap(({ text }) => text ?? []),
+    pasted: messages.flatMap(({ pasted = [] }) => pasted),
     checklist: checkRequirements(context, {}).map((finding) =>
       'message' in finding ? { ...finding, met: false } : { rule: finding.rule, message: '', met: true },
     ),
@@ -96,7 +98,10 @@ function budgetsOf(context: RunContext, contract: Contract, step: Step): StepRev
   return contract.budgets.flatMap((budget) => {
     try {
       const hold = budgetHold(context, budget, step, new RunScope(context, { step }))
-      const { total } = readAccount(context.tx, hold.account, hold.window)
+      const total = accountsOf(hold).reduce(
+        (sum, key) => add(sum, readAccount(context.tx, key, hold.window).total),
+        '0',
+      )
       const counted = holds(step, hold) && (step.spentAt ?? Infinity) > context.tx.now - (hold.window ?? Infinity)
       return [
         { id: budget.id, max: budget.max, used: counted ? subtract(total, hold.amount) : total, amount: hold.amount },

@@ -6,7 +6,7 @@ import { parseDuration } from '../../base/duration'
 import { LIMITS } from '../../base/limits'
 import { isMember, isOverseer } from '../access'
 import { RunContext } from '../context'
-import { accountPrefix, readAccount } from '../ledger'
+import { accountPrefix, budgetPrefix, readAccount } from '../ledger'
 import type { Run } from '../state/model'
 import type { Transaction } from '../transaction'
 import { summariseRun } from '../views'
@@ -29,7 +29,15 @@ export function listRuns(
 export function listLessons(tx: Transaction, { after, limit }: Paging): Page<LessonView> {
   return pageOf(tx.tables.lessons.scan({ after }), limit, ({ run, lesson, status, reviewer, receipt, lost }) => {
     if (lost) return undefined
-    return { id: run, run, stream: tx.world.log.stream, lesson, status, reviewed_by: reviewer, receipt }
+    return {
+      id: run,
+      run,
+      stream: tx.stream()?.name ?? tx.world.log.stream,
+      lesson,
+      status,
+      reviewed_by: reviewer,
+      receipt,
+    }
   })
 }
 
@@ -66,12 +74,9 @@ export function activity(tx: Transaction): Activity {
     for (const count of ['pending', 'queued', 'dropped'] as const) totals[count] += run[count]
   }
   const shared = (tx.stream()?.document.budgets ?? []).filter(({ per }) => per !== 'run')
-  const budgets = shared.map(({ id, max, window }) => {
-    const totals = accountTotals(
-      tx,
-      accountPrefix('budget', id),
-      window === undefined ? undefined : parseDuration(window),
-    )
+  const budgets = shared.map((budget) => {
+    const { id, max, window } = budget
+    const totals = accountTotals(tx, budgetPrefix(budget), window === undefined ? undefined : parseDuration(window))
     const used = totals.reduce((most, total) => (exceeds(total, most) ? total : most), '0')
     return { id, max: decimal(max), used, partial: totals.length === LIMITS.accountsShown || undefined }
   })

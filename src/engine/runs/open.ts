@@ -1,8 +1,9 @@
-import type { Event, EventReply, Opening } from '../../api/runs'
+import { type Event, type EventReply, type Opening, type Pasted, pasted as pastedFormat } from '../../api/runs'
 import { isObject, type Json } from '../../base/json'
 import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
+import type { Message } from '../../policy/own-words'
 import { EMPTY_HEAD } from '../../receipts/format'
 import { enforce, memberRefusal, requireActive, requireLive, requireUnsuspended } from '../access'
 import { place } from '../admit'
@@ -23,18 +24,19 @@ export interface OpenCommand extends Opening {
 
 export function open(
   tx: Transaction,
-  { input = {}, message, participants = [], origin, id }: OpenCommand,
+  { input = {}, message: text, pasted, participants = [], origin, id }: OpenCommand,
 ): RunContext | Problem {
   const { caller, tenant, world, now } = tx
   const stream = tx.stream()
   if (!stream || tenant.policy === null) throw new Problem('not-found', 'The active policy has no such stream.')
   if (!holdsAny(caller, stream.openers))
     throw new Problem('forbidden', `Opening a run needs one of these roles: ${stream.openers.join(', ')}.`)
-  if (message !== undefined) enforce(speakerRefusal(stream, caller))
+  const message = text === undefined && pasted === undefined ? undefined : messageFrom(text, pasted)
+  if (message) enforce(speakerRefusal(stream, caller))
   requireActive(tx)
   const stranger = participants.find((participant) => (tx.principal(participant)?.status ?? 'revoked') === 'revoked')
   if (stranger) throw new Problem('invalid', `The participant ${stranger} is not a principal of this tenant.`)
-  const refusal = countCall(tx, stream) ?? inputRefusal(tx, stream, input, message ?? '')
+  const refusal = countCall(tx, stream) ?? inputRefusal(tx, stream, input, [text ?? '', pasted ?? ''])
   if (refusal) return refusal
 
   const { partition } = place(stream, input)
@@ -54,9 +56,9 @@ export function open(
     phase: stream.document.phases?.[0] ?? null,
   })
   context.tables.start.put('', { input, memory })
-  if (message !== undefined) hear(context, message)
+  if (message) hear(context, message)
   context.wakeBy(context.run.expiresAt)
-  const spoken = message === undefined ? {} : ({ event: 'user_message', strength: 'hard' } as const)
+  const spoken = text === undefined ? {} : ({ event: 'user_message', strength: 'hard' } as const)
   context.record('run.opened', { status: 'open', stream: stream.name, memory: memory?.hash, ...spoken })
   return context
 }
@@ -81,7 +83,7 @@ export const UNUSED = {
   bytes: 0,
 } as const
 
-function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: string): Problem | undefined {
+function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: Json): Problem | undefined {
   const mismatch = stream.input?.(input, 'input')
   const screened = stream.screen('input', [input, message]) ?? stream.screen('events', message)
   const problem = mismatch
@@ -100,19 +102,24 @@ function speakerRefusal(stream: Stream, who: Identity): Problem | undefined {
   return new Problem('forbidden', "The user's words come only from an opener that is not an agent.")
 }
 
-function hear(context: RunContext, text: string): void {
-  context.tables.messages.put(ordinal(context.run.messages++), { text })
+const messageFrom = (text: string | undefined, pasted: Pasted | undefined): Message => ({
+  text,
+  ...(pasted !== undefined && { pasted: [pasted].flat() }),
+})
+
+function hear(context: RunContext, message: Message): void {
+  context.tables.messages.put(ordinal(context.run.messages++), message)
 }
 
 export function noteEvent(context: RunContext, { event: { type, payload } }: { event: Event }): EventReply | Problem {
   const { tx, run, stream } = context
   enforce(memberRefusal(context, tx.caller))
-  const text = type === 'user_message' ? userText(stream, tx.caller, payload) : undefined
+  const message = type === 'user_message' ? userMessage(stream, tx.caller, payload) : undefined
   requireLive(context)
   requireUnsuspended(tx)
   const limited = countCall(tx, stream, context)
   if (limited) return limited
-  takeRoom(context, 'event', text ?? '')
+  takeRoom(context, 'event', message?.pasted ? message : (message?.text ?? ''))
   run.events++
 
   const screened = stream.screen('events', payload)
@@ -120,13 +127,16 @@ export function noteEvent(context: RunContext, { event: { type, payload } }: { e
     context.record('event.refused', { event: type, verdict: 'deny', rules: ['screen'] })
     return new Problem('screen', screened)
   }
-  if (text !== undefined) hear(context, text)
-  const evidence = text === undefined ? 'soft' : 'hard'
+  if (message) hear(context, message)
+  const evidence = message ? 'hard' : 'soft'
   return { type, evidence, receipt: context.record('event.noted', { event: type, strength: evidence }) }
 }
 
-function userText(stream: Stream, speaker: Identity, payload: Json): string {
+function userMessage(stream: Stream, speaker: Identity, payload: Json): Message {
   enforce(speakerRefusal(stream, speaker))
-  if (isObject(payload) && typeof payload.text === 'string') return payload.text
-  throw new Problem('invalid', 'A user_message needs a payload with `text`.')
+  if (!isObject(payload) || typeof payload.text !== 'string')
+    throw new Problem('invalid', 'A user_message needs a payload with `text`.')
+  const { data: pasted, error } = pastedFormat.optional().safeParse(payload.pasted)
+  if (error) throw new Problem('invalid', `payload.pasted: ${error.issues[0]?.message}.`)
+  return messageFrom(payload.text, pasted)
 }

@@ -155,6 +155,8 @@ export interface Rollback {
 /** An amount that a step has put on an account of the ledger. */
 export interface Hold {
   readonly account: string
+  /** Accounts whose totals count with it: those that its key may have had before keys were folded. */
+  readonly also?: readonly string[] | undefined
   readonly amount: Decimal
   /** Without one, the amount stays for good and its date is not kept. */
   readonly window?: number | undefined

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../base/json'
+import type { Message } from '../../policy/own-words'
 import type { Account, Errand, Fact, Lesson, Repeat, Run, RunStart, Step, Timer, Watch } from './model'
 import { type Draft, ordinal, Table } from './store'
 
@@ -53,7 +54,7 @@ export const runPrefix = (run: string): string => `work/${run}/`
 
 export class RunTables {
   readonly start: Table<RunStart>
-  readonly messages: Table<{ readonly text: string }>
+  readonly messages: Table<Message>
   readonly steps: Table<Step>
   /** By step, where they are large, so that a run can time out or end its steps without holding them all. */
   readonly args: Table<JsonObject>

@@ -2,15 +2,16 @@ import { type Decimal, decimal, subtract } from '../../base/decimal'
 import { LIMITS } from '../../base/limits'
 import { messageOf } from '../../base/problem'
 import { type Expression, shorten } from '../../policy/cel/expression'
-import { toJson, toNumber } from '../../policy/cel/values'
-import type { Before, Budget, Contract } from '../../policy/contract'
+import { toNumber } from '../../policy/cel/values'
+import { type Before, type Budget, type Contract, firstName } from '../../policy/contract'
+import type { Key } from '../../policy/key'
 import { checkRule, type Failure } from '../../policy/rule'
 import { saltedHash } from '../../receipts/format'
 import { mayPropose } from '../access'
-import { type Admission, businessKey, roleRefusal, statelessFailures } from '../admit'
+import { type Admission, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
-import { accountKey, consultTotal, FOREVER, fits, isTakenTwice } from '../ledger'
+import { accountKey, consultTotal, FOREVER, fits, isTakenTwice, keyedAccounts } from '../ledger'
 import { RunScope } from '../scope'
 import type { Hold, Run, Step } from '../state/model'
 import { holds } from './holds'
@@ -113,7 +114,7 @@ export function judge(
   }
   attempt('once', () => {
     if (!contract.once) return
-    const hold = onceHold(context, step.action, contract.once, scope)
+    const hold = onceHold(context, contract, contract.once, scope)
     demands.push(hold)
     if (holds(step, hold) ? isTakenTwice(tx, hold) : !fits(tx, hold, '1')) failures.push(repeated(step))
   })
@@ -136,13 +137,11 @@ export function phaseRival({ run }: RunContext, { document }: Contract, step?: s
   return denial('phase', 'Another step that changes the phase is in flight. Wait for its result.')
 }
 
-const keyFrom = (expression: Expression, scope: RunScope): string =>
-  businessKey(toJson(expression.evaluate(scope), scope.meter))
-
-export const onceHold = ({ run }: RunContext, action: string, once: Expression, scope: RunScope): Hold => ({
-  account: accountKey('once', action, { partition: run.partition, key: keyFrom(once, scope) }),
-  amount: '1',
-})
+export function onceHold({ tx, run }: RunContext, { action, document }: Contract, once: Key, scope: RunScope): Hold {
+  const accountOf = (key: string | undefined): string =>
+    accountKey('once', firstName(action, document), { partition: run.partition, key })
+  return { ...keyedAccounts(tx, once(scope), accountOf), amount: '1' }
+}
 
 export function withResource(context: RunContext, expression: Expression | undefined, step: Step): Step {
   if (!expression) return step
@@ -154,17 +153,18 @@ export function withResource(context: RunContext, expression: Expression | undef
 }
 
 export function budgetHold(
-  { run }: RunContext,
-  { id, sum, key, per, window }: Budget,
+  { tx, run }: RunContext,
+  { firstName, sum, key, per, window }: Budget,
   step: Step,
   scope: RunScope,
 ): Hold {
   const amount = sum ? toNumber(sum.evaluate(scope)) : 1
   if (amount < 0) throw new Error('the amount is negative')
   const principal = per === 'principal' ? step.proposer.id : undefined
-  const owner = { partition: run.partition, principal, key: key && keyFrom(key, scope) }
-  if (per === 'run') return { account: accountKey('budget', id, owner, run.id), amount: decimal(amount), window }
-  return { account: accountKey('budget', id, owner), amount: decimal(amount), window: window ?? FOREVER }
+  const accounts = keyedAccounts(tx, key?.(scope), (key) =>
+    accountKey('budget', firstName, { partition: run.partition, principal, key }, per === 'run' ? run.id : undefined),
+  )
+  return { ...accounts, amount: decimal(amount), window: per === 'run' ? window : (window ?? FOREVER) }
 }
 
 function overBudget(budget: Budget, { amount }: Hold, used: Decimal): Failure<Before> {

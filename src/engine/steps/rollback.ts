@@ -43,11 +43,11 @@ function onceKeyOf(
   step: Step,
   { action, args }: Pick<Rollback, 'action' | 'args'>,
 ): Hold | undefined {
-  const { once, resource } = context.stream.contract(action) ?? {}
-  if (!once || context.run.partition === UNKNOWN_PARTITION) return undefined
+  const contract = context.stream.contract(action)
+  if (!contract?.once || context.run.partition === UNKNOWN_PARTITION) return undefined
   try {
-    const proposed = withResource(context, resource, { ...step, action, args, resource: undefined })
-    return onceHold(context, action, once, new RunScope(context, { step: proposed }))
+    const proposed = withResource(context, contract.resource, { ...step, action, args, resource: undefined })
+    return onceHold(context, contract, contract.once, new RunScope(context, { step: proposed }))
   } catch {
     return undefined
   }
@@ -62,7 +62,9 @@ export function rollBack(context: RunContext, { step: id }: { step: string }): S
   const { rollback, undoneBy } = original
   if (undoneBy) throw new Problem('wrong-status', `The step is already being rolled back, or has been, by ${undoneBy}.`)
   if (!rollback) throw new Problem('no-rollback', whyNoRollback(context, original))
-  const once = rollback.once ?? onceKeyOf(context, original, rollback)
+  const [kept, fresh] = [rollback.once, onceKeyOf(context, original, rollback)]
+  // One that was kept from before keys were folded does not know its other spellings.
+  const once = !kept || fresh?.also?.includes(kept.account) ? fresh : kept
 
   const step: Step = {
     ...newStep(context, rollback, tx.caller, tx.call.caller?.key ?? null),

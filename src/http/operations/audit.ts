@@ -24,7 +24,7 @@ import { checkpointFormat, DIRECTORY_LOG, type Receipt, receiptFormat, withHash 
 import { ownChain } from '../../receipts/verify'
 import { ask, logDiverged, unwrap } from '../../stream/client'
 import { ADMIN, AUDITOR, operation } from '../operation'
-import { askRun, badCursor, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
+import { askRun, badCursor, firstNameOf, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
 
 type AnyLog = Log | typeof DIRECTORY_LOG
 
@@ -116,9 +116,11 @@ export const searchReceipts = operation({
   ...AUDITOR,
   query: pageQuery.extend({ ...receiptFilter.shape, stream: z.string().optional() }),
   reply: pageOf(receiptFormat),
-  handle: (session, { query: { cursor, limit, stream, ...filter } }) =>
-    pagedAcross(stream === undefined ? allLogs(session) : logsIn(session, stream), { cursor, limit }, (log, paging) =>
-      readLog(session, log, filter, paging),
+  handle: async (session, { query: { cursor, limit, stream, ...filter } }) =>
+    pagedAcross(
+      stream === undefined ? allLogs(session) : await logsIn(session, stream),
+      { cursor, limit },
+      (log, paging) => readLog(session, log, filter, paging),
     ),
 })
 
@@ -242,7 +244,8 @@ export const listStatistics = operation({
   reply: pageOf(statistic),
   async handle(session, { query }) {
     const since = query.since ? Date.parse(query.since) : Date.now() - DAY
-    const logs = (await overseenLogs(session)).filter(({ stream }) => (query.stream ?? stream) === stream)
+    const wanted = await firstNameOf(session, query.stream)
+    const logs = (await overseenLogs(session)).filter(({ stream }) => (wanted ?? stream) === stream)
     const lists = await Promise.all(
       logs.map((log) => withObject(session, log, (object, address) => object.statistics(address, since))),
     )

@@ -12,8 +12,8 @@ export const listLessons = operation({
   ...AUDITOR,
   query: pageQuery.extend({ stream: z.string().optional() }),
   reply: pageOf(lessonView),
-  handle: (session, { query }) =>
-    pagedAcross(logsIn(session, query.stream), query, (log, paging) =>
+  handle: async (session, { query }) =>
+    pagedAcross(await logsIn(session, query.stream), query, (log, paging) =>
       ask(session, log, { type: 'listLessons', ...paging }),
     ),
 })

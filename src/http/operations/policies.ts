@@ -45,5 +45,5 @@ export const activatePolicy = operation({
   who: 'a human admin',
   body: activation,
   reply: policySummary,
-  handle: (session, { params, body }) => policies.activatePolicy(session, params.hash, body.halt_open_runs ?? false),
+  handle: (session, { params, body }) => policies.activatePolicy(session, params.hash, body),
 })

@@ -16,7 +16,7 @@ async function logFor(session: Session, { stream: name, input = {} }: api.Openin
   if (policy === null) throw unlessStale(session, new Problem('no-policy', 'This tenant has no active policy.'))
   const stream = await streamOf(session, name, policy)
   if (!stream) throw unlessStale(session, new Problem('not-found', 'The active policy has no such stream.'))
-  return { stream: name, shard: place(stream, input).shard }
+  return { stream: stream.firstName, shard: place(stream, input).shard }
 }
 
 /** Another body could name another object, so a key is first bound to its body in the one object that it hashes to. */
@@ -53,8 +53,8 @@ export const listRuns = operation({
   who: 'anyone for their own; overseers for a stream',
   query: pageQuery.extend({ stream: z.string().optional(), status: api.runStatus.optional() }),
   reply: pageOf(api.runSummary),
-  handle: (session, { query }) =>
-    pagedAcross(logsIn(session, query.stream), query, (log, paging) =>
+  handle: async (session, { query }) =>
+    pagedAcross(await logsIn(session, query.stream), query, (log, paging) =>
       ask(session, log, { type: 'listRuns', status: query.status, ...paging }),
     ),
 })
@@ -144,8 +144,8 @@ export const listInbox = operation({
   warm: true,
   query: pageQuery.extend({ stream: z.string().optional(), kind: api.taskKind.optional() }),
   reply: pageOf(api.inboxItem),
-  handle(session, { query }) {
-    const logs = logsIn(session, query.stream)
+  async handle(session, { query }) {
+    const logs = await logsIn(session, query.stream)
     return pagedAcross(logs, query, (log, paging) =>
       ask(session, log, { type: 'inbox', kind: query.kind, ...paging }).catch((error: unknown) => {
         // Nothing can be done in a log that awaits recovery, and the work of the others must go on.

@@ -4,7 +4,7 @@ import type { Command } from '../../engine/commands'
 import { decide, type Reply } from '../../engine/decide'
 import type { Directory, Grant, Principal, Tenant } from '../../engine/directory'
 import type { Log } from '../../engine/ids'
-import { accountPrefix, isShared, readAccount } from '../../engine/ledger'
+import { accountPrefix, budgetPrefix, isShared, readAccount } from '../../engine/ledger'
 import type { Account } from '../../engine/state/model'
 import { Draft } from '../../engine/state/store'
 import { StreamTables } from '../../engine/state/tables'
@@ -40,7 +40,7 @@ export class Rerun {
   account(call: RecordedCall, key: string): Account {
     const { budgets = [], monitors = [] } = (this.candidate ?? call.policy).stream(this.log.stream)?.document ?? {}
     const limit =
-      budgets.find(({ id }) => key.startsWith(accountPrefix('budget', id))) ??
+      budgets.find((budget) => key.startsWith(budgetPrefix(budget))) ??
       monitors.find(({ id }) => key.startsWith(accountPrefix('monitor', id)))
     const window = limit?.window === undefined ? undefined : parseDuration(limit.window)
     return readAccount({ tables: new StreamTables(this.#ledger), now: timeOf(call) }, key, window)
@@ -58,7 +58,8 @@ export class Rerun {
     const state = this.#stateBefore(call)
     const directory = this.#directoryAt(call, policy)
     // With the recorded salt, the hashes of args and results come out as they were recorded.
-    const world = { log: this.log, now: timeOf(call), directory, kid: '', random: () => call.salt ?? '' }
+    const { revision = 1 } = call
+    const world = { log: this.log, now: timeOf(call), directory, revision, kid: '', random: () => call.salt ?? '' }
     const command = this.#commandOf(call, policy)
     const { replies, changes, entries } = decide(state, EMPTY_HEAD, world, [{ caller: call.caller, command }])
 

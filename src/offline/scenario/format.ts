@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { json, jsonObject, principalId } from '../../api/common'
 import { newGrant } from '../../api/directory'
-import { completion, runStatus } from '../../api/runs'
+import { completion, pasted, runStatus } from '../../api/runs'
 import { STEP_STATUSES, verdict } from '../../api/steps'
 import { PROBLEM_STATUS, type ProblemCode } from '../../base/problem'
 import { duration, name } from '../../policy/format'
@@ -34,6 +34,7 @@ const performed = onStep.extend({
 const opening = z.strictObject({
   input: json,
   message: z.string().describe("The user's words."),
+  pasted,
   participants: z.array(principalId).describe('Default: everyone who holds an actor role.'),
 })
 
@@ -60,7 +61,7 @@ const move = z.union(
     ),
     verb({ rollback: step }, performed),
     verb({ inspect: step }, onStep.omit({ as: true })),
-    verb({ say: z.string() }, anyMove),
+    verb({ say: z.string() }, anyMove.extend({ pasted })),
     verb(
       { grant: z.union([text, z.array(text).min(1)], { error: 'Expected an action or a list of actions' }) },
       anyMove.extend({
@@ -145,5 +146,5 @@ export function targetOf(given: Move): { verb: StepVerb; name: string } | undefi
 export const FIRST_RUN = 'first'
 
 /** A scenario that starts with `open`, and describes no run of its own, has only the runs that it opens. */
-export const opensItself = ({ steps: [first], input, message, participants }: Scenario): boolean =>
-  first !== undefined && 'open' in first && [input, message, participants].every((given) => given === undefined)
+export const opensItself = ({ steps: [first], input, message, pasted, participants }: Scenario): boolean =>
+  first !== undefined && 'open' in first && [input, message, pasted, participants].every((given) => given === undefined)

@@ -40,7 +40,7 @@ export class Stage {
     private readonly stream: Stream,
     { now = DEFAULT_NOW, principals = {} }: Scenario,
   ) {
-    this.simulator = new Simulator(stream.policy, { stream: stream.name, shard: 0 }, Date.parse(now))
+    this.simulator = new Simulator(stream.policy, { stream: stream.firstName, shard: 0 }, Date.parse(now))
     this.#cast = new Cast(this.simulator, stream, principals)
     this.simulator.addPrincipal({ id: OBSERVER, kind: 'human', roles: ['auditor'] })
   }
@@ -77,7 +77,7 @@ export class Stage {
     else if ('grant' in move) this.#grant(move)
     else if ('wait' in move) this.simulator.advance(parseDuration(move.wait))
     else if ('say' in move) {
-      const event = { type: 'user_message', payload: { text: move.say } }
+      const event = { type: 'user_message', payload: { text: move.say, pasted: move.pasted ?? [] } }
       this.#call(as ?? this.#opener(), { type: 'event', run, event })
     } else this.#call(as ?? 'admin', { type: 'pause' in move ? 'pause' : 'resume' in move ? 'resume' : 'halt', run })
     return {}
@@ -87,9 +87,9 @@ export class Stage {
     return this.run?.opener ?? this.#cast.opener()
   }
 
-  #open({ open: name, as = this.#cast.opener(), input, message, participants }: MoveOf<'open'>): void {
+  #open({ open: name, as = this.#cast.opener(), input, message, pasted, participants }: MoveOf<'open'>): void {
     const members = participants ?? this.#cast.actors
-    const opening = { stream: this.stream.name, input, message, participants: members }
+    const opening = { stream: this.stream.name, input, message, pasted, participants: members }
     this.#run = this.#latestRun = this.#call(as, { type: 'open', origin: '', ...opening }).id
     this.#runs.set(name, this.#run)
   }
@@ -205,7 +205,7 @@ export class Stage {
     const issuer = as ?? this.#approverOf(action)
     checkGrantTerms(this.stream, principals.get(issuer) as Principal, { principal, actions, ttl, ticket })
     const held = grants.get(principal) ?? []
-    const terms = { stream: this.stream.name, actions, resource, uses, issuer, purpose: 'A scenario' }
+    const terms = { stream: this.stream.firstName, actions, resource, uses, issuer, purpose: 'A scenario' }
     const id = `grant_${principal}_${held.length}`
     grants.set(principal, [...held, { ...terms, id, ticket: ticket ?? null, expiresAt: now + parseDuration(ttl) }])
   }

@@ -41,6 +41,7 @@ export const ERRORS = [
   'separation',
   'shared-verifier',
   'contradiction',
+  'impossible-host',
   'unreachable-phase',
   'unreachable-contract',
   'prerequisite-cycle',

@@ -2,6 +2,7 @@ import { celEnv } from '@bufbuild/cel'
 import { VARIABLES } from '../cel/expression'
 import { HISTORY_FUNCTIONS, policyFunctions } from '../cel/functions'
 import { Meter } from '../work'
+import { checkHosts } from './hosts'
 import { checkAction, checkPhase } from './names'
 import { type Call, callOf, literalOf, type Parsed, type Read, readOf, textOf } from './reads'
 import type { Compiler } from './schemas'
@@ -50,6 +51,7 @@ export function checkExpression(stream: StreamView, site: Site, compiler: Compil
     if (call.name === 'count' || call.name === 'last') checkAction(stream, textOf(first), site.path)
     for (const phase of readsPhase ? phasesCompared(call) : []) checkPhase(stream, phase, site.path)
   }
+  checkHosts(stream, site, parsed)
   if (site.use === 'condition' && isNeverBoolean(parsed)) {
     stream.report.add('not-boolean', site.path, {
       message: `${quoted(site.source)} gives neither true nor false, so the rule always fails.`,
@@ -94,6 +96,10 @@ function checkCall({ report }: StreamView, { place, path }: Site, { name, method
   if (place === 'partition' && HISTORY_FUNCTIONS.includes(name)) {
     const message = `${quoted(`${name}()`)} reads a run's history, and a run is placed before it has any.`
     report.add('out-of-scope', path, { message, fix: 'Use only `input` here.' })
+  }
+  if (name === 'exact' && place !== 'once' && place !== 'budgets' && place !== 'partition') {
+    const message = '`exact()` keeps a key from being folded, and does nothing here.'
+    report.add('out-of-scope', path, { message, fix: "Use it in `once` or a budget's `key`, as in `exact(resource)`." })
   }
   const overloads = OVERLOADS.filter((overload) => overload.name === name)
   const count = args.length - Number(method)

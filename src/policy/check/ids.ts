@@ -1,7 +1,7 @@
 import { BUILT_IN_RULES } from '../format'
-import type { Path } from './report'
+import type { Path, Report } from './report'
 import { quoted } from './suggest'
-import type { StreamView } from './view'
+import type { Analysis, StreamView } from './view'
 
 type Entries = readonly { readonly id: string }[] | undefined
 
@@ -31,6 +31,14 @@ export function checkIds(stream: StreamView): void {
     return ids
   }
 
+  checkFirstNames(
+    report,
+    stream.all.filter(({ document }) => document.once).map(({ action, document, path }) => [action, document, path]),
+  )
+  checkFirstNames(
+    report,
+    (document.budgets ?? []).map((budget, index) => [budget.id, budget, [...path, 'budgets', index]]),
+  )
   const alwaysAsks = stream.all.some((contract) => contract.contained || contract.document.ask)
   const require = check(document.require, [...path, 'require'], undefined, alwaysAsks)
   const ensure = check(document.ensure, [...path, 'ensure'])
@@ -45,3 +53,26 @@ export function checkIds(stream: StreamView): void {
     check(contract.document.ensure, [...contract.path, 'ensure'], (id) => ensure.has(id))
   }
 }
+
+type Renamable = readonly [name: string, document: { readonly renamed_from?: string | undefined }, path: Path]
+
+/** Two things with one first name would share one record. */
+function checkFirstNames(report: Report, things: readonly Renamable[]): void {
+  const taken = new Set(things.map(([name]) => name))
+  for (const [name, { renamed_from: first = name }, path] of things) {
+    if (first === name) continue
+    if (taken.has(first)) {
+      report.add('duplicate-id', [...path, 'renamed_from'], {
+        message: `${quoted(first)} is still the name, or the first name, of another, so the two would share a record.`,
+        fix: 'Remove the one that this replaces, or give it a name that has not been used.',
+      })
+    }
+    taken.add(first)
+  }
+}
+
+export const checkStreamNames = ({ streams, report }: Analysis): void =>
+  checkFirstNames(
+    report,
+    streams.map(({ name, document, path }) => [name, document, path]),
+  )

@@ -4,7 +4,7 @@ import { checkDone } from './done'
 import { checkEvidence } from './evidence'
 import { checkExpression } from './expressions'
 import { checkFields } from './fields'
-import { checkIds } from './ids'
+import { checkIds, checkStreamNames } from './ids'
 import { checkRunBudgets, checkShards, checkThresholds } from './limits'
 import { checkNames, checkRoles } from './names'
 import { Prerequisites } from './prerequisites'
@@ -23,6 +23,7 @@ export function runPasses(analysis: Analysis, allowLoopback: boolean): void {
   checkRoles(analysis)
   checkVerifiers(analysis)
   checkShards(analysis)
+  checkStreamNames(analysis)
   for (const searchForLoopholes of searches) searchForLoopholes()
   checkTwins(analysis)
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod'
 import { Policy, type Stream } from '../compile'
-import { compileContract } from '../contract'
+import { compileContract, firstName } from '../contract'
 import type { ContractDocument, PolicyDocument } from '../format'
+import { lostHistory } from '../upgrade'
 import { DIRECTIONS, type Direction, restriction, same } from './direction'
 import { type ById, CONTRACT_KEYS, type Compare, type ContractSide, STREAM_KEYS } from './keys'
 
@@ -21,6 +22,7 @@ export const policyDiff = z.object({
   version: z.literal(1),
   counts: z.object({ loosened: z.int(), tightened: z.int(), changed: z.int() }),
   changes: z.array(policyChange).describe("Stream by stream: its own keys, then each contract's."),
+  lost: z.array(z.string()).describe('The spent budgets and `once` keys that it forgets, a sentence for each.'),
 })
 
 export type PolicyChange = z.infer<typeof policyChange>
@@ -34,17 +36,34 @@ export function diffPolicies(before: PolicyDocument | undefined, after: PolicyDo
   const [oldRoles, nextRoles] = [old, next].map(({ document }) => [...new Set(document.roles)].sort())
   const changes = [
     ...(same(oldRoles, nextRoles) ? [] : [change({ key: 'roles' }, 'changed', before?.roles, after.roles)]),
-    ...namesIn(old.document.streams, after.streams).flatMap((stream) => {
-      const [a, b] = [old.stream(stream), next.stream(stream)]
-      return a && b ? diffStreams(a, b) : change({ stream }, b ? 'loosened' : 'tightened', a?.document, b?.document)
+    ...pairs(old.document.streams, after.streams).flatMap(([was, is, stream]) => {
+      const [a, b] = [old.stream(was), next.stream(is)]
+      if (a && b) return [...renaming({ stream }, was, is), ...diffStreams(a, b)]
+      return change({ stream }, b ? 'loosened' : 'tightened', a?.document, b?.document)
     }),
   ]
   const counts = { loosened: 0, tightened: 0, changed: 0 }
   for (const { direction } of changes) counts[direction]++
-  return { version: 1, counts, changes }
+  return { version: 1, counts, changes, lost: lostHistory(before, after) }
 }
 
-const namesIn = (before: object, after: object): string[] => Object.keys({ ...after, ...before })
+type Renamables = Readonly<Record<string, { readonly renamed_from?: string | undefined }>>
+
+/** Each thing's name on either side, which is empty where it is absent, and its latest. */
+function pairs(before: Renamables, after: Renamables): [was: string, is: string, name: string][] {
+  const old = new Map(Object.entries(before).map(([name, thing]) => [firstName(name, thing), name]))
+  const left = new Set(old.values())
+  const kept = Object.entries(after).map(([name, thing]): [string, string, string] => {
+    const { renamed_from: first = name } = thing
+    const was = [name, old.get(first), first].find((each) => each !== undefined && left.delete(each))
+    return [was ?? '', name, name]
+  })
+  return [...kept, ...[...left].map((name): [string, string, string] => [name, '', name])]
+}
+
+/** A second renaming changes no key. */
+const renaming = (place: Place, was: string, is: string): PolicyChange[] =>
+  was === is ? [] : [change({ ...place, key: 'name' }, 'changed', was, is)]
 
 function change(place: Place, direction: Direction, before: unknown, after: unknown): PolicyChange {
   const { stream, action, key, id } = place
@@ -57,11 +76,13 @@ function change(place: Place, direction: Direction, before: unknown, after: unkn
 function diffStreams(before: Stream, after: Stream): PolicyChange[] {
   const stream = after.name
   const [old, next] = [before, after].map(({ document }) => new Map(Object.entries(document.contracts)))
-  const contracts = namesIn(before.document.contracts, after.document.contracts).flatMap((action) => {
-    const [a, b] = [old?.get(action), next?.get(action)]
-    if (same(a, b)) return []
+  const contracts = pairs(before.document.contracts, after.document.contracts).flatMap(([was, is, action]) => {
+    const [a, b] = [old?.get(was), next?.get(is)]
     if (!a || !b) return change({ stream, action }, b ? 'loosened' : 'tightened', a, b)
-    return diffKeys(CONTRACT_KEYS, { stream, action }, sideOf(before, action, a), sideOf(after, action, b))
+    const keys = same(a, b)
+      ? []
+      : diffKeys(CONTRACT_KEYS, { stream, action }, sideOf(before, action, a), sideOf(after, action, b))
+    return [...renaming({ stream, action }, was, is), ...keys]
   })
   return [...diffKeys(STREAM_KEYS, { stream }, before, after), ...contracts]
 }
@@ -87,14 +108,15 @@ function diffKeys<Side extends { readonly document: Readonly<Record<string, unkn
   })
 }
 
-type Entries = readonly { id: string }[] | undefined
+type Entries = readonly { id: string; renamed_from?: string }[] | undefined
 
 function diffEntries({ entry }: ById, place: Place, before: Entries = [], after: Entries = []): PolicyChange[] {
   const byId = (entries: NonNullable<Entries>): Map<string, { id: string }> =>
-    new Map(entries.map((each) => [each.id, each]))
+    new Map(entries.map((each) => [firstName(each.id, each), each]))
   const [old, next] = [byId(before), byId(after)]
-  return [...new Set([...next.keys(), ...old.keys()])].flatMap((id) => {
-    const direction = restriction(old.get(id), next.get(id), entry)
-    return direction ? change({ ...place, id }, direction, old.get(id), next.get(id)) : []
+  return [...new Set([...next.keys(), ...old.keys()])].flatMap((first) => {
+    const [a, b] = [old.get(first), next.get(first)]
+    const direction = restriction(a, b, entry)
+    return direction ? change({ ...place, id: (b ?? a)?.id }, direction, a, b) : []
   })
 }

@@ -78,6 +78,7 @@ const budgets: ById = {
       elseShift(a.else, b.else),
       a.actions && b.actions ? moreIsTighter(a.actions, b.actions) : reversed(restriction(a.actions, b.actions)),
       unordered(a.sum, b.sum),
+      unordered([a.id, a.renamed_from ?? null], [b.id, b.renamed_from ?? null]),
     ),
 }
 
@@ -126,6 +127,7 @@ const compareMemory: Compare<Stream> = ({ memory: a, document: old }, { memory: 
 
 export const STREAM_KEYS: Keys<Omit<StreamDocument, 'contracts'>, Stream> = {
   description: changed,
+  renamed_from: changed,
   actors: (a, b) => moreIsLooser(a.document.actors, b.document.actors),
   openers: (a, b) => moreIsLooser(a.openers, b.openers),
   supervisors: (a, b) => moreIsLooser(a.supervisors, b.supervisors),
@@ -166,6 +168,7 @@ const startsIn = ({ document: { from } }: Contract): string[] | undefined => opt
 
 export const CONTRACT_KEYS: Keys<ContractDocument, ContractSide> = {
   description: changed,
+  renamed_from: changed,
   effect: (a, b) => ranked(['read', 'reversible', 'irreversible'], a.document.effect, b.document.effect),
   actors: (a, b) => moreIsLooser(a.document.actors ?? a.stream.actors, b.document.actors ?? b.stream.actors),
   approvers: (a, b) =>

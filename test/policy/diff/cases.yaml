@@ -1,5 +1,6 @@
 # [before, after, direction]. null is an absent key; `same` is no change. Each is also tried backwards.
 stream:
+  renamed_from: [[null, a, changed]]
   description: [[a, b, changed]]
   actors: [[[a], [a, b], loosened], [[a, b], [b, a], same]]
   openers: [[[b], [a, b], loosened], [null, [a], same]]
@@ -44,6 +45,7 @@ stream:
   partition: [[null, { by: input.a, shards: 2 }, changed]]
   location: [[null, eu, changed]]
 contract:
+  renamed_from: [[null, a, changed]]
   description: [[null, a, changed]]
   effect: [[irreversible, read, loosened]]
   actors: [[null, [a, b], loosened], [null, [a], same], [[], null, loosened]]

@@ -182,3 +182,31 @@
     code: reserved-id,
     contract: "require: [{ id: «role|my-role», that: args.a }]",
   }
+- name: a host in capitals
+  code: impossible-host
+  contract: >-
+    require: [{ id: a, that: "!('«E|e»xample.org' in hosts(args.a))" }]
+- name: a host with a wildcard
+  code: impossible-host
+  contract: >-
+    require: [{ id: a, that: "hosts(args.a).all(h, h != '«*|www».example.org')" }]
+- name: a host with a scheme
+  code: impossible-host
+  contract: >-
+    require: [{ id: a, that: "hosts(args.a).all(h, h in ['a.example', '«https://|»example.org'])" }]
+- name: a suffix in capitals
+  code: impossible-host
+  contract: >-
+    require: [{ id: a, that: "cel.bind(all, hosts(args.a), all.all(h, !h.endsWith('.«E|e»xample.org')))" }]
+- name: a list of hosts that are not in ASCII
+  code: impossible-host
+  contract: >-
+    require: [{ id: a, that: "!['«bücher|xn--bcher-kva».example'].exists(site, site in hosts(args.a))" }]
+- name: exact outside a key
+  code: out-of-scope
+  contract: >-
+    «resource|once»: exact(args.a)
+- name: a budget that is renamed from one that is still there
+  code: duplicate-id
+  at: renamed_from
+  stream: "contracts: { get: { effect: read } }\nbudgets: [{ id: a, max: 1, per: stream }, { id: b, renamed_from: «a|c», max: 1, per: stream }]"
