@@ -2,7 +2,7 @@ import type { LogStatus } from '../api/audit'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { countSealed, refuseIfRewound } from '../directory/log'
-import { logsOf, TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from '../directory/records'
+import { isUnused, logsOf, TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from '../directory/records'
 import { publicKeys } from '../directory/signing-keys'
 import { logName } from '../engine/ids'
 import type { Platform } from '../platform'
@@ -93,6 +93,9 @@ async function statusOf(
   name: string,
 ): Promise<Pick<LogStatus, 'sealed' | 'diverged'>> {
   const log = logsOf(tenant).find((each) => logName(each) === name)
+  // A restore of D1 can list a log as unused again. Calling its object puts that right.
+  if (log && isUnused(tenant, log) && !(await new Archive(platform.bucket, tenant.id, name).has(0)))
+    return { sealed: 0, diverged: false }
   if (log) return objectOf(platform, tenant, log).status({ tenant: tenant.id, log })
   await refuseIfRewound(platform, tenant)
   return { sealed: await countSealed(platform.db, tenant), diverged: false }

@@ -6,13 +6,14 @@ import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
 import type { Caller, Principal } from '../engine/directory'
+import { logName } from '../engine/ids'
 import { keyReused, REPEAT_LIFETIME } from '../engine/repeats'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, type Receipt, type ReceiptFields, type ReceiptType, withHash } from '../receipts/format'
 import { announce } from '../stream/client'
 import { decryptStored, encrypt } from './encryption'
 import { refuseIfSeenRewound, sealDirectory } from './log'
-import { isStanding, readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
+import { isStanding, logsOf, readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
 import { isConflict } from './schema'
 
 /** Who is changing a tenant. */
@@ -104,6 +105,7 @@ const BLANK = {
   halt: null,
   secondHuman: false,
   placements: [],
+  unused: [],
 }
 
 /** The tenant has changed since the author was authorised, and that change may have been to the author. */
@@ -156,11 +158,13 @@ async function write(
   const receipt = receiptFor(author, before, change, hashOf(payload), now)
   const after = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
   const { id, epoch } = after
+  const added = logsOf(after).slice(logsOf(before).length)
   await db.batch([
     db
       .prepare('INSERT INTO receipts (tenant, seq, receipt, payload) VALUES (?, ?, ?, ?)')
       .bind(id, epoch, JSON.stringify(receipt), JSON.stringify(payload)),
     storeTenant(db, after),
+    ...added.map((log) => db.prepare('INSERT OR IGNORE INTO unused_logs VALUES (?, ?)').bind(id, logName(log))),
     ...(change.statements ?? []),
     ...statements,
   ])
@@ -172,7 +176,10 @@ async function write(
   )
 }
 
-export const storeTenant = (db: D1Database, { id, epoch, head, ...state }: TenantRecord): D1PreparedStatement =>
+export const storeTenant = (
+  db: D1Database,
+  { id, epoch, head, unused: _, ...state }: TenantRecord,
+): D1PreparedStatement =>
   db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, epoch, head, JSON.stringify(state))
 
 function receiptFor(

@@ -10,7 +10,7 @@ import type { Paging } from '../engine/queries/paging'
 import { BUILT_IN_ROLES } from '../policy/format'
 import { ask } from '../stream/client'
 import { commit, type Session } from './change'
-import { logsOf, readGrants, readPage, readPolicy, readPrincipal } from './records'
+import { readGrants, readPage, readPolicy, readPrincipal, usedLogsOf } from './records'
 
 interface GrantRow {
   readonly id: string
@@ -132,7 +132,7 @@ async function viewGrants(session: Session, rows: readonly GrantRow[]): Promise<
     }
   })
   await Promise.all(
-    logsOf(session.tenant).map(async (log) => {
+    usedLogsOf(session.tenant).map(async (log) => {
       const here = views.filter(({ stream }) => stream === log.stream)
       if (here.length === 0) return
       const uses = await ask({ ...session, idempotency: undefined }, log, {

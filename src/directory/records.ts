@@ -1,7 +1,7 @@
 import type { Page } from '../api/common'
 import { Cache } from '../base/cache'
 import type { Grant, Principal, Tenant } from '../engine/directory'
-import type { Log } from '../engine/ids'
+import { type Log, logName } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
 import { Policy } from '../policy/compile'
 import { type Location, policyFormat } from '../policy/format'
@@ -28,6 +28,8 @@ export interface TenantState extends Pick<Tenant, 'stopped' | 'policy' | 'halt'>
 export interface TenantRecord extends Tenant, TenantState {
   /** The hash of the receipt whose `seq` is the epoch. */
   readonly head: string | null
+  /** The names of the logs whose objects do not exist yet. No epoch covers this, so trust it only when just read. */
+  readonly unused: readonly string[]
 }
 
 export interface TenantRow {
@@ -35,15 +37,18 @@ export interface TenantRow {
   readonly epoch: number
   readonly head: string
   readonly state: string
+  readonly unused: string
 }
 
-export const TENANT_COLUMNS = 'tenants.id AS tenant, tenants.epoch, tenants.head, tenants.state'
+export const TENANT_COLUMNS = `tenants.id AS tenant, tenants.epoch, tenants.head, tenants.state,
+  (SELECT json_group_array(log) FROM unused_logs WHERE unused_logs.tenant = tenants.id) AS unused`
 
-export const toTenant = ({ tenant, epoch, head, state }: TenantRow): TenantRecord => ({
+export const toTenant = ({ tenant, epoch, head, state, unused }: TenantRow): TenantRecord => ({
   id: tenant,
   epoch,
   head,
   ...JSON.parse(state),
+  unused: JSON.parse(unused),
 })
 
 export async function readTenant(db: D1Database, id: string): Promise<TenantRecord | undefined> {
@@ -56,6 +61,16 @@ export const readEpoch = async (db: D1Database, id: string): Promise<number> => 
 
 export const logsOf = ({ placements }: TenantState): Log[] =>
   placements.flatMap(({ stream, shards }) => Array.from({ length: shards }, (_, shard) => ({ stream, shard })))
+
+// An object is placed for good near whoever first calls it. That must be an agent, and not an admin's list or change.
+
+export const isUnused = ({ unused }: TenantRecord, log: Log): boolean => unused.includes(logName(log))
+
+export const usedLogsOf = (tenant: TenantRecord): Log[] => logsOf(tenant).filter((log) => !isUnused(tenant, log))
+
+export async function markUsed(db: D1Database, tenant: string, log: Log): Promise<void> {
+  await db.prepare('DELETE FROM unused_logs WHERE tenant = ? AND log = ?').bind(tenant, logName(log)).run()
+}
 
 export interface PrincipalRow extends Pick<Principal, 'id' | 'kind' | 'status'> {
   readonly roles: string

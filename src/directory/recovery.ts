@@ -51,6 +51,8 @@ async function adopt(platform: Platform, before: TenantRecord, receipt: Receipt)
   await db.batch([
     db.prepare("INSERT INTO receipts VALUES (?, ?, ?, 'null', 1)").bind(tenant.id, seq, JSON.stringify(receipt)),
     storeTenant(db, tenant),
+    // Any log may have been used since.
+    db.prepare('DELETE FROM unused_logs WHERE tenant = ?').bind(tenant.id),
     ...(await revocationsFor(db, receipt)),
     ...(withdrawal ? [withdrawal] : []),
     ...(type === 'policy.submitted' ? [await restorePolicy(platform, receipt)] : []),

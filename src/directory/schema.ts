@@ -55,6 +55,7 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     `CREATE TABLE withdrawn_issuers (
       tenant TEXT NOT NULL, principal TEXT NOT NULL, id TEXT NOT NULL, revoked_at INTEGER NOT NULL,
       PRIMARY KEY (tenant, principal, id)) WITHOUT ROWID`,
+    'CREATE TABLE unused_logs (tenant TEXT NOT NULL, log TEXT NOT NULL, PRIMARY KEY (tenant, log)) WITHOUT ROWID',
     `CREATE TABLE held_changes (
       tenant TEXT NOT NULL, id TEXT NOT NULL, author TEXT NOT NULL, key TEXT NOT NULL, intent TEXT NOT NULL,
       created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL, alone_at INTEGER, closed_at INTEGER,

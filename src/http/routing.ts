@@ -1,7 +1,7 @@
 import type { Page } from '../api/common'
 import { Problem } from '../base/problem'
 import type { Session } from '../directory/change'
-import { logsOf, readPolicy } from '../directory/records'
+import { isUnused, logsOf, readPolicy } from '../directory/records'
 import type { Command, CommandType, ReplyTo } from '../engine/commands'
 import { type Log, logName, parseRunId, type RunAddress } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
@@ -113,6 +113,9 @@ export const firstNameOf = async (session: Session, name: string | undefined): P
 export async function logsIn(session: Session, name: string | undefined): Promise<Log[]> {
   const stream = await firstNameOf(session, name)
   const logs = logsOf(session.tenant).filter((log) => stream === undefined || log.stream === stream)
-  if (logs.length === 0 && !session.fresh) throw new Stale()
+  const used = logs.filter((log) => !isUnused(session.tenant, log))
+  if (session.fresh) return used
+  // A cached tenant cannot say that a log is still unused. An executor may create its object, and a person may not.
+  if (logs.length === 0 || (used.length < logs.length && session.principal.kind === 'human')) throw new Stale()
   return logs
 }

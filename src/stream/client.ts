@@ -1,7 +1,7 @@
 import { logError } from '../base/log'
 import { isOverload, Problem } from '../base/problem'
 import type { Session } from '../directory/change'
-import { logsOf, type TenantRecord } from '../directory/records'
+import { type TenantRecord, usedLogsOf } from '../directory/records'
 import { type Call, type Command, type CommandType, isQuery, type ReplyTo } from '../engine/commands'
 import type { Reply } from '../engine/decide'
 import { type Log, logName } from '../engine/ids'
@@ -83,7 +83,7 @@ export async function ask<Type extends CommandType>(
 export async function announce(platform: Platform, tenant: TenantRecord): Promise<void> {
   const tell = async (log: Log): Promise<void> =>
     retrying(() => objectOf(platform, tenant, log).announce(tenant.epoch, tenant.halt?.epoch ?? null))
-  const outcomes = await Promise.allSettled(logsOf(tenant).map(tell))
+  const outcomes = await Promise.allSettled(usedLogsOf(tenant).map(tell))
   const failure = outcomes.find((outcome) => outcome.status === 'rejected')
   if (!failure) return
   logError('announce.failed', failure.reason, { tenant: tenant.id })

@@ -2,9 +2,19 @@ import type { NewSecret } from '../api/directory'
 import { Cache, memoised } from '../base/cache'
 import { SECOND } from '../base/duration'
 import { refuseIfRewound } from '../directory/log'
-import { cachedPolicy, readEpoch, readGrants, readPolicy, readPrincipal, readTenant } from '../directory/records'
+import {
+  cachedPolicy,
+  isUnused,
+  markUsed,
+  readEpoch,
+  readGrants,
+  readPolicy,
+  readPrincipal,
+  readTenant,
+} from '../directory/records'
 import { readSecret } from '../directory/secrets'
 import type { Directory, Tenant } from '../engine/directory'
+import type { Log } from '../engine/ids'
 import type { Platform } from '../platform'
 
 /** How long a change can go unseen if the Worker that made it could not say so, and answered 503. */
@@ -32,6 +42,7 @@ export class DirectoryCache {
   constructor(
     private readonly platform: Platform,
     private readonly id: string,
+    private readonly log: Log,
   ) {}
 
   hear(epoch: number): void {
@@ -105,6 +116,11 @@ export class DirectoryCache {
     const heard = this.#heard
     const record = await readTenant(this.platform.db, this.id)
     if (!record) throw new Error(`D1 has no tenant ${this.id}`)
+    if (isUnused(record, this.log)) {
+      // Changes are announced to this object only from here on, so the tenant is read again.
+      await markUsed(this.platform.db, this.id, this.log)
+      return this.#read()
+    }
     const { id, epoch, stopped, policy, halt } = record
     // D1 is behind what was known before this read only if it has been restored. An object that slept knows nothing.
     if (!this.#tenant || epoch < Math.max(heard, this.#tenant.epoch)) await refuseIfRewound(this.platform, record)

@@ -75,7 +75,7 @@ export class Host {
     private readonly meta: Meta,
   ) {
     const archive = new Archive(platform.bucket, address.tenant, logName(address.log))
-    this.directory = new DirectoryCache(platform, address.tenant)
+    this.directory = new DirectoryCache(platform, address.tenant, address.log)
     this.#outbound = new Outbound(platform, address.tenant, this.directory)
     this.journal = new Journal(storage.sql, meta)
     this.#state = new SqlState(storage, meta, this.journal)

@@ -49,6 +49,7 @@ export class StreamObject extends RealObject {
 }
 
 export default {
+  scheduled: (controller, env, execution) => worker.scheduled(controller, observe(env), execution),
   fetch(request, env, execution) {
     if (request.url.endsWith('/places')) return Response.json(places)
     if (!request.url.endsWith('/counts')) return worker.fetch(request, observe(env), execution)

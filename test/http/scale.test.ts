@@ -6,6 +6,7 @@ import {
   at,
   expectOneChain,
   GRANT,
+  LOOK,
   listAll,
   outcome,
   PAY,
@@ -59,6 +60,31 @@ test.each([
   const { admin } = await treasury(guard, { location })
   const { id } = await admin.get('/v1/tenant')
   expect((await guard.client().get('/places'))[`${id}/treasury.0`]).toEqual(place)
+})
+
+test("a stream's object is first called for an agent, whatever an admin has done and read", async () => {
+  const policy = { version: 1, roles: ['clerk'], streams: { look: { actors: ['clerk'], contracts: { look: LOOK } } } }
+  const { id, admin, clerk } = await guard.tenant(policy, { clerk: ['agent', 'clerk'] })
+  const lists = [
+    'inbox',
+    'inbox',
+    'runs',
+    'status',
+    'logs',
+    'logs/look.0/checkpoint',
+    'receipts',
+    'statistics',
+    'lessons',
+  ]
+  for (const list of lists) await admin.get(`/v1/${list}`)
+  await guard.scheduled()
+  const isPlaced = async () => `${id}/look.0` in (await guard.client().get('/places'))
+  expect(await isPlaced()).toBe(false)
+
+  const run = await clerk.post('/v1/runs', { stream: 'look' })
+  expect([await isPlaced(), (await admin.get('/v1/runs')).items.length]).toEqual([true, 1])
+  await admin.delete('/v1/principals/clerk')
+  expect((await clerk.try('GET', at(run))).status).toBe(401)
 })
 
 describe('a partitioned stream', () => {

@@ -10,21 +10,23 @@ import {
 } from '../../api/audit'
 import { type Page, pageOf, pageQuery, time } from '../../api/common'
 import { type LogRecovery, logRecovery, recovery } from '../../api/recovery'
+import { decimal } from '../../base/decimal'
 import { DAY, isoTime } from '../../base/duration'
 import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
 import type { Session } from '../../directory/change'
 import { countSealed, readDirectoryLog, readDirectoryPayloads } from '../../directory/log'
 import { listPrincipals } from '../../directory/principals'
-import { logsOf, readPolicy } from '../../directory/records'
+import { isUnused, logsOf, readPolicy } from '../../directory/records'
 import { holdsAny } from '../../engine/directory'
 import { type Log, logName } from '../../engine/ids'
 import type { Paging } from '../../engine/queries/paging'
+import type { Activity } from '../../engine/queries/stream'
 import { checkpointFormat, DIRECTORY_LOG, type Receipt, receiptFormat, withHash } from '../../receipts/format'
 import { ownChain } from '../../receipts/verify'
 import { ask, logDiverged, unwrap } from '../../stream/client'
 import { ADMIN, AUDITOR, operation } from '../operation'
-import { askRun, badCursor, firstNameOf, locate, logsIn, paged, pagedAcross, withObject } from '../routing'
+import { askRun, badCursor, firstNameOf, locate, logsIn, paged, pagedAcross, streamOf, withObject } from '../routing'
 
 type AnyLog = Log | typeof DIRECTORY_LOG
 
@@ -38,6 +40,7 @@ function logNamed(session: Session, name: string): AnyLog {
 
 async function readLog(session: Session, log: AnyLog, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>> {
   if (log === DIRECTORY_LOG) return readDirectoryLog(session.platform.db, session.tenant.id, filter, paging)
+  if (isUnused(session.tenant, log)) return { items: [], cursor: null }
   const page = await withObject(session, log, (object, address) => object.receipts(address, filter, paging))
   if (!page) throw badCursor()
   if (page.diverged) throw logDiverged(log)
@@ -45,8 +48,10 @@ async function readLog(session: Session, log: AnyLog, filter: ReceiptFilter, pag
 }
 
 async function statusOf(session: Session, log: AnyLog): Promise<LogStatus & { head: string | null }> {
-  if (log !== DIRECTORY_LOG) return withObject(session, log, (object, address) => object.status(address))
   const { platform, tenant } = session
+  if (log !== DIRECTORY_LOG && isUnused(tenant, log))
+    return { log: logName(log), size: 0, head: null, sealed: 0, diverged: false }
+  if (log !== DIRECTORY_LOG) return withObject(session, log, (object, address) => object.status(address))
   const sealed = await countSealed(platform.db, tenant)
   return { log, size: tenant.epoch + 1, head: tenant.head, sealed, diverged: false }
 }
@@ -200,6 +205,15 @@ export const recoverLog = operation({
   },
 })
 
+async function activityOf(session: Session, log: Log, { diverged }: LogStatus): Promise<Activity> {
+  const idle = { open: 0, paused: 0, pending: 0, queued: 0, dropped: 0, budgets: [] }
+  if (diverged) return idle
+  if (!isUnused(session.tenant, log)) return ask(session, log, { type: 'activity' })
+  const { budgets = [] } = (await streamOf(session, log.stream, session.tenant.policy))?.document ?? {}
+  const shared = budgets.filter(({ per }) => per !== 'run')
+  return { ...idle, budgets: shared.map(({ id, max }) => ({ id, max: decimal(max), used: '0' })) }
+}
+
 export const getStatus = operation({
   method: 'GET',
   path: '/v1/status',
@@ -210,12 +224,7 @@ export const getStatus = operation({
     const { id, epoch, stopped, policyHash } = session.tenant
     const logs = (await overseenLogs(session)).map(async (log) => {
       const status = await statusOf(session, log)
-      const idle = { open: 0, paused: 0, pending: 0, queued: 0, dropped: 0, budgets: [] }
-      return {
-        ...status,
-        stream: log.stream,
-        ...(status.diverged ? idle : await ask(session, log, { type: 'activity' })),
-      }
+      return { ...status, stream: log.stream, ...(await activityOf(session, log, status)) }
     })
     const [suspended, ...statuses] = await Promise.all([
       listPrincipals(session, 'suspended', { limit: LIMITS.pageItems }),
@@ -245,7 +254,9 @@ export const listStatistics = operation({
   async handle(session, { query }) {
     const since = query.since ? Date.parse(query.since) : Date.now() - DAY
     const wanted = await firstNameOf(session, query.stream)
-    const logs = (await overseenLogs(session)).filter(({ stream }) => (wanted ?? stream) === stream)
+    const logs = (await overseenLogs(session)).filter(
+      (log) => (wanted ?? log.stream) === log.stream && !isUnused(session.tenant, log),
+    )
     const lists = await Promise.all(
       logs.map((log) => withObject(session, log, (object, address) => object.statistics(address, since))),
     )
