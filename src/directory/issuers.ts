@@ -4,14 +4,13 @@ import { canonical, randomHex } from '../base/hash'
 import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
+import { ISSUER_PREFIX } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { commit, type Session } from './change'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { mapPage, type PrincipalRow, readPage } from './records'
 import { commitOrHold, isPrivileged, refuseHumanCredential } from './second-admin'
-
-export const ISSUER_PREFIX = 'iss_'
 
 export interface IssuerRow {
   readonly id: string

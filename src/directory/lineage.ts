@@ -1,19 +1,22 @@
 // A credential is a key or an issuer. Whoever stole one may have rotated a key with it, before or after using it, so a
 // revocation follows rotations both ways.
 
+const idsOf = async (query: D1PreparedStatement): Promise<string[]> =>
+  (await query.all<{ id: string }>()).results.map(({ id }) => id)
+
 /** The keys that rotations with `credential` gave its own principal, those that they gave in turn, and so on. */
-export async function successorsOf(db: D1Database, credential: string): Promise<string[]> {
+export function successorsOf(db: D1Database, credential: string): Promise<string[]> {
   const query = `WITH RECURSIVE line(id) AS (
     SELECT ?1 UNION SELECT successor FROM rotations JOIN line ON made_with = line.id) SELECT id FROM line WHERE id != ?1`
-  return (await db.prepare(query).bind(credential).raw<[string]>()).flat()
+  return idsOf(db.prepare(query).bind(credential))
 }
 
 /** The key that `key` replaced, the one before that, and so on. */
-async function predecessorsOf(db: D1Database, key: string): Promise<string[]> {
+function predecessorsOf(db: D1Database, key: string): Promise<string[]> {
   const query = `WITH RECURSIVE line(id) AS (
     SELECT ?1 UNION SELECT predecessor FROM rotations JOIN line ON successor = line.id WHERE grace_until IS NULL)
     SELECT id FROM line WHERE id != ?1`
-  return (await db.prepare(query).bind(key).raw<[string]>()).flat()
+  return idsOf(db.prepare(query).bind(key))
 }
 
 /** The keys that end with `credential` and have not yet. A successor that asks is tidying up, so the successors stay. */
@@ -21,7 +24,7 @@ export async function keysEndingWith(db: D1Database, credential: string, asker?:
   const [successors, predecessors] = await Promise.all([successorsOf(db, credential), predecessorsOf(db, credential)])
   const line = [credential, ...predecessors, ...(asker && successors.includes(asker) ? [] : successors)]
   const query = 'SELECT id FROM keys WHERE id IN (SELECT value FROM json_each(?)) AND revoked_at IS NULL'
-  return (await db.prepare(query).bind(JSON.stringify(line)).raw<[string]>()).flat()
+  return idsOf(db.prepare(query).bind(JSON.stringify(line)))
 }
 
 /** Revokes keys, and the grants given with them. A grant that names no key could have been given with any of its issuer's. */

@@ -73,5 +73,8 @@ export const identify = ({ id, kind, roles, attributes }: Principal, environment
 export const holdsAny = ({ roles }: Pick<Principal, 'roles'>, wanted: readonly string[]): boolean =>
   roles.some((role) => wanted.includes(role))
 
-export const isRevoked = (principal: Principal, key: string | null): boolean =>
-  principal.status === 'revoked' || (key !== null && principal.revokedKeys.includes(key))
+export const ISSUER_PREFIX = 'iss_'
+
+/** A stored step that names no credential was proposed with a JWT, which any of the principal's issuers may have signed. */
+export const isRevoked = ({ status, revokedKeys }: Principal, key: string | null): boolean =>
+  status === 'revoked' || revokedKeys.some((id) => (key === null ? id.startsWith(ISSUER_PREFIX) : id === key))

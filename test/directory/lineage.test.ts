@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { isRevoked } from '../../src/engine/directory'
 import { approve, at, GRANT, LARGE, listAll, outcome, propose, race, SMALL, stateOf, treasury } from '../http/treasury'
 import { useGuard } from '../support/guard'
 import { keyIdOf, newIssuer, works } from './credentials'
@@ -51,6 +52,18 @@ describe('revoking a key', () => {
     await admin.delete(`/v1/keys/${await keyIdOf(latest)}`)
     expect(await works(clerk)).toEqual([false])
     expect(await outcome(bank, 'POST', at(step, 'claim'))).toBe('409 no-longer-allowed')
+  })
+
+  test('ends the approvals given with its line, whose receipts name their keys', async () => {
+    const { admin, clerk, dana, eli, bank, run } = await treasury(guard)
+    const leaked = await keyIdOf(dana)
+    const thief = await rotated(dana)
+    const step = await approve(thief, await propose(clerk, run, 'pay', LARGE))
+    const approved = (await listAll(admin, at(run, 'receipts'))).find(({ type }) => type === 'step.approved')
+    expect([step.status, approved.key]).toEqual(['allowed', await keyIdOf(thief)])
+    await admin.delete(`/v1/keys/${leaked}`)
+    expect(await outcome(bank, 'POST', at(step, 'claim'))).toBe('409 no-longer-allowed')
+    expect(await approve(eli, step)).toMatchObject({ status: 'allowed', approved_by: ['eli'] })
   })
 
   test('ends the grants given with its line, and no others', async () => {
@@ -122,11 +135,13 @@ describe.each([
     const [job, person] = [await signIn('job'), await signIn('person')]
     const [allowed, pending] = [await propose(job, run, 'pay', SMALL), await propose(job, run, 'pay', LARGE)]
     const keyed = await propose(clerk, run, 'pay', SMALL)
+    const approved = await approve(person, await propose(clerk, run, 'pay', { ...LARGE, id: '8' }))
     await person.post('/v1/grants', GRANT)
     await dana.post('/v1/grants', GRANT)
 
     await withdraw(tenant, issuer)
-    expect(await outcome(bank, 'POST', at(allowed, 'claim'))).toBe('409 no-longer-allowed')
+    for (const step of [allowed, approved])
+      expect(await outcome(bank, 'POST', at(step, 'claim'))).toBe('409 no-longer-allowed')
     expect(stateOf(await approve(dana, pending))).toBe('denied revoked')
     expect(await outcome(bank, 'POST', at(keyed, 'claim'))).toBe('200')
     expect((await listAll(admin, '/v1/grants')).map(({ status }) => status)).toEqual(['active', 'revoked'])
@@ -143,4 +158,9 @@ test('removing an issuer ends a key that its token rotated for itself', async ()
   const next = await rotated(sue, {}, await signIn('sue'))
   await admin.delete(`/v1/issuers/${id}`)
   expect(await works(next)).toEqual([false])
+})
+
+test("a step that was stored without its JWT's issuer ends with any issuer of its proposer, and with no key", () => {
+  const endsWith = (id: string) => isRevoked({ status: 'active', revokedKeys: [id] }, null)
+  expect([endsWith('iss_1'), endsWith('key_1')]).toEqual([true, false])
 })

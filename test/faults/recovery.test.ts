@@ -310,12 +310,32 @@ describe('a restored D1', () => {
   /** Gives a function that puts every table back as it is now. */
   async function backUp() {
     const db = await guard.database()
-    const tables = 'tenants receipts principals keys policies grants secrets repeats signing_keys'.split(' ')
+    const tables =
+      'tenants receipts principals keys policies grants secrets repeats signing_keys rotations held_changes'.split(' ')
     await db.exec(tables.map((table) => `CREATE TABLE old_${table} AS SELECT * FROM ${table}`).join('\n'))
     const restore = (table) =>
       `DELETE FROM ${table}; INSERT INTO ${table} SELECT * FROM old_${table}; DROP TABLE old_${table}`
     return async () => (await guard.database()).exec(tables.map(restore).join('\n'))
   }
+
+  test("brings back neither a revoked key's successor nor a rejected change", async () => {
+    const t = await tenant()
+    const leaked = await t.admin.post('/v1/principals/clerk/keys')
+    const successor = await t.client(leaked.key).post(`/v1/keys/${leaked.id}/rotate`)
+    await t.admin.patch('/v1/tenant', { second_human: true })
+    const { body: held } = await t.admin.try('POST', '/v1/principals/boss/keys', {})
+    await t.archived()
+    const restore = await backUp()
+    await t.admin.delete(`/v1/keys/${leaked.id}`)
+    await t.admin.delete(`/v1/changes/${held.change}`)
+    await t.archived()
+    await restore()
+    await guard.restart()
+
+    await t.root.post('/v1/recoveries', { id: t.id })
+    expect(await codeOf(t.client(successor.key), 'GET', '/v1/me')).toBe('unauthenticated')
+    expect((await t.admin.get('/v1/changes')).items).toEqual([])
+  })
 
   test('brings back no revoked right and forks no log, and its lost policies return', async () => {
     const t = await tenant()

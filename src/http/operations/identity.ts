@@ -20,7 +20,7 @@ import * as keys from '../../directory/keys'
 import * as principals from '../../directory/principals'
 import { readPolicy } from '../../directory/records'
 import * as rotations from '../../directory/rotation'
-import { holdsAny } from '../../engine/directory'
+import { holdsAny, ISSUER_PREFIX } from '../../engine/directory'
 import { ADMIN, AUDITOR, operation } from '../operation'
 import { paged } from '../routing'
 
@@ -38,7 +38,7 @@ export const whoAmI = operation({
     const { id, key, environment } = session.caller
     return {
       ...(await principals.getPrincipal(session, id)),
-      key_id: key?.startsWith(issuers.ISSUER_PREFIX) ? null : key,
+      key_id: key?.startsWith(ISSUER_PREFIX) ? null : key,
       environment,
     }
   },
