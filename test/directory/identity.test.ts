@@ -176,7 +176,8 @@ describe('a key', () => {
       await admin.delete(`/v1/keys/${id}`)
     }
     expect(stateOf(await approve(dana, approved))).toBe('denied revoked')
-    expect(stateOf(await dana.post(at(edited, 'approval'), { decision: 'edit', args: SMALL }))).toBe('denied revoked')
+    const { body: refusal } = await dana.try('POST', at(edited, 'approval'), { decision: 'edit', args: SMALL })
+    expect(refusal).toMatchObject({ code: 'edit-denied', reasons: [{ rule: 'revoked' }] })
     expect(stateOf(await propose(guard.client(current.key), run, 'pay', SMALL))).toBe('allowed')
     const { items } = await admin.get('/v1/principals/clerk/keys')
     expect(items.filter(({ rotated_at }) => !rotated_at).map(({ id }) => id)).toEqual([current.id])
