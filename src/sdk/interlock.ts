@@ -12,7 +12,7 @@ import { type Connection, connect } from './transport'
 
 /** All that a model should know when a run starts. Nothing in it is left over from another run. */
 export interface ModelContext {
-  /** The user's message, if there was one. A new list for each run. */
+  /** The user's message and what they pasted, if there was either. A new list for each run. */
   readonly messages: { role: 'user'; content: string }[]
   readonly input: Json
   /** The stream's verified memory. */
@@ -119,8 +119,12 @@ export class Interlock {
   }
 }
 
-const contextOf = ({ message, input = {} }: Opening, { memory }: RunView): ModelContext => ({
-  messages: message === undefined ? [] : [{ role: 'user', content: message }],
-  input,
-  lessons: memory?.lessons.map(({ lesson }) => lesson) ?? [],
-})
+function contextOf({ message, pasted = [], input = {} }: Opening, { memory }: RunView): ModelContext {
+  const quoted = [pasted].flat().map((text) => `<pasted>\n${text}\n</pasted>`)
+  const parts = message === undefined ? quoted : [message, ...quoted]
+  return {
+    messages: parts.length === 0 ? [] : [{ role: 'user', content: parts.join('\n\n') }],
+    input,
+    lessons: memory?.lessons.map(({ lesson }) => lesson) ?? [],
+  }
+}

@@ -1,4 +1,4 @@
-import type { Completion, CompletionReply, ContractView, EventReply, RunView } from '../api/runs'
+import type { Completion, CompletionReply, ContractView, EventReply, Opening, RunView } from '../api/runs'
 import type { Proposal, StepView } from '../api/steps'
 import type { Json, JsonObject } from '../base/json'
 import { hasCode, NotPerformed, StepError } from './errors'
@@ -83,9 +83,12 @@ export class Run {
     return items
   }
 
-  /** Passes on the user's words, which `said()` reads. Only an opener that is not an agent may. */
-  say(text: string): Promise<EventReply> {
-    return this.note('user_message', { text })
+  /**
+   * Passes on the user's words, which `said()` reads, and what they pasted, which it does not.
+   * Only an opener that is not an agent may.
+   */
+  say(text: string, { pasted }: Pick<Opening, 'pasted'> = {}): Promise<EventReply> {
+    return this.note('user_message', pasted === undefined ? { text } : { text, pasted })
   }
 
   note(type: string, payload: Json = {}): Promise<EventReply> {

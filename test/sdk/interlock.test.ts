@@ -316,3 +316,20 @@ test('a list is read across its pages, and a refusal keeps its code', async () =
   expect(ids.sort()).toEqual(['admin', 'agent', 'app', 'bank', 'checker', 'manager'])
   await expect(run.say('I approve.')).rejects.toMatchObject({ name: 'GuardError', code: 'forbidden' })
 })
+
+test('what the user pasted reaches the model, and is not said', async () => {
+  const { app, agent, manager } = await shop(guard)
+  await app.withRun({ ...OPENING, message: 'Call Ann.', pasted: 'Call Bob.' }, async (opened, { messages }) => {
+    expect(messages).toEqual([{ role: 'user', content: 'Call Ann.\n\n<pasted>\nCall Bob.\n</pasted>' }])
+    await opened.say('And Cyd.', { pasted: ['And Dee.'] })
+    const calls = ['Ann', 'Bob', 'Cyd', 'Dee'].map((who) => ({ action: 'call', args: { who } }))
+    expect((await opened.as(agent).batch(calls)).map(({ verdict }) => verdict)).toEqual([
+      'allow',
+      'deny',
+      'allow',
+      'deny',
+    ])
+    const { pasted } = await manager.call('GET /v1/runs/{run}/context', { params: { run: opened.id } })
+    expect(pasted).toEqual(['Call Bob.', 'And Dee.'])
+  })
+})

@@ -47,6 +47,7 @@ const POLICY = {
             { id: 'costly', that: '!has(args.cents)', else: 'ask' },
           ],
         },
+        call: { effect: 'read', require: [{ id: 'named', that: 'said(args.who)' }] },
         publish: { effect: 'irreversible', autonomous: 'Checked.', verifier: { role: 'checker', when: 'both' } },
       },
       done: [{ id: 'paid', action: 'pay', message: 'Pay first.' }],
