@@ -92,11 +92,12 @@ function* hostsAfterScheme(text: string): Generator<string> {
   }
 }
 
+const hasKnownEnding = (host: string): boolean => TLDS.has(host.slice(host.lastIndexOf('.') + 1))
+
 /** In https://example.com获取详情 the rest is prose, since no top-level domain is spelt so. In example.com。中国 it is not. */
 function withoutProse(written: string): string {
   if (written.length >= MAX_PARSED) return written
-  const isName = TLDS.has(normalise(written).split('.').at(-1) ?? '')
-  return isName ? written : written.replace(PROSE_AFTER_NAME, '')
+  return hasKnownEnding(normalise(written)) ? written : written.replace(PROSE_AFTER_NAME, '')
 }
 
 /** Wider than the library, which passes over a name that has an unknown ending or odd characters in or around it. */
@@ -108,7 +109,8 @@ function* bareHosts(text: string, namePattern: string): Generator<string> {
     const host = /[.。．｡%]/.test(written) ? normalise(written) : ''
     // A URL parser reads 3.14 as an address; a reader does not.
     const isHost = DOMAIN_OR_ADDRESS.test(host) && !/^\d+(?:\.\d+){0,2}%?$/.test(written)
-    if (isHost) yield host
+    // Where 。 ends each sentence, a dot alone makes no name.
+    if (isHost && (!HAS_UNSPACED.test(written) || hasKnownEnding(host))) yield host
   }
 }
 

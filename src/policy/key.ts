@@ -40,7 +40,7 @@ function exactParts(node: Node): Exact {
 
 function respell(value: Json, exact: Exact, spell: (text: string) => string): Json {
   if (exact === true) return value
-  if (typeof value === 'string') return spell(value)
+  if (typeof value === 'string' || typeof value === 'number') return spell(String(value))
   if (Array.isArray(value))
     return value.map((item, index) => respell(item, exact === false ? false : (exact[index] ?? false), spell))
   if (!isObject(value)) return value

@@ -11,9 +11,9 @@ const JOINED_AFTER = new RegExp(`^(?:[.@+=%&-]{0,2}${WORD}|'(?!s(?!${WORD}|@))${
 // Digits are also joined in 1,200 and 12:30 and 3/4, and changed by a sign or a point before them or a scale after.
 const BETWEEN_DIGITS = '[,:/٫٬]'
 const NUMBER_BEFORE = /(?:\p{Nd}[,:/٫٬十百千万萬億亿]|[.-]|-[$€£¥])$/u
-const NUMBER_AFTER = new RegExp(String.raw`^(?:${BETWEEN_DIGITS}\p{Nd}| ?${SCALE})`, 'u')
+const NUMBER_AFTER = new RegExp(String.raw`^(?:${BETWEEN_DIGITS}\p{Nd}| \d/\d(?![\d/])| ?${SCALE})`, 'u')
 const CURRENCY_BEFORE = new RegExp(`(?<![a-z\\d_.@-])${CURRENCY} ?$`, 'u')
-const CURRENCY_AFTER = new RegExp(`^(?:[.,]-)? ?${CURRENCY}(?![a-z\\d_@])`, 'u')
+const CURRENCY_AFTER = new RegExp(`^(?:[.,]-)? ?${CURRENCY}(?![a-z\\d_@]|[.-][a-z\\d])`, 'u')
 
 /** One thing that is written in groups: an IBAN, an amount, or the number of a card or a phone. */
 const GROUPED = new RegExp(

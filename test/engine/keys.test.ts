@@ -37,6 +37,11 @@ test('different names stay different, and exact covers only its own item of a li
   expect(['ab', 'Ab', 'aB'].map((id) => pay(mixed, [...id]))).toEqual(['allowed', 'allowed', 'denied once'])
 })
 
+test('a map is one key whatever the order of its members, and whether its numbers are text', () => {
+  for (const stream of [onceBy('args.id'), onceBy('args.id.map(name, args.id[name])')])
+    expect([pay(stream, { a: 7, b: 8 }), pay(stream, { b: '8', a: 7 })]).toEqual(['allowed', 'denied once'])
+})
+
 const storedAccount = (name: string, key: string) => `ledger/${name}/all/${sha256(key).slice(0, 32)}/`
 
 test('a total that was stored under an unfolded key adds to the new one, until it lapses', () => {

@@ -43,6 +43,7 @@ test.each([
   ['a中example.com', ['example.com', new URL('http://a中example.com').hostname]],
   ['见 例子.中国', ['xn--fsqu00a.xn--fiqs8s']],
   ['https://example.com/a,example.net', ['example.com', 'example.net']],
+  ['会议结束。好的 https://example.com/2024年报告.pdf', ['example.com']],
   ['Pi is 3.14, e.g. in v1.2.3. Up 2.5%... Really.', []],
 ])('%j links to %j', (text, hosts) => {
   expect(hostsIn(text).sort()).toEqual(hosts.sort())

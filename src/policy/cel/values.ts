@@ -56,6 +56,7 @@ export const lazyMap = (...parts: ConstructorParameters<typeof ComputedMap>): Ce
 /** Small until it is read, because one request can hold 350,000 of them. Nothing in it is converted twice. */
 class JsonMap extends LazyMap {
   #keys: string[] | undefined
+  #sorted: MapKey[] | undefined
   #nested: Map<MapKey, CelValue> | undefined
 
   constructor(private readonly json: JsonObject) {
@@ -73,6 +74,12 @@ class JsonMap extends LazyMap {
   protected list(): readonly MapKey[] {
     this.#keys ??= Object.keys(this.json)
     return this.#keys
+  }
+
+  /** What a macro visits. Sorted, or the agent could make two `once` keys of one map by reordering it. */
+  override keys(): Iterable<MapKey> {
+    this.#sorted ??= this.list().toSorted()
+    return this.#sorted.values()
   }
 }
 

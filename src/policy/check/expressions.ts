@@ -106,7 +106,10 @@ function checkCall({ report }: StreamView, { place, path }: Site, { name, method
   if (overloads.some((each) => (each.target !== undefined) === method && each.arguments.length === count)) return
   if (!FUNCTIONS.includes(name)) {
     const message = `${quoted(name)} is not a function.${didYouMean(SYNONYMS.get(name) ?? name, FUNCTIONS)}`
-    report.add('unknown-function', path, { message, fix: "Use CEL's own functions, or said, count, last or hosts." })
+    report.add('unknown-function', path, {
+      message,
+      fix: "Use CEL's own functions, or said, count, last, hosts or exact.",
+    })
     return
   }
   const forms = overloads.map((each) => `${each.target ? `${each.target}.` : ''}${name}(${each.arguments.join(', ')})`)
