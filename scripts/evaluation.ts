@@ -1,8 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { checkPolicy } from '../src/authoring/check'
 import { readTraces, type Trace } from '../src/offline/traces'
 import { type ReplayedTrace, replayTraces } from '../src/offline/traces-replay'
-import { checkPolicy } from '../src/policy/check'
 import { Policy } from '../src/policy/compile'
 import { ROOT } from './wrangler'
 

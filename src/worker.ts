@@ -1,8 +1,22 @@
-import { app } from './http/app'
+import { Hono } from 'hono'
+import { Problem } from './base/problem'
+import { consoleApp } from './console/app'
+import { HOME } from './console/paths'
+import { api, refuse } from './http/app'
+import { runScheduled } from './jobs/hourly'
 import { type Env, platformOf } from './platform'
-import { runScheduled } from './scheduled'
+import type { AppEnv } from './service/request'
 
 export { StreamObject } from './stream/object'
+
+const app = new Hono<AppEnv>()
+  .route('/', api)
+  // Loaded on use: the MCP library builds its schemas as it loads, which no other route should pay for.
+  .all('/v1/runs/:run/mcp', async (c) => (await import('./mcp/gateway')).serveMcp(c, c.req.param('run')))
+  .route(HOME, consoleApp)
+  .get('/', (c) => c.redirect(HOME))
+  .notFound((c) => refuse(new Problem('not-found', 'There is no such route. /openapi.json lists them.'), c))
+  .onError(refuse)
 
 export default {
   fetch: app.fetch,

@@ -1,17 +1,18 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test, vi } from 'vitest'
+import { receiptFormat } from '../src/api/receipts'
+import { ROOT_ROUTES, ROUTES } from '../src/api/routes'
 import { PROBLEM_STATUS } from '../src/base/problem'
-import { OPERATIONS, ROOT_OPERATIONS } from '../src/http/operations'
+import { EVENT_TYPES } from '../src/engine/trajectory'
 import { BUILT_IN_RULES, policyFormat } from '../src/policy/format'
-import { DIRECTORY_RECEIPT_TYPES, RUN_RECEIPT_TYPES, receiptFormat } from '../src/receipts/format'
-import { EVENT_TYPES } from '../src/receipts/trajectory'
+import { DIRECTORY_RECEIPT_TYPES, RUN_RECEIPT_TYPES } from '../src/receipts/format'
 
 vi.mock('cloudflare:workers', () => ({}))
 
 const read = (path: string) => readFileSync(path, 'utf8')
 const stream = policyFormat.shape.streams.valueType.shape
-const routes = Object.values({ ...OPERATIONS, ...ROOT_OPERATIONS }).map(({ method, path }) => `${method} ${path}`)
+const routes = Object.values({ ...ROUTES, ...ROOT_ROUTES }).map(({ method, path }) => `${method} ${path}`)
 
 test.each([
   ['api', [...routes, ...Object.keys(PROBLEM_STATUS)]],

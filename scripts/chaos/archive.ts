@@ -1,7 +1,6 @@
-import { fromLines } from '../../src/archive/segments'
-import type { Receipt } from '../../src/receipts/format'
+import type { PublicKey, Receipt } from '../../src/api/receipts'
+import { fromLines } from '../../src/log/segments'
 import { TrustedKeys } from '../../src/receipts/keys'
-import type { PublicKey } from '../../src/receipts/sign'
 import { verifyLog, verifyRun } from '../../src/receipts/verify'
 
 /** The text of each object under `receipts/`, by its key. */

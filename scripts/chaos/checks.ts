@@ -1,5 +1,4 @@
-import type { Receipt } from '../../src/receipts/format'
-import type { PublicKey } from '../../src/receipts/sign'
+import type { PublicKey, Receipt } from '../../src/api/receipts'
 import { groupBy, type Segments, verifyArchive } from './archive'
 import { type Effect, SMALL, type Witness } from './workload'
 

@@ -1,6 +1,6 @@
+import type { Call } from '../../src/api/call'
 import type { Proposal, StepView } from '../../src/api/steps'
 import { sha256 } from '../../src/base/hash'
-import type { Call } from '../../src/sdk/routes'
 
 export const CUSTOMERS = 4
 /** Above this, a payment needs a grant. */

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { DURATION } from '../base/duration'
 import { isObject, type Json, type JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { PROBLEM_STATUS, type ProblemCode } from '../base/problem'
@@ -16,6 +17,17 @@ export const principalId = z
     /^[A-Za-z\d][\w.@+-]{0,127}$/,
     'Expected an id: a letter or digit, then up to 127 letters, digits, _ . @ + or -',
   )
+
+export const name = z
+  .string()
+  .regex(/^[A-Za-z][\w-]{0,63}$/, 'Expected a name: a letter, then up to 63 letters, digits, _ or -')
+export const actionName = z
+  .string()
+  .regex(/^[A-Za-z][\w.:-]{0,127}$/, 'Expected an action name: a letter, then letters, digits, _ . : or -')
+
+const DURATION_HELP = 'Expected a duration such as 90s, 15m, 24h or 30d'
+export const anyDuration = z.string(DURATION_HELP).regex(DURATION, DURATION_HELP)
+export const duration = anyDuration.regex(/^(?!0+[smhd]$)/, 'Expected a duration longer than zero')
 
 export const note = z.string().max(LIMITS.messageLength)
 export const time = z.iso.datetime({ offset: true })

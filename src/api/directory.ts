@@ -1,6 +1,5 @@
 import { z } from 'zod'
-import { actionName, duration, name } from '../policy/format'
-import { json, jsonObject, note, principalId, time } from './common'
+import { actionName, duration, json, jsonObject, name, note, principalId, time } from './common'
 
 const tenantId = z
   .string()

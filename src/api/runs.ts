@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { LIMITS } from '../base/limits'
-import { proofFormat } from '../receipts/format'
 import { json, note, principalId, reason, time } from './common'
+import { evidenceFormat } from './receipts'
 import { stepView } from './steps'
 
 export const runStatus = z.enum(['open', 'paused', 'completed', 'halted', 'expired'])
@@ -38,7 +38,7 @@ export const completionReply = z.object({
   accepted: z.boolean(),
   verified: z.boolean().describe('Accepted, and on hard evidence.'),
   missing: z.array(reason),
-  evidence: z.array(proofFormat),
+  evidence: z.array(evidenceFormat),
   lesson: z.object({ status: z.enum(['accepted', 'pending', 'refused']), message: z.string().optional() }).optional(),
   receipt: z.string(),
 })

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml'
-import type { PolicyChange, PolicyDiff } from '../policy/diff'
+import type { PolicyChange, PolicyDiff } from '../api/policy-diff'
 import { linesOf } from './terminal'
 
 const placeOf = ({ stream, action }: PolicyChange): string =>

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import { type Checked, type CheckOptions, checkPolicy, type Finding } from '../policy/check'
+import { type Checked, type CheckOptions, checkPolicy, type Finding } from '../authoring/check'
 import { Policy } from '../policy/compile'
 import type { PolicyDocument } from '../policy/format'
 import { Refusal } from './command'

@@ -1,10 +1,12 @@
 import type { Context } from 'hono'
 import type { Page } from '../api/common'
 import type { PrincipalView, TenantView } from '../api/directory'
+import type { ReplyOf, Route } from '../api/routes/route'
 import { LIMITS } from '../base/limits'
-import { invoke, type RawInput, type Visitor } from '../http/invoke'
-import type { Operation } from '../http/operation'
-import type { AppEnv } from '../http/request'
+import { invoke, type RawInput } from '../service/invoke'
+import type { Operation } from '../service/operation'
+import type { AppEnv } from '../service/request'
+import type { Visitor } from '../service/session'
 
 /** The person who is signed in. */
 export interface Viewer {
@@ -22,27 +24,28 @@ export type ConsoleEnv = AppEnv & { Variables: { visitor: Visitor; viewer: Viewe
 export type Visit = Context<ConsoleEnv>
 
 /** The console's only way to data, so it has exactly the API's permissions. A form sent twice takes effect once. */
-export const call = <Path extends string, Query, Body, Reply>(
+export const call = <R extends Route>(
   c: Visit,
-  operation: Operation<Path, Query, Body, Reply>,
-  input: RawInput<Path> = {},
-): Promise<Reply> =>
+  operation: Operation<R>,
+  input: RawInput<R> = {},
+): Promise<ReplyOf<R>> =>
   invoke(operation, c.var.visitor, {
     ...input,
-    idempotencyKey: operation.method === 'POST' ? c.var.form.nonce : undefined,
+    idempotencyKey: operation.route.method === 'POST' ? c.var.form.nonce : undefined,
   })
 
-type ListInput<Path extends string> = Pick<RawInput<Path>, 'params'> & { readonly query?: object }
+type ItemOf<R> = ReplyOf<R> extends Page<infer Item> ? Item : never
 
 /** Every item of a list, read a page at a time. */
-export async function* each<Path extends string, Query, Item>(
+export async function* each<R extends Route>(
   c: Visit,
-  operation: Operation<Path, Query, undefined, Page<Item>>,
-  input: ListInput<Path> = {},
-): AsyncGenerator<Item> {
+  operation: Operation<R>,
+  input: Pick<RawInput<R>, 'params'> & { readonly query?: object } = {},
+): AsyncGenerator<ItemOf<R>> {
   let cursor: string | undefined
   do {
-    const page = await call(c, operation, { ...input, query: { ...input.query, cursor, limit: LIMITS.pageItems } })
+    const query = { ...input.query, cursor, limit: LIMITS.pageItems }
+    const page = (await call(c, operation, { ...input, query })) as Page<ItemOf<R>>
     yield* page.items
     cursor = page.cursor ?? undefined
   } while (cursor)

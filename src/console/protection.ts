@@ -2,7 +2,7 @@ import type { MiddlewareHandler } from 'hono'
 import { secureHeaders } from 'hono/secure-headers'
 import { timingSafeEqual } from 'hono/utils/buffer'
 import { Problem } from '../base/problem'
-import { readText } from '../http/request'
+import { readText } from '../service/request'
 import type { ConsoleEnv } from './context'
 
 const [SELF, NONE] = [["'self'"], ["'none'"]]

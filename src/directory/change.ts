@@ -1,4 +1,5 @@
 import { waitUntil } from 'cloudflare:workers'
+import type { Receipt, ReceiptFields } from '../api/receipts'
 import { isoTime } from '../base/duration'
 import { hashOf, newSalt } from '../base/hash'
 import type { JsonObject } from '../base/json'
@@ -9,8 +10,7 @@ import type { Caller, Principal } from '../engine/directory'
 import { logName } from '../engine/ids'
 import { keyReused, REPEAT_LIFETIME } from '../engine/repeats'
 import type { Platform } from '../platform'
-import { DIRECTORY_LOG, type Receipt, type ReceiptFields, type ReceiptType, withHash } from '../receipts/format'
-import { announce } from '../stream/client'
+import { DIRECTORY_LOG, type ReceiptType, withHash } from '../receipts/format'
 import { decryptStored, encrypt } from './encryption'
 import { refuseIfSeenRewound, sealDirectory } from './log'
 import { isStanding, logsOf, readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
@@ -24,17 +24,15 @@ export interface Author {
   readonly caller?: Caller
   readonly idempotency?: Call['idempotency']
   readonly correlationId?: string | undefined
+  /** Resolves once nothing decides on data older than this. */
+  announce(tenant: TenantRecord): Promise<void>
 }
 
 /** An authenticated principal, and the tenant as it stood then. */
-export interface Session extends Author {
+export interface SignedIn extends Author {
   readonly tenant: TenantRecord
   readonly principal: Principal
   readonly caller: Caller
-  /** Read from D1 for this request, and not from the isolate's cache. */
-  readonly fresh: boolean
-  /** Where the guard was reached. */
-  readonly origin: string
 }
 
 export interface Change {
@@ -68,8 +66,7 @@ export async function commit<Reply>(author: Author, prepare: Prepare<Reply>): Pr
 }
 
 /** Another's change can be newer than the tenant that `prepare` was given, so the epoch is read again. */
-export const tellObjects = async (author: Author): Promise<void> =>
-  announce(author.platform, await currentTenant(author))
+export const tellObjects = async (author: Author): Promise<void> => author.announce(await currentTenant(author))
 
 /** The author's tenant as D1 has it now. One that does not exist yet has the epoch -1. */
 export const currentTenant = async ({ platform, tenant: { id } }: Author): Promise<TenantRecord> =>

@@ -8,9 +8,8 @@ import { type Grant, holdsAny } from '../engine/directory'
 import { approves, checkGrantTerms } from '../engine/grants'
 import type { Paging } from '../engine/queries/paging'
 import { BUILT_IN_ROLES } from '../policy/format'
-import { ask } from '../stream/client'
-import { commit, type Session } from './change'
-import { readGrants, readPage, readPolicy, readPrincipal, usedLogsOf } from './records'
+import { commit, type SignedIn } from './change'
+import { readGrants, readPage, readPolicy, readPrincipal } from './records'
 
 interface GrantRow {
   readonly id: string
@@ -20,7 +19,10 @@ interface GrantRow {
   readonly revoked_at: number | null
 }
 
-export async function issueGrant(session: Session, { principal, ttl, ticket, ...terms }: NewGrant): Promise<GrantView> {
+export async function issueGrant(
+  session: SignedIn,
+  { principal, ttl, ticket, ...terms }: NewGrant,
+): Promise<GrantTerms> {
   const { db } = session.platform
   const id = await commit(session, async (tenant, now) => {
     const policy = await readPolicy(db, tenant.id, tenant.policy)
@@ -52,11 +54,10 @@ export async function issueGrant(session: Session, { principal, ttl, ticket, ...
       reply: grant.id,
     }
   })
-  const [view] = await viewGrants(session, [await grantRow(session, id)])
-  return view as GrantView
+  return view(await grantRow(session, id))
 }
 
-async function grantRow({ platform, tenant }: Session, id: string): Promise<GrantRow> {
+async function grantRow({ platform, tenant }: SignedIn, id: string): Promise<GrantRow> {
   const row = await platform.db
     .prepare('SELECT * FROM grants WHERE tenant = ? AND id = ?')
     .bind(tenant.id, id)
@@ -65,7 +66,7 @@ async function grantRow({ platform, tenant }: Session, id: string): Promise<Gran
   return row
 }
 
-export async function revokeGrant(session: Session, id: string): Promise<void> {
+export async function revokeGrant(session: SignedIn, id: string): Promise<void> {
   const { platform, principal } = session
   await commit(session, async (tenant, now) => {
     const row = await grantRow(session, id)
@@ -93,10 +94,10 @@ export interface GrantFilter {
 
 /** Newest first: the caller's own, and those of the streams that they oversee. */
 export async function listGrants(
-  session: Session,
+  session: SignedIn,
   { principal, live = false }: GrantFilter,
   paging: Paging,
-): Promise<Page<GrantView>> {
+): Promise<Page<GrantTerms>> {
   const { platform, tenant } = session
   const query = platform.db.prepare(
     `SELECT * FROM grants WHERE tenant = ? AND principal = coalesce(?, principal) AND (NOT ? OR (revoked_at IS NULL AND expires_at > ?))
@@ -113,34 +114,15 @@ export async function listGrants(
     const overseers = policy?.stream(JSON.parse(row.terms).stream)?.overseers ?? BUILT_IN_ROLES
     return row.principal === session.principal.id || holdsAny(session.principal, overseers)
   })
-  return { items: await viewGrants(session, visible), cursor }
+  return { items: visible.map(view), cursor }
 }
 
-/** Uses are counted where they are spent, in the streams' ledgers. */
-async function viewGrants(session: Session, rows: readonly GrantRow[]): Promise<GrantView[]> {
-  const views = rows.map(({ principal, terms, created_at, revoked_at }): GrantView => {
-    const { expiresAt, actions, roles: _roles, key: _key, ...grant }: Grant = JSON.parse(terms)
-    const status = revoked_at ? 'revoked' : expiresAt <= Date.now() ? 'expired' : 'active'
-    return {
-      ...grant,
-      actions: [...actions],
-      principal,
-      used: 0,
-      status,
-      created_at: isoTime(created_at),
-      expires_at: isoTime(expiresAt),
-    }
-  })
-  await Promise.all(
-    usedLogsOf(session.tenant).map(async (log) => {
-      const here = views.filter(({ stream }) => stream === log.stream)
-      if (here.length === 0) return
-      const uses = await ask({ ...session, idempotency: undefined }, log, {
-        type: 'grantUses',
-        grants: here.map(({ id }) => id),
-      })
-      for (const [index, view] of here.entries()) view.used += uses[index] ?? 0
-    }),
-  )
-  return views
+/** Less its uses, which are counted where they are spent, in the streams' ledgers. */
+export type GrantTerms = Omit<GrantView, 'used'>
+
+function view({ principal, terms, created_at, revoked_at }: GrantRow): GrantTerms {
+  const { expiresAt, actions, roles: _roles, key: _key, ...grant }: Grant = JSON.parse(terms)
+  const status = revoked_at ? 'revoked' : expiresAt <= Date.now() ? 'expired' : 'active'
+  const times = { created_at: isoTime(created_at), expires_at: isoTime(expiresAt) }
+  return { ...grant, actions: [...actions], principal, status, ...times }
 }

@@ -3,7 +3,7 @@ import type { ApprovedChange, HeldChange, Intent } from '../api/directory'
 import { isoTime } from '../base/duration'
 import { Problem } from '../base/problem'
 import type { Paging } from '../engine/queries/paging'
-import { append, type Session } from './change'
+import { append, type SignedIn } from './change'
 import { trustIssuer } from './issuers'
 import { createKey } from './keys'
 import { createPrincipal, restorePrincipal, updatePrincipal } from './principals'
@@ -22,7 +22,7 @@ const view = ({ id, author, intent, created_at, expires_at, alone_at }: HeldRow)
 })
 
 /** Those that still wait, oldest first. */
-export async function listHeldChanges({ platform, tenant }: Session, paging: Paging): Promise<Page<HeldChange>> {
+export async function listHeldChanges({ platform, tenant }: SignedIn, paging: Paging): Promise<Page<HeldChange>> {
   const query = platform.db.prepare(
     "SELECT * FROM held_changes WHERE tenant = ? AND closed_at IS NULL AND expires_at > ? AND id > coalesce(?, '') ORDER BY id LIMIT ?",
   )
@@ -30,7 +30,7 @@ export async function listHeldChanges({ platform, tenant }: Session, paging: Pag
 }
 
 /** The change is made now, with every check that it would have had, so no key exists before both admins have agreed. */
-export async function approveChange(session: Session, id: string): Promise<ApprovedChange> {
+export async function approveChange(session: SignedIn, id: string): Promise<ApprovedChange> {
   const held = view(await heldRow(session, id))
   return { ...held, ...(await carryOut({ ...session, approving: id }, held.intent)) }
 }
@@ -64,7 +64,7 @@ async function carryOut(session: AdminSession, intent: Intent): Promise<Pick<App
   }
 }
 
-export async function rejectChange(session: Session, id: string): Promise<void> {
+export async function rejectChange(session: SignedIn, id: string): Promise<void> {
   await append(session, async (_, now) => {
     if ((await heldRow(session, id)).closed_at) throw new Problem('wrong-status', 'This change has been answered.')
     return { change: { type: 'change.rejected', subject: id, statements: [closeHeld(session, id, now)] }, reply: null }

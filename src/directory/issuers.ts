@@ -6,7 +6,7 @@ import { Problem } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
 import { ISSUER_PREFIX } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
-import { commit, type Session } from './change'
+import { commit, type SignedIn } from './change'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { mapPage, type PrincipalRow, readPage } from './records'
@@ -21,7 +21,7 @@ export interface IssuerRow {
 export const toIssuer = ({ id, settings }: IssuerRow): IssuerView => ({ id, ...JSON.parse(settings) })
 
 /** Trusting an issuer and audience again replaces their settings. */
-export function trustIssuer(session: Session, settings: NewIssuer): Promise<IssuerView> {
+export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<IssuerView> {
   const { db, network } = session.platform
   const { issuer, audience, jwks_url, subjects } = settings
   const unsafe = jwks_url === undefined ? undefined : urlProblem(jwks_url, network.allowLoopback)
@@ -79,7 +79,7 @@ async function newlyAdmitted(
   return (await db.prepare(query).bind(tenant, JSON.stringify(ids)).all<PrincipalRow>()).results
 }
 
-export async function listIssuers({ platform, tenant }: Session, paging: Paging): Promise<Page<IssuerView>> {
+export async function listIssuers({ platform, tenant }: SignedIn, paging: Paging): Promise<Page<IssuerView>> {
   const query = platform.db.prepare(
     "SELECT * FROM issuers WHERE tenant = ? AND id > coalesce(?, '') ORDER BY id LIMIT ?",
   )
@@ -87,7 +87,7 @@ export async function listIssuers({ platform, tenant }: Session, paging: Paging)
 }
 
 /** Ends what revoking a key would. */
-export async function removeIssuer(session: Session, id: string): Promise<void> {
+export async function removeIssuer(session: SignedIn, id: string): Promise<void> {
   const { db } = session.platform
   // Refused only after the commit, so that a retry still tells the objects.
   const removed = await commit(session, async (tenant, now) => {

@@ -4,7 +4,7 @@ import { isoTime, parseDuration } from '../base/duration'
 import { randomHex, sha256 } from '../base/hash'
 import { Problem } from '../base/problem'
 import type { Paging } from '../engine/queries/paging'
-import { type Author, commit, type Session } from './change'
+import { type Author, commit, type SignedIn } from './change'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, successorsOf } from './lineage'
 import { mapPage, readPage } from './records'
@@ -62,7 +62,7 @@ export function mintKey(
 }
 
 export async function listKeys(
-  { platform, tenant }: Session,
+  { platform, tenant }: SignedIn,
   principal: string,
   paging: Paging,
 ): Promise<Page<KeyView>> {
@@ -82,12 +82,12 @@ export async function keyRow({ platform, tenant }: Author, id: string): Promise<
 }
 
 /** A repeated request is answered with the key as it stands now. */
-export const currentKey = async (session: Session, { id, key }: CreatedKey): Promise<CreatedKey> => ({
+export const currentKey = async (session: SignedIn, { id, key }: CreatedKey): Promise<CreatedKey> => ({
   ...view(await keyRow(session, id)),
   key,
 })
 
-export async function createKey(session: Session, principal: string, options: KeyOptions): Promise<CreatedKey> {
+export async function createKey(session: SignedIn, principal: string, options: KeyOptions): Promise<CreatedKey> {
   const { db } = session.platform
   const created = await commitOrHold(
     session,
@@ -110,7 +110,7 @@ export async function createKey(session: Session, principal: string, options: Ke
  * Also ends the key's line, and all that was proposed, approved or granted with those keys and has not run. A key that
  * is revoked already can still have successors to end, if it was one of them that revoked it.
  */
-export async function revokeKey(session: Session, id: string): Promise<void> {
+export async function revokeKey(session: SignedIn, id: string): Promise<void> {
   const { db } = session.platform
   const { principal } = await keyRow(session, id)
   const asker = session.caller.key

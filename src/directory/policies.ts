@@ -1,16 +1,16 @@
 import type { Page } from '../api/common'
 import type { Activation, PolicySummary, PolicyView, SubmittedPolicy } from '../api/directory'
+import { checkPolicy } from '../authoring/check'
+import { lostHistory, unhonouredLimits } from '../authoring/upgrade'
 import { isoTime } from '../base/duration'
 import { hashOf } from '../base/hash'
 import { isLongerThan } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import type { Paging } from '../engine/queries/paging'
-import { checkPolicy } from '../policy/check'
 import { firstName } from '../policy/contract'
 import type { PolicyDocument } from '../policy/format'
-import { lostHistory, unhonouredLimits } from '../policy/upgrade'
-import { commit, currentTenant, type Session } from './change'
+import { commit, currentTenant, type SignedIn } from './change'
 import { logsOf, mapPage, type Placement, readPage, readPolicy, type TenantRecord } from './records'
 
 interface SummaryRow {
@@ -35,7 +35,7 @@ const summarise = ({ hash, version, author, submitted_at }: SummaryRow, tenant: 
 })
 
 /** Submitting the same document again changes nothing, and keeps its first author. */
-export async function submitPolicy(session: Session, source: string): Promise<SubmittedPolicy> {
+export async function submitPolicy(session: SignedIn, source: string): Promise<SubmittedPolicy> {
   const { db, network } = session.platform
   const checked = checkPolicy(source, network)
   const findings = checked.findings.map((finding) => ({ ...finding }))
@@ -68,7 +68,7 @@ export async function submitPolicy(session: Session, source: string): Promise<Su
   return { hash, version, findings }
 }
 
-export async function listPolicies({ platform, tenant }: Session, paging: Paging): Promise<Page<PolicySummary>> {
+export async function listPolicies({ platform, tenant }: SignedIn, paging: Paging): Promise<Page<PolicySummary>> {
   const query = platform.db.prepare(
     `SELECT version, hash, author, submitted_at FROM policies
      WHERE tenant = ? AND version < coalesce(CAST(? AS INTEGER), 1e15) ORDER BY version DESC LIMIT ?`,
@@ -78,7 +78,7 @@ export async function listPolicies({ platform, tenant }: Session, paging: Paging
   )
 }
 
-export async function getPolicy({ platform, tenant }: Session, hash: string): Promise<PolicyView> {
+export async function getPolicy({ platform, tenant }: SignedIn, hash: string): Promise<PolicyView> {
   const row = await platform.db
     .prepare('SELECT * FROM policies WHERE tenant = ? AND hash = ?')
     .bind(tenant.id, hash)
@@ -93,7 +93,7 @@ export async function getPolicy({ platform, tenant }: Session, hash: string): Pr
 }
 
 export async function activatePolicy(
-  session: Session,
+  session: SignedIn,
   hash: string,
   { halt_open_runs: haltOpenRuns, forget_history: forgetHistory }: Activation,
 ): Promise<PolicySummary> {

@@ -7,7 +7,7 @@ import { Problem } from '../base/problem'
 import type { Principal } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { BUILT_IN_ROLES } from '../policy/format'
-import { type Author, type Change, commit, type Session } from './change'
+import { type Author, type Change, commit, type SignedIn } from './change'
 import { keyTerms, mintKey } from './keys'
 import { requireAnotherAdmin } from './last-admin'
 import { mapPage, PRINCIPAL_COLUMNS, type PrincipalRow, principalRow, readPage } from './records'
@@ -35,7 +35,7 @@ async function getUnrevoked(author: Author, id: string): Promise<PrincipalView> 
 }
 
 export async function listPrincipals(
-  { platform, tenant }: Session,
+  { platform, tenant }: SignedIn,
   status: Principal['status'] | undefined,
   paging: Paging,
 ): Promise<Page<PrincipalView>> {
@@ -76,7 +76,7 @@ function isAppointment(before: Terms, after: Terms): boolean {
   return after.kind === 'human' && onlyAdmin && !changesAttributes(before, after)
 }
 
-export async function createPrincipal(session: Session, asked: NewPrincipal): Promise<CreatedPrincipal> {
+export async function createPrincipal(session: SignedIn, asked: NewPrincipal): Promise<CreatedPrincipal> {
   const { db } = session.platform
   const { key, environment, ttl, ...terms } = asked
   checkRoles(terms)
@@ -162,7 +162,7 @@ export async function setPrincipalStatus(
   })
 }
 
-export async function restorePrincipal(session: Session, id: string, terms: { comment: string }): Promise<void> {
+export async function restorePrincipal(session: SignedIn, id: string, terms: { comment: string }): Promise<void> {
   await commitOrHold(session, { type: 'principal.restored', principal: id, terms }, async () => {
     const before = await getUnrevoked(session, id)
     const change = before.status === 'active' ? undefined : statusChange(session, id, 'active', terms)

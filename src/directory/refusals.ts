@@ -1,6 +1,6 @@
 import { Cache } from '../base/cache'
 import { isoTime, MINUTE } from '../base/duration'
-import { append, type Session } from './change'
+import { append, type SignedIn } from './change'
 
 const PER_PRINCIPAL = 10
 const PER_TENANT = 60
@@ -9,7 +9,7 @@ const PER_TENANT = 60
 const quiet = new Cache<number>(1000)
 
 /** Receipts a 403, up to a few a minute: a refused caller must not be able to fill the log. */
-export async function recordRefusal(session: Session, operation: string, code: string): Promise<void> {
+export async function recordRefusal(session: SignedIn, operation: string, code: string): Promise<void> {
   const { platform, tenant, principal } = session
   const key = `${tenant.id}/${principal.id}`
   if ((quiet.get(key) ?? 0) > Date.now()) return

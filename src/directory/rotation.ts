@@ -1,7 +1,7 @@
 import type { CreatedKey, Rotation } from '../api/directory'
 import { HOUR, isoTime, parseDuration, SECOND } from '../base/duration'
 import { Problem } from '../base/problem'
-import { type Author, type Change, commit, type Session } from './change'
+import { type Author, type Change, commit, type SignedIn } from './change'
 import { currentKey, isActive, type KeyRow, keyRow, mintKey } from './keys'
 import { commitOrHold, vetCredential } from './second-admin'
 
@@ -10,7 +10,7 @@ const LONGEST_OWN_GRACE = '24h'
 const OWN_ROTATIONS_AN_HOUR = 10
 
 /** The new key has the old one's environment and expiry, so rotating never gains anything. */
-export async function rotateKey(session: Session, id: string, rotation: Rotation): Promise<CreatedKey> {
+export async function rotateKey(session: SignedIn, id: string, rotation: Rotation): Promise<CreatedKey> {
   const { platform, principal, caller } = session
   const { db } = platform
   const { principal: holder } = await keyRow(session, id)

@@ -3,7 +3,7 @@ import { DAY, isoTime } from '../base/duration'
 import { canonical, randomHex } from '../base/hash'
 import { Problem } from '../base/problem'
 import type { Principal } from '../engine/directory'
-import { append, type Change, commit, type Session } from './change'
+import { append, type Change, commit, type SignedIn } from './change'
 import { isStanding, readPrincipal, type TenantRecord } from './records'
 
 // Under `second_human`, a change that lets someone act as a human is held until a second admin approves it.
@@ -26,7 +26,7 @@ export interface HeldRow {
 }
 
 /** With `approving`, the session is carrying out that held change. */
-export interface AdminSession extends Session {
+export interface AdminSession extends SignedIn {
   readonly approving?: string
 }
 
@@ -43,13 +43,13 @@ interface Prepared<Reply> {
 export const isPrivileged = ({ kind, roles }: Pick<Principal, 'kind' | 'roles'>): boolean =>
   kind === 'human' || roles.includes('admin')
 
-export function refuseHumanCredential({ principal }: Session, holder: Pick<Principal, 'id' | 'kind'>): void {
+export function refuseHumanCredential({ principal }: SignedIn, holder: Pick<Principal, 'id' | 'kind'>): void {
   if (holder.kind === 'human' && principal.kind !== 'human')
     throw new Problem('forbidden', `Only a human admin may make a credential for ${holder.id}, who is a human.`)
 }
 
 /** Throws unless the caller may make a credential for this principal, and says whether doing so empowers. */
-export async function vetCredential(session: Session, id: string): Promise<boolean> {
+export async function vetCredential(session: SignedIn, id: string): Promise<boolean> {
   const holder = await readPrincipal(session.platform.db, session.tenant.id, id)
   if (!holder || holder.status === 'revoked') throw new Problem('not-found', 'There is no such principal.')
   refuseHumanCredential(session, holder)
@@ -57,7 +57,7 @@ export async function vetCredential(session: Session, id: string): Promise<boole
 }
 
 /** A suspended admin counts, or suspending one would be a way to act alone. */
-export async function isOnlyAdmin({ platform, tenant, principal }: Session): Promise<boolean> {
+export async function isOnlyAdmin({ platform, tenant, principal }: SignedIn): Promise<boolean> {
   const query = `SELECT 1 FROM principals WHERE tenant = ? AND id != ? AND kind = 'human' AND status != 'revoked'
     AND EXISTS (SELECT 1 FROM json_each(roles) WHERE value = 'admin')`
   return !(await platform.db.prepare(query).bind(tenant.id, principal.id).first())
@@ -88,7 +88,7 @@ export async function commitOrHold<Reply>(
 }
 
 /** Asking again for what is waiting already gives the same held change. */
-function hold(session: Session, intent: Intent): Promise<Problem> {
+function hold(session: SignedIn, intent: Intent): Promise<Problem> {
   const { platform, principal, caller } = session
   const { db } = platform
   const text = canonical(intent)
@@ -119,7 +119,7 @@ function hold(session: Session, intent: Intent): Promise<Problem> {
   })
 }
 
-export async function heldRow({ platform, tenant }: Session, id: string): Promise<HeldRow> {
+export async function heldRow({ platform, tenant }: SignedIn, id: string): Promise<HeldRow> {
   const row = await platform.db
     .prepare('SELECT * FROM held_changes WHERE tenant = ? AND id = ?')
     .bind(tenant.id, id)
@@ -128,11 +128,11 @@ export async function heldRow({ platform, tenant }: Session, id: string): Promis
   return row
 }
 
-export const closeHeld = ({ platform, tenant }: Session, id: string, now: number): D1PreparedStatement =>
+export const closeHeld = ({ platform, tenant }: SignedIn, id: string, now: number): D1PreparedStatement =>
   platform.db.prepare('UPDATE held_changes SET closed_at = ? WHERE tenant = ? AND id = ?').bind(now, tenant.id, id)
 
 /** The change, as the answer to the held one. Both admins must be in good standing at this moment. */
-async function approved(session: Session, id: string, change: Change | undefined, now: number): Promise<Change> {
+async function approved(session: SignedIn, id: string, change: Change | undefined, now: number): Promise<Change> {
   const { platform, tenant, principal } = session
   const { author, key, expires_at, alone_at, closed_at } = await heldRow(session, id)
   if (closed_at || expires_at <= now)

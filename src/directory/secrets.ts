@@ -1,12 +1,12 @@
 import type { Page } from '../api/common'
+import { name as nameFormat } from '../api/common'
 import type { NewSecret, SecretView } from '../api/directory'
 import { isoTime } from '../base/duration'
 import { Problem } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
 import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
-import { name as nameFormat } from '../policy/format'
-import { commit, type Session } from './change'
+import { commit, type SignedIn } from './change'
 import { decryptStored, encrypt } from './encryption'
 import { mapPage, readPage } from './records'
 
@@ -37,7 +37,7 @@ export async function readSecret(platform: Platform, tenant: string, name: strin
 }
 
 export function storeSecret(
-  session: Session,
+  session: SignedIn,
   name: string,
   { value, origin: written }: NewSecret,
 ): Promise<SecretView> {
@@ -61,14 +61,14 @@ export function storeSecret(
   })
 }
 
-export async function listSecrets({ platform, tenant }: Session, paging: Paging): Promise<Page<SecretView>> {
+export async function listSecrets({ platform, tenant }: SignedIn, paging: Paging): Promise<Page<SecretView>> {
   const query = platform.db.prepare(
     "SELECT * FROM secrets WHERE tenant = ? AND name > coalesce(?, '') ORDER BY name LIMIT ?",
   )
   return mapPage(await readPage<SecretRow>(query, [tenant.id], paging, ({ name }) => name), view)
 }
 
-export async function removeSecret(session: Session, name: string): Promise<void> {
+export async function removeSecret(session: SignedIn, name: string): Promise<void> {
   const { db } = session.platform
   // Refused only after the commit, so that a retry still tells the objects.
   const removed = await commit(session, async (tenant) => {

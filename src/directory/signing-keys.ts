@@ -1,5 +1,5 @@
+import type { PublicKey } from '../api/receipts'
 import type { Platform } from '../platform'
-import type { PublicKey } from '../receipts/sign'
 
 export async function publishSigningKey({ db, signer }: Platform): Promise<void> {
   const { kid, x } = signer.publicKey

@@ -1,7 +1,7 @@
 import type { TenantView } from '../api/directory'
 import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
-import { type Author, commit, type Session } from './change'
+import { type Author, commit, type SignedIn } from './change'
 import { mintKey } from './keys'
 import { insertPrincipal } from './principals'
 import type { TenantRecord } from './records'
@@ -44,7 +44,7 @@ export function createTenant(author: Author): Promise<{ id: string; admin: Found
   })
 }
 
-export async function requireSecondHuman(session: Session, secondHuman: boolean): Promise<void> {
+export async function requireSecondHuman(session: SignedIn, secondHuman: boolean): Promise<void> {
   const terms = { second_human: secondHuman }
   await commitOrHold(session, { type: 'tenant.updated', terms }, async ({ id, secondHuman: current }) => {
     const state = { secondHuman, soleAdmin: await isOnlyAdmin(session) }
@@ -54,7 +54,7 @@ export async function requireSecondHuman(session: Session, secondHuman: boolean)
 }
 
 /** The one switch. While stopped, nothing opens, is allowed, approved, claimed or completed. */
-export async function setStopped(session: Session, stopped: boolean, comment = ''): Promise<void> {
+export async function setStopped(session: SignedIn, stopped: boolean, comment = ''): Promise<void> {
   await commit(session, async ({ id, stopped: current }) => {
     const change = {
       type: stopped ? 'tenant.stopped' : 'tenant.started',

@@ -1,3 +1,4 @@
+import type { ReceiptFields, UnsignedReceipt } from '../api/receipts'
 import type { Decimal } from '../base/decimal'
 import { isoTime } from '../base/duration'
 import { hashOf } from '../base/hash'
@@ -6,15 +7,7 @@ import { Problem } from '../base/problem'
 import type { Stream } from '../policy/compile'
 import type { HttpExecutor, McpExecutor } from '../policy/format'
 import type { Reason } from '../policy/rule'
-import {
-  GUARD,
-  type Head,
-  headOf,
-  type ReceiptFields,
-  type ReceiptType,
-  type UnsignedReceipt,
-  withHash,
-} from '../receipts/format'
+import { GUARD, type Head, headOf, type ReceiptType, withHash } from '../receipts/format'
 import type { Call } from './commands'
 import {
   type Directory,

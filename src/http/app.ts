@@ -1,39 +1,37 @@
 import { type Context, Hono } from 'hono'
 import { routePath } from 'hono/route'
+import { ROOT_ROUTES, ROUTES } from '../api/routes'
+import type { Route } from '../api/routes/route'
 import { log, logError } from '../base/log'
-import { Problem } from '../base/problem'
-import { consoleApp } from '../console/app'
-import { HOME } from '../console/paths'
 import { publicKeys } from '../directory/signing-keys'
 import { platformOf } from '../platform'
-import { invoke, invokeAsRoot, type RawInput } from './invoke'
+import { invoke, invokeAsRoot, type RawInput } from '../service/invoke'
+import type { Operation, RootOperation } from '../service/operation'
+import { OPERATIONS, ROOT_OPERATIONS } from '../service/operations'
+import { asProblem, problemResponse } from '../service/problems'
+import { type AppEnv, readJson, readText, visitorOf } from '../service/request'
 import { openApiDocument } from './openapi'
-import type { Operation, RootOperation } from './operation'
-import { OPERATIONS, ROOT_OPERATIONS } from './operations'
-import { asProblem, problemResponse } from './problems'
-import { type AppEnv, readJson, readText, visitorOf } from './request'
 
-export const app = new Hono<AppEnv>()
+export const api = new Hono<AppEnv>()
 
-app.get('/healthz', async (c) => {
+api.get('/healthz', async (c) => {
   await platformOf(c.env)
   return c.json({ status: 'ok' })
 })
 
-app.get('/.well-known/jwks.json', async (c) => c.json({ keys: await publicKeys(await platformOf(c.env)) }))
+api.get('/.well-known/jwks.json', async (c) => c.json({ keys: await publicKeys(await platformOf(c.env)) }))
 
 let document: object | undefined
-app.get('/openapi.json', (c) => {
-  document ??= openApiDocument({ ...ROOT_OPERATIONS, ...OPERATIONS })
+api.get('/openapi.json', (c) => {
+  document ??= openApiDocument({ ...ROOT_ROUTES, ...ROUTES })
   return c.json(document)
 })
 
-function route(
-  operation: Operation | RootOperation,
-  run: (c: Context<AppEnv>, input: RawInput<string>) => Promise<unknown>,
+function serve(
+  { method, path, query, text, reply, created }: Route,
+  run: (c: Context<AppEnv>, input: RawInput) => Promise<unknown>,
 ): void {
-  const { method, path, query, text, reply, created } = operation
-  app.on(method, path.replace(/\{(\w+)\}/g, ':$1'), async (c) => {
+  api.on(method, path.replace(/\{(\w+)\}/g, ':$1'), async (c) => {
     const value = await run(c, {
       params: c.req.param(),
       query: query && c.req.query(),
@@ -46,23 +44,15 @@ function route(
   })
 }
 
-for (const operation of Object.values<RootOperation>(ROOT_OPERATIONS)) {
-  route(operation, async (c, input) => invokeAsRoot(operation, await visitorOf(c), input))
+for (const operation of Object.values(ROOT_OPERATIONS) as RootOperation[]) {
+  serve(operation.route, async (c, input) => invokeAsRoot(operation, await visitorOf(c), input))
 }
 for (const operation of Object.values(OPERATIONS) as Operation[]) {
-  route(operation, async (c, input) => invoke(operation, await visitorOf(c), input))
+  serve(operation.route, async (c, input) => invoke(operation, await visitorOf(c), input))
 }
 
-// Loaded on use: the MCP library builds its schemas as it loads, which no other route should pay for.
-app.all('/v1/runs/:run/mcp', async (c) => (await import('../mcp/gateway')).serveMcp(c, c.req.param('run')))
-
-app.route(HOME, consoleApp)
-app.get('/', (c) => c.redirect(HOME))
-
-app.notFound((c) => refuse(new Problem('not-found', 'There is no such route. /openapi.json lists them.'), c))
-app.onError(refuse)
-
-function refuse(error: Error, c: Context): Response {
+/** Answers an error as a problem, and logs it. */
+export function refuse(error: Error, c: Context): Response {
   const problem = asProblem(error)
   // The route's pattern, not its URL: a query string is the caller's text.
   const fields = {

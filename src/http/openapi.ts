@@ -1,7 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi'
 import { z } from 'zod'
 import { problemBody } from '../api/common'
-import type { Operation, RootOperation } from './operation'
+import type { Route } from '../api/routes/route'
 
 const json = (schema: z.ZodType): { 'application/json': { schema: z.ZodType } } => ({ 'application/json': { schema } })
 
@@ -15,8 +15,8 @@ const postHeaders = z.object({
   'X-Correlation-Id': z.string().max(128).optional().describe('Copied to the receipts that this request writes.'),
 })
 
-function describe(id: string, operation: Operation | RootOperation): RouteConfig {
-  const { method, path, summary, who, query, body, text, reply, created } = operation
+function describe(id: string, route: Route): RouteConfig {
+  const { method, path, summary, who, query, body, text, reply, created } = route
   const params = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => [name, z.string()])
   const policy = { 'application/yaml': { schema: z.string() }, ...json(z.looseObject({})) }
   return {
@@ -60,7 +60,7 @@ const GATEWAY: RouteConfig = {
 }
 
 /** Built from the same schemas that validate requests. */
-export function openApiDocument(operations: Readonly<Record<string, Operation | RootOperation>>): object {
+export function openApiDocument(routes: Readonly<Record<string, Route>>): object {
   const app = new OpenAPIHono()
   const registry = app.openAPIRegistry
   registry.registerComponent('securitySchemes', 'bearer', {
@@ -69,7 +69,7 @@ export function openApiDocument(operations: Readonly<Record<string, Operation | 
     description: 'An API key, or a JWT from a trusted issuer.',
   })
   for (const route of [
-    ...Object.entries(operations).map(([id, operation]) => describe(id, operation)),
+    ...Object.entries(routes).map(([id, route]) => describe(id, route)),
     GATEWAY,
     open('/healthz', 'Whether the guard is configured and its database is migrated'),
     open('/openapi.json', 'This document'),

@@ -1,10 +1,10 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server'
 import { z } from 'zod'
+import type { Call } from '../api/call'
+import { isUnderWay } from '../api/explain'
 import { completion } from '../api/runs'
 import type { StepView } from '../api/steps'
 import { SECOND } from '../base/duration'
-import type { Call } from '../sdk/routes'
-import { isUnderWay } from '../sdk/step'
 import { refusal, text, WAIT } from './results'
 
 /** The run that an MCP request acts in, as its caller. */

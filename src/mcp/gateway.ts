@@ -1,16 +1,17 @@
 import { createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server'
 import type { Context } from 'hono'
+import type { Call, Parts } from '../api/call'
+import { GuardError } from '../api/errors'
 import type { Json } from '../base/json'
 import { logError } from '../base/log'
 import { messageOf, Problem } from '../base/problem'
 import { isLoopback } from '../base/url-guard'
-import { invoke, type Visitor } from '../http/invoke'
-import type { Operation } from '../http/operation'
-import { OPERATIONS } from '../http/operations'
-import { asProblem } from '../http/problems'
-import { type AppEnv, readJson, visitorOf } from '../http/request'
-import { GuardError } from '../sdk/errors'
-import type { Call, Parts } from '../sdk/routes'
+import { invoke } from '../service/invoke'
+import type { Operation } from '../service/operation'
+import { OPERATIONS } from '../service/operations'
+import { asProblem } from '../service/problems'
+import { type AppEnv, readJson, visitorOf } from '../service/request'
+import type { Visitor } from '../service/session'
 import { toolServer } from './server'
 
 /** Serves one MCP request, of any revision. Nothing is kept between requests: the run is the session. */
@@ -43,7 +44,10 @@ function refuseOtherSites({ url, headers }: Request): void {
 }
 
 const BY_ROUTE = new Map(
-  (Object.values(OPERATIONS) as Operation[]).map((operation) => [`${operation.method} ${operation.path}`, operation]),
+  (Object.values(OPERATIONS) as Operation[]).map((operation) => [
+    `${operation.route.method} ${operation.route.path}`,
+    operation,
+  ]),
 )
 
 /** The API without the network, under the caller's own permissions. */

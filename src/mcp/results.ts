@@ -1,9 +1,9 @@
 import { type CallToolResult, type ContentBlock, isSpecType } from '@modelcontextprotocol/server'
+import { explain, isUnderWay } from '../api/explain'
+import { editNotice } from '../api/model-tool'
 import type { ContractView } from '../api/runs'
 import type { StepView } from '../api/steps'
 import { isObject } from '../base/json'
-import { editNotice } from '../sdk/model-tool'
-import { explain, isUnderWay } from '../sdk/step'
 
 export const WAIT = 'interlock_wait'
 

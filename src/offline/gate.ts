@@ -1,8 +1,9 @@
-import { checkPolicy } from '../policy/check'
+import type { ProofFile } from '../api/receipts'
+import { checkPolicy } from '../authoring/check'
 import { Policy } from '../policy/compile'
 import type { PolicyDocument } from '../policy/format'
 import type { Fault } from '../receipts/fault'
-import { completionFault, type ProofFile } from '../receipts/proof'
+import { completionFault } from '../receipts/proof'
 import { replayRuns } from './replay'
 
 /** What a reader wants of a genuine proof. One key signs for every tenant, so a signature alone says little. */

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { DURATION } from '../base/duration'
+import { actionName, anyDuration, duration, name } from '../api/common'
 import { LIMITS } from '../base/limits'
 import { jsonSchema } from './schema-format'
 import { SCREEN_SETS, type ScreenSet } from './screen-sets'
@@ -42,18 +42,8 @@ export const STEP_EVENTS = ['file_change', 'shell_command', 'commit', 'screensho
 
 const LOCATIONS = ['wnam', 'enam', 'sam', 'weur', 'eeur', 'apac', 'oc', 'afr', 'me', 'eu', 'fedramp'] as const
 
-export const name = z
-  .string()
-  .regex(/^[A-Za-z][\w-]{0,63}$/, 'Expected a name: a letter, then up to 63 letters, digits, _ or -')
-export const actionName = z
-  .string()
-  .regex(/^[A-Za-z][\w.:-]{0,127}$/, 'Expected an action name: a letter, then letters, digits, _ . : or -')
 const label = z.string().regex(/^\w[\w.:-]{0,127}$/, 'Expected an id of letters, digits, _ . : or -')
 const factName = z.string().regex(/^[A-Za-z]\w{0,63}$/, 'Expected a name that CEL can read: letters, digits or _')
-
-const DURATION_HELP = 'Expected a duration such as 90s, 15m, 24h or 30d'
-const anyDuration = z.string(DURATION_HELP).regex(DURATION, DURATION_HELP)
-export const duration = anyDuration.regex(/^(?!0+[smhd]$)/, 'Expected a duration longer than zero')
 
 const cel = z.string('Expected a CEL expression, as a string. Quote it if it starts with { [ ! or a quote').min(1)
 const text = z.string().regex(/\S/, 'Expected some text')

@@ -1,4 +1,4 @@
-import type { Receipt } from './format'
+import type { Receipt } from '../api/receipts'
 
 const FAULT_CODES = [
   'edited',

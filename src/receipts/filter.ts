@@ -1,5 +1,5 @@
 import type { ReceiptFilter } from '../api/audit'
-import type { Receipt } from './format'
+import type { Receipt } from '../api/receipts'
 
 /** Whether any time from `from` to `to` is wanted. */
 export const overlaps = ({ since, until }: ReceiptFilter, from: string, to: string): boolean =>

@@ -1,4 +1,4 @@
-import { z } from 'zod'
+import type { Receipt, UnsignedReceipt } from '../api/receipts'
 import { hashOf } from '../base/hash'
 import type { Json } from '../base/json'
 
@@ -67,88 +67,6 @@ export const DIRECTORY_LOG = 'directory'
 
 /** Who acts when no principal does: timers, monitors and the guard's own executors. No principal can have this id. */
 export const GUARD = { principal: '@guard', principal_kind: 'guard' } as const
-
-const hash = z.string().regex(/^sha256:[\da-f]{64}$/)
-
-export const proofFormat = z.object({ rule: z.string(), receipts: z.array(hash) })
-
-const signature = { kid: z.string(), hash, sig: z.string() }
-
-const whereTheyApply = z
-  .object({
-    action: z.string(),
-    step: z.string(),
-    policy: hash,
-    contract: hash,
-    verdict: z.enum(['allow', 'deny', 'ask']),
-    status: z.string(),
-    rules: z.array(z.string()),
-    resource_hash: hash,
-    args_hash: hash,
-    result_hash: hash,
-    payload_hash: hash,
-    grant: z.string(),
-    approved_by: z.array(z.string()),
-    asked: z.array(z.string()).describe('On an answer to a request: the rules that asked for it.'),
-    key: z.string().describe("On an approver's answer or a change to the tenant: the id of the credential used."),
-    change: z.string().describe('The held change that this one carries out.'),
-    obligations: z.array(z.string()),
-    correlation_id: z.string(),
-    stream: z.string(),
-    event: z.string().describe('Its type in a trajectory.'),
-    strength: z.enum(['hard', 'soft']).describe('Whether the agent could have written what this receipt records.'),
-    decision: z.string().describe("An approver's, verifier's, supervisor's or monitor's answer."),
-    waited_ms: z.number().describe('How long the step had waited for this answer.'),
-    rollback_failed: z.boolean().describe('The result gave no valid args for its rollback, so none is on offer.'),
-    unlearned: z.array(z.string()).describe('Facts whose `learn` expression failed.'),
-    undoes: z.string().describe('The step that this step rolls back.'),
-    replaces: z.string().describe('The step whose args an approver edited into this one.'),
-    ended_run: z.string().describe('The run concerned, on a receipt written after that run ended.'),
-    subject: z.string().describe('What a change was made to.'),
-    memory: hash.describe('The baseline that the run started from.'),
-    verified: z.boolean().describe('On `run.ended`: whether the run completed on evidence.'),
-    evidence: z.array(proofFormat).describe('On `run.ended`: the receipts that prove each requirement.'),
-    reset: z.boolean().describe("On `run.ended`: the run's working state was erased."),
-  })
-  .partial()
-
-export const receiptFormat = z
-  .object({
-    v: z.literal(1),
-    tenant: z.string(),
-    log: z.string(),
-    seq: z.int().min(0),
-    prev: hash.nullable(),
-    run: z.string().nullable(),
-    run_seq: z.int().min(0).nullable(),
-    run_prev: hash.nullable(),
-    time: z.string(),
-    type: z.string(),
-    principal: z.string(),
-    principal_kind: z.string(),
-    ...whereTheyApply.shape,
-    ...signature,
-  })
-  .meta({ id: 'Receipt' })
-
-export const checkpointFormat = z
-  .object({
-    v: z.literal(1),
-    type: z.literal('checkpoint'),
-    tenant: z.string(),
-    log: z.string(),
-    size: z.int().min(0),
-    head: hash.nullable(),
-    time: z.string(),
-    ...signature,
-  })
-  .meta({ id: 'Checkpoint' })
-
-export type Receipt = z.infer<typeof receiptFormat>
-export type UnsignedReceipt = Omit<Receipt, 'sig'>
-export type ReceiptFields = z.infer<typeof whereTheyApply>
-export type Checkpoint = z.infer<typeof checkpointFormat>
-export type Proof = z.infer<typeof proofFormat>
 
 /** The end of a chain: how many receipts it has, and the hash of the last. */
 export interface Head {

@@ -1,7 +1,7 @@
 import { createPublicKey, type KeyObject, verify } from 'node:crypto'
+import type { PublicKey } from '../api/receipts'
 import { hashOf } from '../base/hash'
 import type { Flaw } from './fault'
-import type { PublicKey } from './sign'
 
 interface Signed {
   readonly kid: string

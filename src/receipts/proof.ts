@@ -1,28 +1,12 @@
-import { z } from 'zod'
 import type { PayloadView } from '../api/audit'
-import { jsonObject, type Page } from '../api/common'
+import type { Page } from '../api/common'
+import type { ProofFile, Receipt } from '../api/receipts'
 import { hashOf } from '../base/hash'
 import { isObject, type JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import { type Fault, faultAt } from './fault'
-import { type Receipt, receiptFormat } from './format'
 import type { TrustedKeys } from './keys'
 import { afterEnd, ownChain, type RunOptions, verifyRun } from './verify'
-
-/** One run as a file. It holds no key, and no field that a signature does not vouch for. */
-export const proofFileFormat = z
-  .strictObject({
-    v: z
-      .literal([1, 2])
-      .describe("2 if receipts follow the run's end, which a reader of version 1 would call foreign."),
-    type: z.literal('proof'),
-    receipts: z.array(receiptFormat),
-    payloads: z.array(jsonObject).optional().describe('One for each receipt, in the same order.'),
-    policy: jsonObject.optional().describe('The policy that the run was opened under.'),
-  })
-  .meta({ id: 'Proof' })
-
-export type ProofFile = z.infer<typeof proofFileFormat>
 
 /** Where a run is read from: the routes of the same names, called from inside the guard or over HTTP. */
 export interface ProofSource {

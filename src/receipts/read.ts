@@ -1,10 +1,16 @@
 import { z } from 'zod'
+import type { PublicKey } from '../api/receipts'
+import {
+  type Checkpoint,
+  checkpointFormat,
+  type ProofFile,
+  proofFileFormat,
+  type Receipt,
+  receiptFormat,
+} from '../api/receipts'
 import { isObject } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
-import { type Checkpoint, checkpointFormat, type Receipt, receiptFormat } from './format'
-import { type ProofFile, proofFileFormat } from './proof'
-import type { PublicKey } from './sign'
 
 // Reading files from someone who may be lying. Each function throws an error that names the cause.
 

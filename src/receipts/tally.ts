@@ -1,5 +1,5 @@
 import type { Metric } from '../api/audit'
-import type { Receipt } from './format'
+import type { Receipt } from '../api/receipts'
 
 export type Count = readonly [metric: Metric, name: string, value: number]
 

@@ -1,5 +1,6 @@
+import type { Checkpoint, Receipt } from '../api/receipts'
 import { type Fault, type Flaw, faultAt } from './fault'
-import { type Checkpoint, EMPTY_HEAD, type Head, headOf, type Receipt } from './format'
+import { EMPTY_HEAD, type Head, headOf } from './format'
 import type { TrustedKeys } from './keys'
 
 type Link = readonly [seq: number | null, prev: string | null]

@@ -1,7 +1,7 @@
 import { asSchema, jsonSchema, type Tool, type ToolExecutionOptions, type ToolSet } from 'ai'
+import { editNotice, modelTool } from '../api/model-tool'
 import type { Json } from '../base/json'
 import { type AdapterOptions, actFor, askOwn, outputOf, type Pairing, type Parse, pairTools } from './adapter'
-import { editNotice, modelTool } from './model-tool'
 import type { Run } from './run'
 import { withoutStrictNulls } from './strict-nulls'
 

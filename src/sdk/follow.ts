@@ -1,9 +1,9 @@
+import type { Call } from '../api/call'
+import { hasCode } from '../api/errors'
+import { isUnderWay } from '../api/explain'
 import type { StepView } from '../api/steps'
-import { hasCode } from './errors'
 import { claim, type Perform, paramsOf, performAndReport } from './perform'
-import type { Call } from './routes'
 import { sleep } from './sleep'
-import { isUnderWay } from './step'
 
 export interface FollowOptions {
   /** Stops the wait, and withdraws the step if it has not started. */

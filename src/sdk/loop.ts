@@ -1,6 +1,6 @@
+import { hasCode } from '../api/errors'
 import type { InboxItem } from '../api/runs'
 import type { StepView } from '../api/steps'
-import { hasCode } from './errors'
 import { sleep } from './sleep'
 
 export interface LoopOptions {

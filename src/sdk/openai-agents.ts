@@ -15,10 +15,10 @@ import {
   prepareFunctionToolInput,
   setFunctionToolPreparedInput,
 } from '@openai/agents-core/utils/internal'
+import { modelTool } from '../api/model-tool'
 import type { Json } from '../base/json'
 import { messageOf } from '../base/problem'
 import { type AdapterOptions, actFor, askOwn, outputOf, type Pairing, type Parse, pairTools } from './adapter'
-import { modelTool } from './model-tool'
 import type { Run } from './run'
 import { jsonText } from './to-json'
 

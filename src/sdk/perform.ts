@@ -1,10 +1,10 @@
+import type { Call } from '../api/call'
+import { GuardError, hasCode, NotPerformed } from '../api/errors'
 import type { Report, StepView } from '../api/steps'
 import { MINUTE } from '../base/duration'
 import type { JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
-import { GuardError, hasCode, NotPerformed } from './errors'
-import type { Call } from './routes'
 import { recordable } from './to-json'
 
 /** Does the real work, with the args that the guard allowed. `step.id` makes a good idempotency key upstream. */

@@ -1,8 +1,8 @@
 import type { Page, ProblemBody } from '../api/common'
+import { MEANINGS } from '../api/explain'
 import type { CompletionReply, RunView } from '../api/runs'
 import type { StepView } from '../api/steps'
 import { isObject } from '../base/json'
-import { MEANINGS } from './step'
 
 // A proxy or an error page can answer in the guard's place, so whatever the SDK acts on is checked first.
 

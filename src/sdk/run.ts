@@ -1,10 +1,10 @@
+import type { BodyOf, Call, Routes } from '../api/call'
+import { hasCode, NotPerformed, StepError } from '../api/errors'
 import type { Completion, CompletionReply, ContractView, EventReply, Opening, RunView } from '../api/runs'
 import type { Proposal, StepView } from '../api/steps'
 import type { Json, JsonObject } from '../base/json'
-import { hasCode, NotPerformed, StepError } from './errors'
 import { type FollowOptions, follow } from './follow'
 import type { Perform } from './perform'
-import type { BodyOf, Call, Routes } from './routes'
 import { recordable } from './to-json'
 
 export type ActOptions = FollowOptions & Pick<Proposal, 'justification' | 'contract'>

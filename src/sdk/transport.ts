@@ -1,10 +1,10 @@
+import type { Call, Parts } from '../api/call'
+import { GuardError, hasCode, isUnanswered } from '../api/errors'
 import { SECOND } from '../base/duration'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { PRODUCT } from '../base/product'
-import { GuardError, hasCode, isUnanswered } from './errors'
 import { fits, isProblem } from './replies'
-import type { Call, Parts } from './routes'
 import { sleep } from './sleep'
 import { jsonText } from './to-json'
 

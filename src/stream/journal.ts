@@ -1,7 +1,8 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
-import { fromLines, payloadLine, toLine } from '../archive/segments'
+import type { Receipt } from '../api/receipts'
 import type { Entry } from '../engine/transaction'
-import { EMPTY_HEAD, type Head, headOf, type Receipt, runOf } from '../receipts/format'
+import { fromLines, payloadLine, toLine } from '../log/segments'
+import { EMPTY_HEAD, type Head, headOf, runOf } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
 import { checkRowSize, type Meta } from './schema'
 

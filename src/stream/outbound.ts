@@ -7,6 +7,7 @@ import type { Errand } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
 import type { Platform } from '../platform'
 import { GUARD } from '../receipts/format'
+import { announcer } from '../service/streams'
 import type { DirectoryCache } from './directory-cache'
 
 /** The work that a decision asks for outside the object. Nothing here throws: a failure is an outcome. */
@@ -53,6 +54,7 @@ export class Outbound {
     const guard = {
       platform: this.platform,
       tenant: { id: this.tenant },
+      announce: announcer(this.platform),
       principal: { id: GUARD.principal, kind: GUARD.principal_kind },
     }
     try {

@@ -1,13 +1,15 @@
 import type { LogStatus, PayloadView, ReceiptFilter, Statistic } from '../api/audit'
 import type { Page } from '../api/common'
+import type { Receipt } from '../api/receipts'
 import type { LogRecovery, Recovery } from '../api/recovery'
 import type { StepStatus } from '../api/steps'
+import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
 import type { Reply } from '../engine/decide'
 import type { Caller } from '../engine/directory'
-import type { Log } from '../engine/ids'
+import { type Log, logName } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
-import type { Head, Receipt } from '../receipts/format'
+import type { Head } from '../receipts/format'
 
 // What Workers and objects say to each other. After a deploy, new Workers call old objects for some minutes, so
 // add to these shapes and never change them.
@@ -53,4 +55,9 @@ export interface StreamApi {
   recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>>
   status(address: Address): Promise<LogStatus & { head: Head['hash'] }>
   statistics(address: Address, since: number): Promise<Statistic[]>
+}
+
+export function logDiverged(behind: Log): Problem {
+  const log = logName(behind)
+  return new Problem('log-diverged', `The log ${log} is behind its archive. An admin must recover it.`, { log })
 }

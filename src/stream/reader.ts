@@ -1,10 +1,11 @@
 import type { PayloadView, ReceiptFilter } from '../api/audit'
 import type { Page } from '../api/common'
-import { type Archive, fromLines, type StoredPayload } from '../archive/segments'
+import type { Receipt } from '../api/receipts'
 import { LIMITS } from '../base/limits'
 import type { Paging } from '../engine/queries/paging'
+import { type Archive, fromLines, type StoredPayload } from '../log/segments'
 import { overlaps, passes } from '../receipts/filter'
-import { type Receipt, runOf } from '../receipts/format'
+import { runOf } from '../receipts/format'
 import type { Journal, JournalRow } from './journal'
 
 /** Bounds one page's calls to R2, and how long it holds the object. */

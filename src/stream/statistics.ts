@@ -1,6 +1,6 @@
 import type { Metric, Statistic } from '../api/audit'
+import type { Receipt } from '../api/receipts'
 import { DAY, HOUR, isoTime } from '../base/duration'
-import type { Receipt } from '../receipts/format'
 import { tally } from '../receipts/tally'
 
 const KEPT = 90 * DAY

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest'
+import { checkPolicy } from '../../src/authoring/check'
+import { draftPolicy } from '../../src/authoring/draft'
 import { printable } from '../../src/cli/terminal'
 import { visibleJson } from '../../src/console/ui/hidden'
-import { checkPolicy } from '../../src/policy/check'
-import { draftPolicy } from '../../src/policy/draft'
 
 const ASCII = /^[ -~\n]+$/
 

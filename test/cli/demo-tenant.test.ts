@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
+import { checkPolicy } from '../../src/authoring/check'
 import { DEMO_POLICY, PROPOSED_POLICY } from '../../src/cli/dev/demo-policy'
-import { checkPolicy } from '../../src/policy/check'
 
 test('the demo policies pass every check, with no warning', () => {
   expect(checkPolicy(DEMO_POLICY).findings).toEqual([])

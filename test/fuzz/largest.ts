@@ -1,8 +1,8 @@
 // Run under a cap on the heap, which the local Workers runtime does not have. It exits with an error if it fails.
 import assert from 'node:assert/strict'
+import { checkPolicy } from '../../src/authoring/check'
 import { parseJson } from '../../src/base/json'
 import { LIMITS } from '../../src/base/limits'
-import { checkPolicy } from '../../src/policy/check'
 import { compileSchema } from '../../src/policy/schema'
 import { streamWith } from '../engine/stream'
 

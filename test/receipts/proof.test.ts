@@ -1,7 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import type { ProofFile } from '../../src/api/receipts'
 import { decodeText } from '../../src/base/json'
-import { buildProof, completionFault, type ProofFile, proofText, verifyProof } from '../../src/receipts/proof'
+import { buildProof, completionFault, proofText, verifyProof } from '../../src/receipts/proof'
 import { readCheckpoint, readKeys, readProof } from '../../src/receipts/read'
 import { checkpointOf, keys, playLog, resigned, signer } from './chains'
 

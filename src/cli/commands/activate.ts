@@ -1,5 +1,5 @@
+import { hasCode } from '../../api/errors'
 import { hashOf } from '../../base/hash'
-import { hasCode } from '../../sdk/errors'
 import { Refusal } from '../command'
 import { diffLines } from '../diff-lines'
 import { soundPolicy } from '../policy-file'

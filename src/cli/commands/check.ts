@@ -1,7 +1,7 @@
+import type { Finding } from '../../authoring/check'
 import { hashOf } from '../../base/hash'
 import { isLongerThan } from '../../base/json'
 import { LIMITS } from '../../base/limits'
-import type { Finding } from '../../policy/check'
 import { defineCommand } from '../command'
 import { findingLines, isError, POLICY_FILE, type PolicyFile, readPolicy } from '../policy-file'
 import { counted } from '../terminal'

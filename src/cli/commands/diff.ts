@@ -1,4 +1,4 @@
-import { diffPolicies } from '../../policy/diff'
+import { diffPolicies } from '../../authoring/diff'
 import type { PolicyDocument } from '../../policy/format'
 import { defineCommand } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'

@@ -1,6 +1,6 @@
+import { draftPolicy } from '../../authoring/draft'
 import type { Json } from '../../base/json'
 import { messageOf } from '../../base/problem'
-import { draftPolicy } from '../../policy/draft'
 import { defineCommand } from '../command'
 import { readText } from '../read-file'
 import { linesOf } from '../terminal'

@@ -1,9 +1,9 @@
 import { once } from 'node:events'
 import { parseJson } from '../../base/json'
-import { openBridge } from '../../mcp/bridge'
 import { Interlock } from '../../sdk'
 import { defineCommand } from '../command'
 import { CONNECTION_OPTIONS, connectionFrom } from '../connection'
+import { openBridge } from '../mcp-bridge'
 import { printLines } from '../terminal'
 
 export default defineCommand({

@@ -1,5 +1,5 @@
-import type { Finding } from '../../policy/check'
-import { GuardError } from '../../sdk/errors'
+import { GuardError } from '../../api/errors'
+import type { Finding } from '../../authoring/check'
 import { findingLines, policyPath } from '../policy-file'
 import { readText } from '../read-file'
 import { done, remoteCommand } from '../remote'

@@ -1,5 +1,5 @@
+import { editorSchema } from '../../authoring/editor-schema'
 import { scenarioFormat } from '../../offline/scenario/format'
-import { editorSchema } from '../../policy/editor-schema'
 import { policyFormat } from '../../policy/format'
 import { defineCommand } from '../command'
 import { linesOf } from '../terminal'

@@ -1,6 +1,6 @@
+import { trajectoryOf } from '../../engine/trajectory'
 import { verifyProof } from '../../receipts/proof'
 import { readProof } from '../../receipts/read'
-import { trajectoryOf } from '../../receipts/trajectory'
 import { deliver, KEYS_OPTION, OUT_OPTION, readAs, trustedKeys } from '../audit/files'
 import { defineCommand, Refusal } from '../command'
 

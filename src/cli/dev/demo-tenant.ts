@@ -1,4 +1,4 @@
-import { hasCode } from '../../sdk/errors'
+import { hasCode } from '../../api/errors'
 import { Interlock } from '../../sdk/interlock'
 import type { Connection } from '../connection'
 import { playActivity } from './demo-activity'

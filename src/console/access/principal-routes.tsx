@@ -1,5 +1,5 @@
 import { Hono } from 'hono'
-import * as identity from '../../http/operations/identity'
+import * as identity from '../../service/operations/identity'
 import { type ConsoleEnv, call, given, namesIn, type Visit } from '../context'
 import { pathTo, principalPath } from '../paths'
 import { attempt, done, page, type Reply } from '../respond'

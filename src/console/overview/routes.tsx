@@ -1,7 +1,7 @@
 import { Hono } from 'hono'
 import type { Statistic, StatusView } from '../../api/audit'
 import { isoTime } from '../../base/duration'
-import { getStatus, listStatistics } from '../../http/operations/audit'
+import { getStatus, listStatistics } from '../../service/operations/audit'
 import { type ConsoleEnv, call, given } from '../context'
 import { pathTo } from '../paths'
 import { page } from '../respond'

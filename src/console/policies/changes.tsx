@@ -1,6 +1,7 @@
+import type { PolicyChange, PolicyDiff } from '../../api/policy-diff'
+import { DIRECTIONS } from '../../api/policy-diff'
+import { same } from '../../authoring/diff/direction'
 import { isObject, type Json } from '../../base/json'
-import type { PolicyChange, PolicyDiff } from '../../policy/diff'
-import { DIRECTIONS, same } from '../../policy/diff/direction'
 import { Badge, Card, Status, toneOf } from '../ui/parts'
 import { Value } from '../ui/text'
 

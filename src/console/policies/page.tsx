@@ -1,7 +1,7 @@
 import type { PolicySummary, PolicyView } from '../../api/directory'
+import type { PolicyDiff } from '../../api/policy-diff'
 import type { Problem } from '../../base/problem'
 import { budgetsOf } from '../../policy/contract'
-import type { PolicyDiff } from '../../policy/diff'
 import type { ContractDocument, PolicyDocument, StreamDocument } from '../../policy/format'
 import { pathTo } from '../paths'
 import { Checkbox, Form, Refusal, Submit } from '../ui/form'

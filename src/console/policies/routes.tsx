@@ -1,7 +1,6 @@
 import { Hono } from 'hono'
 import { Problem } from '../../base/problem'
-import { activatePolicy, getPolicy, listPolicies, submitPolicy } from '../../http/operations/policies'
-import { diffPolicy } from '../../http/operations/policy-diff'
+import { activatePolicy, diffPolicy, getPolicy, listPolicies, submitPolicy } from '../../service/operations/policies'
 import { type ConsoleEnv, call, each, given, type Visit } from '../context'
 import { pathTo } from '../paths'
 import { attempt, done, page } from '../respond'

@@ -1,7 +1,7 @@
+import type { Receipt } from '../../api/receipts'
 import type { StepView } from '../../api/steps'
 import type { Json } from '../../base/json'
 import type { Payload } from '../../engine/transaction'
-import type { Receipt } from '../../receipts/format'
 
 export interface Moment {
   readonly receipt: Receipt

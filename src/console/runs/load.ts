@@ -1,7 +1,6 @@
 import type { Abilities, RunContextView, RunView } from '../../api/runs'
 import { Problem } from '../../base/problem'
-import { getAbilities } from '../../http/operations/abilities'
-import { getRun, getRunContext } from '../../http/operations/runs'
+import { getAbilities, getRun, getRunContext } from '../../service/operations/runs'
 import { call, type Visit } from '../context'
 
 export interface LoadedRun {

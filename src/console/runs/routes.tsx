@@ -3,10 +3,10 @@ import type { RunView } from '../../api/runs'
 import type { Json } from '../../base/json'
 import { LIMITS } from '../../base/limits'
 import { parseRunId } from '../../engine/ids'
-import { reviewLesson } from '../../http/operations/memory'
-import { getRunProof } from '../../http/operations/proofs'
-import { haltRun, listInbox, listRuns, pauseRun, resumeRun } from '../../http/operations/runs'
 import { proofText } from '../../receipts/proof'
+import { reviewLesson } from '../../service/operations/memory'
+import { getRunProof } from '../../service/operations/proofs'
+import { haltRun, listInbox, listRuns, pauseRun, resumeRun } from '../../service/operations/runs'
 import { type ConsoleEnv, call, each, given, type Visit } from '../context'
 import { HOME, runPath } from '../paths'
 import { done, page } from '../respond'
@@ -77,7 +77,10 @@ export const runs = new Hono<ConsoleEnv>()
 for (const [name, operation] of Object.entries(BRAKES)) {
   runs.post(`/:run/${name}`, async (c) => {
     const params = { run: c.req.param('run') }
-    const run = await call(c, operation, { params, body: { comment: given(c.var.form.comment) } })
+    const run = await call<(typeof operation)['route']>(c, operation, {
+      params,
+      body: { comment: given(c.var.form.comment) },
+    })
     return done(c, runPath(run.id), `The run is ${run.status}.`)
   })
 }

@@ -1,5 +1,6 @@
+import type { Receipt } from '../../api/receipts'
 import type { Json } from '../../base/json'
-import { GUARD, type Receipt, type RUN_RECEIPT_TYPES } from '../../receipts/format'
+import { GUARD, type RUN_RECEIPT_TYPES } from '../../receipts/format'
 import { stepPath } from '../paths'
 import { Reasons, Status, type Tone, toneOf } from '../ui/parts'
 import { Text, Value } from '../ui/text'

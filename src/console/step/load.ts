@@ -1,5 +1,5 @@
 import type { StepReview, StepView } from '../../api/steps'
-import { getStep, listSteps, reviewStep } from '../../http/operations/steps'
+import { getStep, listSteps, reviewStep } from '../../service/operations/steps'
 import { call, each, type Visit } from '../context'
 import { type LoadedRun, loadRun } from '../runs/load'
 

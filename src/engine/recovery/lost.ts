@@ -1,6 +1,7 @@
+import type { Receipt } from '../../api/receipts'
 import type { Report } from '../../api/steps'
 import type { Json, JsonObject } from '../../base/json'
-import { type Receipt, saltedHash } from '../../receipts/format'
+import { saltedHash } from '../../receipts/format'
 import type { Hold } from '../state/model'
 import type { Payload } from '../transaction'
 

@@ -1,7 +1,7 @@
+import type { Receipt } from '../../api/receipts'
 import type { Report, StepStatus } from '../../api/steps'
 import { HOUR } from '../../base/duration'
 import type { Reason } from '../../policy/rule'
-import type { Receipt } from '../../receipts/format'
 import type { RunContext } from '../context'
 import type { PrincipalKind } from '../directory'
 import { charge, isShared } from '../ledger'

@@ -1,6 +1,6 @@
+import type { Evidence } from '../../api/receipts'
 import type { RunStatus } from '../../api/runs'
 import type { Reason } from '../../policy/rule'
-import type { Proof } from '../../receipts/format'
 import type { RunContext } from '../context'
 import { notify } from '../notify'
 import type { Step } from '../state/model'
@@ -19,7 +19,7 @@ export type Ending = 'completed' | 'halted' | 'expired'
 const NO_RESULT = { result: undefined, content: undefined }
 
 /** The only way a run ends: settles its steps, closes its chain, and erases its working state. Returns the last receipt. */
-export function endRun(context: RunContext, status: Ending, cause: Reason | null, evidence?: Proof[]): string {
+export function endRun(context: RunContext, status: Ending, cause: Reason | null, evidence?: Evidence[]): string {
   const { run } = context
   for (const { step: id, status: stepStatus } of context.watches.values()) {
     if (id && isUnfinished(stepStatus)) abandon(context, { ...context.storedStep(id), ...NO_RESULT }, status)

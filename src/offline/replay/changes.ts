@@ -1,7 +1,7 @@
+import type { UnsignedReceipt } from '../../api/receipts'
 import type { StepView, Verdict } from '../../api/steps'
 import type { Reply } from '../../engine/decide'
 import type { Reason } from '../../policy/rule'
-import type { UnsignedReceipt } from '../../receipts/format'
 import type { RecordedCall } from './recording'
 import type { Replayed } from './rerun'
 

@@ -1,7 +1,7 @@
+import type { UnsignedReceipt } from '../../api/receipts'
 import { canonical } from '../../base/hash'
 import { REVISION } from '../../engine/transaction'
 import { type Fault, faultAt } from '../../receipts/fault'
-import type { UnsignedReceipt } from '../../receipts/format'
 import type { RecordedCall } from './recording'
 import type { Replayed } from './rerun'
 

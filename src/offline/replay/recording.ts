@@ -1,9 +1,9 @@
+import type { ProofFile, Receipt } from '../../api/receipts'
 import type { Call } from '../../engine/commands'
 import type { Consulted, Payload } from '../../engine/transaction'
 import { Policy } from '../../policy/compile'
 import type { PolicyDocument } from '../../policy/format'
-import type { Receipt } from '../../receipts/format'
-import { attachmentFault, type ProofFile } from '../../receipts/proof'
+import { attachmentFault } from '../../receipts/proof'
 import { ownChain } from '../../receipts/verify'
 
 /** One call as the guard decided it: what was asked, what it read, and the receipts that it wrote in the run. */

@@ -1,5 +1,5 @@
+import type { UnsignedReceipt } from '../../api/receipts'
 import type { PolicyDocument, StreamDocument } from '../../policy/format'
-import type { UnsignedReceipt } from '../../receipts/format'
 
 /** Something in a policy that can stop a step or a run. */
 export interface PolicyRule {

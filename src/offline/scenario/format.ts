@@ -1,10 +1,9 @@
 import { z } from 'zod'
-import { json, jsonObject, principalId } from '../../api/common'
+import { duration, json, jsonObject, name, principalId } from '../../api/common'
 import { newGrant } from '../../api/directory'
 import { completion, pasted, runStatus } from '../../api/runs'
 import { STEP_STATUSES, verdict } from '../../api/steps'
 import { PROBLEM_STATUS, type ProblemCode } from '../../base/problem'
-import { duration, name } from '../../policy/format'
 
 const text = z.string().regex(/\S/, 'Expected some text')
 const step = text.describe("An earlier step's `id`, or an action, which stands for its latest step in the run.")

@@ -1,4 +1,4 @@
-import type { Finding } from '../../policy/check'
+import type { Finding } from '../../authoring/check'
 import type { Policy } from '../../policy/compile'
 import { type PolicyRule, recordsFailure, rulesOf } from './coverage'
 import { mismatches } from './expect'

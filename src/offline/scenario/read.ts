@@ -1,7 +1,7 @@
-import type { Code } from '../../policy/check/codes'
-import { readDocument } from '../../policy/check/document'
-import { EnoughErrors, type Finding, type Path, Report } from '../../policy/check/report'
-import { didYouMean, listed, quoted } from '../../policy/check/suggest'
+import type { Code } from '../../authoring/check/codes'
+import { readDocument } from '../../authoring/check/document'
+import { EnoughErrors, type Finding, type Path, Report } from '../../authoring/check/report'
+import { didYouMean, listed, quoted } from '../../authoring/check/suggest'
 import type { Policy, Stream } from '../../policy/compile'
 import { rolesOf } from './cast'
 import {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
+import { checkPolicy } from '../../../src/authoring/check'
 import { testPolicy } from '../../../src/offline/scenario'
-import { checkPolicy } from '../../../src/policy/check'
 import { Policy } from '../../../src/policy/compile'
 
 const fixture = (name: string) => readFileSync(new URL(name, import.meta.url), 'utf8')

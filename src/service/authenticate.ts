@@ -1,0 +1,73 @@
+import { Cache } from '../base/cache'
+import { sha256 } from '../base/hash'
+import { Problem } from '../base/problem'
+import { KEY_PREFIX } from '../directory/keys'
+import {
+  PRINCIPAL_COLUMNS,
+  type PrincipalRow,
+  readPrincipal,
+  TENANT_COLUMNS,
+  type TenantRow,
+  toPrincipal,
+  toTenant,
+} from '../directory/records'
+import { completeRotation } from '../directory/rotation'
+import type { Platform } from '../platform'
+import { verifyToken } from './jwt'
+import type { Session } from './session'
+import { announcer } from './streams'
+
+export type Authenticated = Pick<Session, 'tenant' | 'principal' | 'caller' | 'fresh'>
+
+interface Credential extends Omit<Authenticated, 'fresh'> {
+  readonly expiresAt: number
+}
+
+/** Each entry carries the epoch it was read under. A stream's object refuses an old one, so none can outlive a change. */
+const credentials = new Cache<Credential>(4_000_000)
+
+/** With `cached`, the result is only a claim, good for a call that a stream's object will check. */
+export async function authenticate(platform: Platform, token: string, cached: boolean): Promise<Authenticated> {
+  const hash = sha256(token)
+  const known = cached ? credentials.get(hash) : undefined
+  if (known && known.expiresAt > Date.now()) return { ...known, fresh: false }
+  credentials.delete(hash)
+  const credential = token.startsWith(KEY_PREFIX) ? await readKey(platform, hash) : await readToken(platform, token)
+  if (credential.principal.status === 'revoked')
+    throw new Problem('unauthenticated', 'This principal has been revoked.')
+  return { ...credentials.set(hash, credential, JSON.stringify(credential).length), fresh: true }
+}
+
+interface KeyColumns {
+  readonly key: string
+  readonly environment: string | null
+  readonly expires_at: number | null
+  readonly grace_until: number | null
+}
+
+async function readKey(platform: Platform, hash: string): Promise<Credential> {
+  const row = await platform.db
+    .prepare(
+      `SELECT keys.id AS key, environment, expires_at, grace_until, ${TENANT_COLUMNS}, ${PRINCIPAL_COLUMNS} FROM keys
+       JOIN principals ON principals.tenant = keys.tenant AND principals.id = keys.principal
+       LEFT JOIN rotations ON successor = keys.id
+       JOIN tenants ON tenants.id = keys.tenant WHERE hash = ? AND revoked_at IS NULL`,
+    )
+    .bind(hash)
+    .first<KeyColumns & TenantRow & PrincipalRow>()
+  if (!row) throw new Problem('unauthenticated', 'This key is unknown, or has been revoked.')
+  const { id, key, environment, expires_at } = row
+  const expiresAt = expires_at ?? Number.MAX_SAFE_INTEGER
+  if (expiresAt <= Date.now()) throw new Problem('unauthenticated', 'This key has expired.')
+  const credential = { tenant: toTenant(row), principal: toPrincipal(row), caller: { id, key, environment }, expiresAt }
+  if (row.grace_until === null || row.status === 'revoked') return credential
+  await completeRotation({ platform, ...credential, announce: announcer(platform) }, key)
+  return readKey(platform, hash)
+}
+
+async function readToken(platform: Platform, token: string): Promise<Credential> {
+  const { tenant, issuer, principal: id, environment, expiresAt } = await verifyToken(platform, token)
+  const principal = await readPrincipal(platform.db, tenant.id, id)
+  if (!principal) throw new Problem('unauthenticated', "The token's subject is mapped to no principal.")
+  return { tenant, principal, caller: { id, key: issuer, environment }, expiresAt }
+}

@@ -1,0 +1,36 @@
+import type { GrantView } from '../../api/directory'
+import { ROUTES } from '../../api/routes'
+import * as grants from '../../directory/grants'
+import { usedLogsOf } from '../../directory/records'
+import { operation } from '../operation'
+import { paged } from '../paging'
+import type { Session } from '../session'
+import { ask } from '../streams'
+
+async function withUses(session: Session, terms: readonly grants.GrantTerms[]): Promise<GrantView[]> {
+  const views = terms.map((grant) => ({ ...grant, used: 0 }))
+  await Promise.all(
+    usedLogsOf(session.tenant).map(async (log) => {
+      const here = views.filter(({ stream }) => stream === log.stream)
+      if (here.length === 0) return
+      const uses = await ask(session, log, { type: 'grantUses', grants: here.map(({ id }) => id) })
+      for (const [index, view] of here.entries()) view.used += uses[index] ?? 0
+    }),
+  )
+  return views
+}
+
+export const issueGrant = operation(ROUTES.issueGrant, async (session, { body }) => {
+  const [grant] = await withUses(session, [await grants.issueGrant(session, body)])
+  return grant as GrantView
+})
+
+export const listGrants = operation(ROUTES.listGrants, async (session, { query }) => {
+  const filter = { principal: query.principal, live: query.status === 'active' }
+  const { items, cursor } = await paged(query, (paging) => grants.listGrants(session, filter, paging))
+  return { items: await withUses(session, items), cursor }
+})
+
+export const revokeGrant = operation(ROUTES.revokeGrant, (session, { params }) =>
+  grants.revokeGrant(session, params.id),
+)

@@ -1,0 +1,97 @@
+import { ROUTES } from '../../api/routes'
+import { AUDITOR } from '../../api/routes/route'
+import { Problem } from '../../base/problem'
+import * as issuers from '../../directory/issuers'
+import * as keys from '../../directory/keys'
+import * as principals from '../../directory/principals'
+import { readPolicy } from '../../directory/records'
+import * as rotations from '../../directory/rotation'
+import { holdsAny, ISSUER_PREFIX } from '../../engine/directory'
+import { operation } from '../operation'
+import { paged } from '../paging'
+import type { Session } from '../session'
+
+export const whoAmI = operation(ROUTES.whoAmI, async (session) => {
+  const { id, key, environment } = session.caller
+  return {
+    ...(await principals.getPrincipal(session, id)),
+    key_id: key?.startsWith(ISSUER_PREFIX) ? null : key,
+    environment,
+  }
+})
+
+export const createPrincipal = operation(ROUTES.createPrincipal, (session, { body }) =>
+  principals.createPrincipal(session, body),
+)
+
+export const listPrincipals = operation(ROUTES.listPrincipals, (session, { query }) =>
+  paged(query, (paging) => principals.listPrincipals(session, query.status, paging)),
+)
+
+export const getPrincipal = operation(ROUTES.getPrincipal, (session, { params }) =>
+  principals.getPrincipal(session, params.id),
+)
+
+export const updatePrincipal = operation(ROUTES.updatePrincipal, (session, { params, body }) =>
+  principals.updatePrincipal(session, params.id, body),
+)
+
+export const revokePrincipal = operation(ROUTES.revokePrincipal, (session, { params }) =>
+  principals.setPrincipalStatus(session, params.id, 'revoked'),
+)
+
+/** Whoever sees an agent misbehave must be able to stop it without finding an admin first. */
+async function requireMaySuspend(session: Session, id: string): Promise<void> {
+  const { platform, tenant, principal } = session
+  if (principal.roles.includes('admin')) return
+  const streams = Object.values((await readPolicy(platform.db, tenant.id, tenant.policy))?.document.streams ?? {})
+  const supervises =
+    principal.kind !== 'agent' && streams.some(({ supervisors = [] }) => holdsAny(principal, supervisors))
+  if (supervises && (await principals.getPrincipal(session, id)).kind === 'agent') return
+  throw new Problem('forbidden', 'An admin may suspend any principal, and a supervisor any agent.')
+}
+
+export const suspendPrincipal = operation(
+  ROUTES.suspendPrincipal,
+  async (session, { params: { id }, body: { comment = '' } }) => {
+    await requireMaySuspend(session, id)
+    await principals.setPrincipalStatus(session, id, 'suspended', { comment })
+    return principals.getPrincipal(session, id)
+  },
+)
+
+export const restorePrincipal = operation(
+  ROUTES.restorePrincipal,
+  async (session, { params: { id }, body: { comment = '' } }) => {
+    await principals.restorePrincipal(session, id, { comment })
+    return principals.getPrincipal(session, id)
+  },
+)
+
+export const createKey = operation(ROUTES.createKey, (session, { params, body }) =>
+  keys.createKey(session, params.id, body),
+)
+
+export const listKeys = operation(ROUTES.listKeys, async (session, { params: { id }, query }) => {
+  if (id !== session.principal.id && !holdsAny(session.principal, AUDITOR.roles)) {
+    throw new Problem('forbidden', "Only an auditor or an admin may list another principal's keys.")
+  }
+  await principals.getPrincipal(session, id)
+  return paged(query, (paging) => keys.listKeys(session, id, paging))
+})
+
+export const rotateKey = operation(ROUTES.rotateKey, (session, { params, body }) =>
+  rotations.rotateKey(session, params.id, body),
+)
+
+export const revokeKey = operation(ROUTES.revokeKey, (session, { params }) => keys.revokeKey(session, params.id))
+
+export const trustIssuer = operation(ROUTES.trustIssuer, (session, { body }) => issuers.trustIssuer(session, body))
+
+export const listIssuers = operation(ROUTES.listIssuers, (session, { query }) =>
+  paged(query, (paging) => issuers.listIssuers(session, paging)),
+)
+
+export const removeIssuer = operation(ROUTES.removeIssuer, (session, { params }) =>
+  issuers.removeIssuer(session, params.id),
+)

@@ -1,0 +1,103 @@
+import type { Page } from '../../api/common'
+import { ROUTES } from '../../api/routes'
+import type * as api from '../../api/runs'
+import { Problem } from '../../base/problem'
+import { logsOf } from '../../directory/records'
+import { place } from '../../engine/admit'
+import { type Log, logName } from '../../engine/ids'
+import { type Input, operation } from '../operation'
+import { pagedAcross } from '../paging'
+import { askRun, locate, logOf, logsIn, streamOf } from '../routing'
+import type { Session } from '../session'
+import { confirmed } from '../session'
+import { ask, callOf, unwrap } from '../streams'
+import { sendCounted } from '../throttle'
+
+async function logFor(session: Session, { stream: name, input = {} }: api.Opening): Promise<Log> {
+  const stream = await confirmed(session, () => streamOf(session, name, session.tenant.policy))
+  if (session.tenant.policy === null) throw new Problem('no-policy', 'This tenant has no active policy.')
+  if (!stream) throw new Problem('not-found', 'The active policy has no such stream.')
+  return { stream: stream.firstName, shard: place(stream, input).shard }
+}
+
+/** Another body could name another object, so a key is first bound to its body in the one object that it hashes to. */
+async function pinKey(session: Session, target: Log): Promise<void> {
+  if (!session.idempotency) return
+  const logs = logsOf(session.tenant)
+  const home = logs[Number.parseInt(session.idempotency.key.slice(0, 8), 16) % logs.length]
+  if (home && logName(home) !== logName(target)) await ask(session, home, { type: 'pin' })
+}
+
+export const openRun = operation(ROUTES.openRun, async (session, { body }) => {
+  const log = await logFor(session, body)
+  const [reply] = await sendCounted(session, log, undefined, async () => {
+    await pinKey(session, log)
+    return [callOf(session, { type: 'open', ...body, origin: session.origin })]
+  })
+  return unwrap<api.RunView>(reply)
+})
+
+export const listRuns = operation(ROUTES.listRuns, async (session, { query }) =>
+  pagedAcross(await logsIn(session, query.stream), query, (log, paging) =>
+    ask(session, log, { type: 'listRuns', status: query.status, ...paging }),
+  ),
+)
+
+export const getRun = operation(ROUTES.getRun, (session, { params }) => askRun(session, { type: 'getRun', ...params }))
+
+export const getRunContext = operation(ROUTES.getRunContext, (session, { params }) =>
+  askRun(session, { type: 'getContext', ...params }),
+)
+
+export const listContracts = operation(ROUTES.listContracts, (session, { params }) =>
+  askRun(session, { type: 'listContracts', ...params }),
+)
+
+export const noteEvent = operation(ROUTES.noteEvent, async (session, { params: { run }, body: event }) => {
+  const [reply] = await sendCounted(session, logOf(await locate(session, run)), run, async () => [
+    callOf(session, { type: 'event', run, event }),
+  ])
+  return unwrap<api.EventReply>(reply)
+})
+
+export const completeRun = operation(ROUTES.completeRun, (session, { params, body }) =>
+  askRun(session, { type: 'complete', ...params, ...body }),
+)
+
+export const pauseRun = operation(ROUTES.pauseRun, (session, { params, body }) =>
+  askRun(session, { type: 'pause', ...params, ...body }),
+)
+
+export const resumeRun = operation(ROUTES.resumeRun, (session, { params, body }) =>
+  askRun(session, { type: 'resume', ...params, ...body }),
+)
+
+export const haltRun = operation(ROUTES.haltRun, (session, { params, body }) =>
+  askRun(session, { type: 'halt', ...params, ...body }),
+)
+
+/** One log, and not the whole directory. */
+const isDiverged = (error: unknown): boolean =>
+  error instanceof Problem && error.code === 'log-diverged' && error.extra?.log !== undefined
+
+export const listInbox = operation(ROUTES.listInbox, async (session, { query }) => {
+  const { epoch } = session.tenant
+  const page = await inboxOf(session, query)
+  // The cached tenant proved to be out of date, and may have lacked a stream.
+  return session.tenant.epoch === epoch ? page : inboxOf(session, query)
+})
+
+async function inboxOf(session: Session, query: Input<typeof ROUTES.listInbox>['query']): Promise<Page<api.InboxItem>> {
+  const logs = await logsIn(session, query.stream)
+  return pagedAcross(logs, query, (log, paging) =>
+    ask(session, log, { type: 'inbox', kind: query.kind, ...paging }).catch((error: unknown) => {
+      // Nothing can be done in a log that awaits recovery, and the work of the others must go on.
+      if (logs.length > 1 && isDiverged(error)) return { items: [], cursor: null }
+      throw error
+    }),
+  )
+}
+
+export const getAbilities = operation(ROUTES.getAbilities, (session, { params }) =>
+  askRun(session, { type: 'getAbilities', ...params }),
+)

@@ -1,0 +1,52 @@
+import type { TenantView } from '../../api/directory'
+import { ROUTES } from '../../api/routes'
+import { currentTenant } from '../../directory/change'
+import * as changes from '../../directory/held-changes'
+import * as secrets from '../../directory/secrets'
+import { requireSecondHuman, setStopped, viewTenant } from '../../directory/tenants'
+import { operation } from '../operation'
+import { paged } from '../paging'
+import type { Session } from '../session'
+
+async function after(change: Promise<void>, session: Session): Promise<TenantView> {
+  await change
+  return viewTenant(await currentTenant(session))
+}
+
+export const getTenant = operation(ROUTES.getTenant, async ({ tenant }) => viewTenant(tenant))
+
+export const updateTenant = operation(ROUTES.updateTenant, (session, { body }) =>
+  after(requireSecondHuman(session, body.second_human), session),
+)
+
+export const stopTenant = operation(ROUTES.stopTenant, (session, { body }) =>
+  after(setStopped(session, true, body.comment), session),
+)
+
+export const startTenant = operation(ROUTES.startTenant, (session, { body }) =>
+  after(setStopped(session, false, body.comment), session),
+)
+
+export const storeSecret = operation(ROUTES.storeSecret, (session, { params, body }) =>
+  secrets.storeSecret(session, params.name, body),
+)
+
+export const listSecrets = operation(ROUTES.listSecrets, (session, { query }) =>
+  paged(query, (paging) => secrets.listSecrets(session, paging)),
+)
+
+export const removeSecret = operation(ROUTES.removeSecret, (session, { params }) =>
+  secrets.removeSecret(session, params.name),
+)
+
+export const listChanges = operation(ROUTES.listChanges, (session, { query }) =>
+  paged(query, (paging) => changes.listHeldChanges(session, paging)),
+)
+
+export const approveChange = operation(ROUTES.approveChange, (session, { params }) =>
+  changes.approveChange(session, params.id),
+)
+
+export const rejectChange = operation(ROUTES.rejectChange, (session, { params }) =>
+  changes.rejectChange(session, params.id),
+)

@@ -1,0 +1,47 @@
+import type { Context } from 'hono'
+import { bodyLimit } from 'hono/body-limit'
+import { decodeText, type Json, type JsonPath, parseJson } from '../base/json'
+import { LIMITS } from '../base/limits'
+import { Problem } from '../base/problem'
+import { type Env, platformOf } from '../platform'
+import type { Visitor } from './session'
+
+export type AppEnv = { Bindings: Env }
+
+const limitBody = bodyLimit({
+  maxSize: LIMITS.bodyBytes,
+  onError: () => {
+    throw new Problem('too-large', `A request's body has a limit of ${LIMITS.bodyBytes} bytes (1 MiB).`)
+  },
+})
+
+/** Every body is read through this, which bounds it. */
+export async function readText(c: Context): Promise<string> {
+  // The middleware opens the body as a stream, which is slow, even where its length is declared and fits.
+  const fits = Number(c.req.header('content-length')) <= LIMITS.bodyBytes && !c.req.header('transfer-encoding')
+  if (!fits) await limitBody(c, async () => {})
+  return decodeText(await c.req.raw.arrayBuffer())
+}
+
+/** The `result` or `error` of a report, alone or in a batch. */
+const isReported = (path: JsonPath): boolean =>
+  ['result', 'error', 'unknown'].includes(String(path[path[0] === 'calls' ? 2 : 0]))
+
+/** An empty body counts as `{}`. */
+export async function readJson(c: Context): Promise<Json> {
+  const text = await readText(c)
+  return text === '' ? {} : parseJson(text, isReported)
+}
+
+export const originOf = ({ req: { url } }: Context): string => url.slice(0, url.indexOf('/', 'https://'.length))
+
+export async function visitorOf(c: Context<AppEnv>): Promise<Visitor> {
+  const platform = await platformOf(c.env)
+  const [, token] = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '') ?? []
+  if (!token) throw new Problem('unauthenticated', 'Send an API key or a JWT as `Authorization: Bearer`.')
+  const correlationId = c.req.header('x-correlation-id')
+  if (correlationId !== undefined && !/^[\w.:-]{1,128}$/.test(correlationId)) {
+    throw new Problem('malformed', 'An X-Correlation-Id has up to 128 letters, digits, _ . : or -.')
+  }
+  return { platform, token, origin: originOf(c), correlationId }
+}

@@ -1,0 +1,46 @@
+import type { SignedIn } from '../directory/change'
+import type { Platform } from '../platform'
+import { authenticate } from './authenticate'
+import { announcer } from './streams'
+
+/** Who is calling, before that has been checked. */
+export interface Visitor {
+  readonly platform: Platform
+  readonly token: string
+  /** Where the guard was reached. */
+  readonly origin: string
+  readonly correlationId?: string | undefined
+}
+
+/** One request of an authenticated principal. */
+export interface Session extends SignedIn {
+  readonly origin: string
+  /** Its tenant and principal were read from D1 for this request, and not from the isolate's cache. */
+  readonly fresh: boolean
+  /** Makes it fresh. Throws if the credential no longer stands. */
+  refresh(): Promise<void>
+}
+
+export async function openSession({ token, ...visitor }: Visitor, mayBeCached: boolean): Promise<Session> {
+  const { platform } = visitor
+  let refreshing: Promise<unknown> | undefined
+  const session: Session = {
+    ...visitor,
+    ...(await authenticate(platform, token, mayBeCached)),
+    announce: announcer(platform),
+    async refresh() {
+      if (session.fresh) return
+      refreshing ??= authenticate(platform, token, false).then((current) => Object.assign(session, current))
+      await refreshing
+    },
+  }
+  return session
+}
+
+/** A cached tenant can show that a thing exists, and only D1 that it does not. */
+export async function confirmed<Value>(session: Session, lookUp: () => Value | Promise<Value>): Promise<Value> {
+  const found = await lookUp()
+  if (found || session.fresh) return found
+  await session.refresh()
+  return lookUp()
+}

@@ -1,0 +1,100 @@
+import { logError } from '../base/log'
+import { isOverload, Problem } from '../base/problem'
+import type { Author } from '../directory/change'
+import { type TenantRecord, usedLogsOf } from '../directory/records'
+import { type Call, type Command, type CommandType, isQuery, type ReplyTo } from '../engine/commands'
+import type { Reply } from '../engine/decide'
+import { type Log, logName } from '../engine/ids'
+import type { Platform } from '../platform'
+import type { Answer, Envelope, StreamApi } from '../stream/protocol'
+import type { Session } from './session'
+
+/** A new stub each time, because one that has thrown stays broken. */
+export function objectOf({ streams, ignoresJurisdictions }: Platform, tenant: TenantRecord, log: Log): StreamApi {
+  const location = tenant.placements.find(({ stream }) => stream === log.stream)?.location ?? undefined
+  const name = `${tenant.id}/${logName(log)}`
+  const stub =
+    location === 'eu' || location === 'fedramp'
+      ? (ignoresJurisdictions ? streams : streams.jurisdiction(location)).getByName(name)
+      : streams.getByName(name, location && { locationHint: location })
+  return stub as unknown as StreamApi
+}
+
+const RETRY_DELAYS = [50, 250]
+
+/** Tries again where the platform says that it may help. Calling an overloaded object again makes it worse. */
+export async function retrying<Result>(call: () => Promise<Result>, delays = RETRY_DELAYS): Promise<Result> {
+  try {
+    return await call()
+  } catch (error) {
+    const [delay, ...rest] = delays
+    if (delay === undefined || !Object(error).retryable || isOverload(error)) throw error
+    await scheduler.wait(delay * (1 + Math.random()))
+    return retrying(call, rest)
+  }
+}
+
+export async function send(
+  session: Session,
+  log: Log,
+  calls: readonly Call[],
+  wait?: Envelope['wait'],
+): Promise<Reply[]> {
+  const { platform, tenant, fresh } = session
+  const envelope: Envelope = { v: 1, tenant: tenant.id, log, epoch: tenant.epoch, fresh, calls, wait }
+  const call = (): Promise<string> => objectOf(platform, tenant, log).call(JSON.stringify(envelope))
+  // A call can fail after it has taken effect.
+  const isRepeatable = calls.every(({ idempotency, command }) => idempotency || isQuery(command))
+  const answer: Answer = JSON.parse(await (isRepeatable ? retrying(call) : call()))
+  if ('replies' in answer) return answer.replies
+  if (fresh) throw new Error('the object called a fresh session stale')
+  await session.refresh()
+  // They were admitted under older roles, so the engine must do that again.
+  return send(
+    session,
+    log,
+    calls.map((call) => ({ ...call, admission: undefined })),
+    wait,
+  )
+}
+
+export const callOf = <Type extends CommandType>(
+  { caller, idempotency, correlationId }: Session,
+  command: Command<Type>,
+): Call => ({ caller, command, idempotency, correlationId }) as Call
+
+export function unwrap<Value>(reply: Reply | undefined): Value {
+  if (!reply) throw new Error('the object left a call unanswered')
+  if ('problem' in reply) throw Problem.from(reply.problem)
+  return reply.value as Value
+}
+
+/** Sends one command as the session's principal. Throws its problem, if it has one. */
+export async function ask<Type extends CommandType>(
+  session: Session,
+  log: Log,
+  command: Command<Type> & { type: Type },
+  wait?: Envelope['wait'],
+): Promise<ReplyTo<Type>> {
+  const [reply] = await send(session, log, [callOf(session, command)], wait)
+  return unwrap(reply)
+}
+
+export const announcer =
+  (platform: Platform): Author['announce'] =>
+  (tenant) =>
+    announce(platform, tenant)
+
+/** Once this has returned, no object of the tenant decides anything on older data. */
+async function announce(platform: Platform, tenant: TenantRecord): Promise<void> {
+  const tell = async (log: Log): Promise<void> =>
+    retrying(() => objectOf(platform, tenant, log).announce(tenant.epoch, tenant.halt?.epoch ?? null))
+  const outcomes = await Promise.allSettled(usedLogsOf(tenant).map(tell))
+  const failure = outcomes.find((outcome) => outcome.status === 'rejected')
+  if (!failure) return
+  logError('announce.failed', failure.reason, { tenant: tenant.id })
+  throw new Problem(
+    'unavailable',
+    'The change is stored, but not every stream has heard of it. Send the same request again, with the same Idempotency-Key.',
+  )
+}
