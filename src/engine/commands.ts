@@ -25,7 +25,7 @@ import { rollBack } from './steps/rollback'
 import { answerVerification } from './steps/verify'
 import { fire, sweep } from './timers'
 import type { Transaction } from './transaction'
-import { finishErrand, noteErasure } from './upkeep'
+import { finishJob, noteErasure } from './upkeep'
 import { viewRun, viewStep } from './views'
 
 /** A handler that throws a problem changes nothing. One that returns a problem keeps its changes and receipts. */
@@ -138,7 +138,7 @@ export const HANDLERS = {
   executed: changes(executed, STEP),
   sweep: changes(sweep, { show: () => null, keep: () => ({}), restore: () => {} }),
   fire,
-  finishErrand,
+  finishJob,
   absorb,
 }
 

@@ -20,5 +20,5 @@ export function notify({ tx, stream, run }: RunContext, type: WebhookType, step?
     link: `${run.origin}/console/runs/${run.id}${step ? `/steps/${step.id}` : ''}`,
   }
   const body = JSON.stringify({ type, timestamp: isoTime(tx.now), data })
-  tx.tables.addErrand({ kind: 'webhook', id: `msg_${tx.world.random()}`, at: tx.now, attempts: 0, ...target, body })
+  tx.tables.addJob({ kind: 'webhook', id: `msg_${tx.world.random()}`, at: tx.now, attempts: 0, ...target, body })
 }

@@ -4,9 +4,9 @@ import type { Call } from './commands'
 import type { RunContext } from './context'
 import type { Tenant } from './directory'
 import { runsToEnd } from './queries/stream'
-import type { Errand } from './state/model'
+import type { OutboxJob } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
-import { ERRANDS, errandKey, RunTables, StreamTables } from './state/tables'
+import { jobKey, OUTBOX, RunTables, StreamTables } from './state/tables'
 import { isSuperseded } from './timers'
 import type { Execution, Transaction } from './transaction'
 
@@ -28,28 +28,28 @@ export function dueCalls(state: State, now: number, limit: number): Call[] {
   return due.map((timer) => ({ caller: null, command: { type: 'fire', timer } }))
 }
 
-export const dueErrands = (state: State, now: number, limit: number): Errand[] =>
-  take(tablesOf(state).errands, limit, ({ at }) => at <= now)
+export const dueJobs = (state: State, now: number, limit: number): OutboxJob[] =>
+  take(tablesOf(state).outbox, limit, ({ at }) => at <= now)
 
 /** Looked for apart from the rest, so that no queue of webhooks leaves an agent free in other streams. */
-export function dueSuspensions(state: State, now: number): Errand[] {
-  const { errands, suspending } = tablesOf(state)
-  const due: Errand[] = []
+export function dueSuspensions(state: State, now: number): OutboxJob[] {
+  const { outbox, suspending } = tablesOf(state)
+  const due: OutboxJob[] = []
   if (suspending.values().length === 0) return due
-  for (const [, errand] of errands.scan()) {
-    if (errand.at > now) break
-    if (errand.kind === 'suspend') due.push(errand)
+  for (const [, job] of outbox.scan()) {
+    if (job.at > now) break
+    if (job.kind === 'suspend') due.push(job)
   }
   return due
 }
 
-export const addsErrands = ({ writes }: Changes): boolean =>
-  [...writes].some(([key, value]) => value !== undefined && key.startsWith(ERRANDS))
+export const addsJobs = ({ writes }: Changes): boolean =>
+  [...writes].some(([key, value]) => value !== undefined && key.startsWith(OUTBOX))
 
-/** When a timer or an errand next falls due, or infinity. */
+/** When a timer or a job next falls due, or infinity. */
 export function nextDue(state: State): number {
-  const { timers, errands } = tablesOf(state)
-  const tables: Table<{ at: number }>[] = [errands, ...TIMER_KINDS.map((kind) => timers.within(kind))]
+  const { timers, outbox } = tablesOf(state)
+  const tables: Table<{ at: number }>[] = [outbox, ...TIMER_KINDS.map((kind) => timers.within(kind))]
   return Math.min(...tables.flatMap((table) => take(table, 1, () => true)).map(({ at }) => at))
 }
 
@@ -78,12 +78,12 @@ export function brakeOn(state: State, tenant: Tenant, { run, step }: Execution):
 const RETRY_AFTER = [SECOND, 5 * SECOND, 30 * SECOND, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 6 * HOUR, 12 * HOUR]
 
 /** A webhook is given up after its last retry. A suspension never is. */
-export function finishErrand({ tables, now }: Transaction, { errand, done }: { errand: Errand; done: boolean }): null {
-  if (!tables.errands.get(errandKey(errand))) return null
-  tables.errands.delete(errandKey(errand))
-  const wait = errand.kind === 'suspend' ? RETRY_AFTER[Math.min(errand.attempts, 2)] : RETRY_AFTER[errand.attempts]
-  if (done && errand.kind === 'suspend') tables.suspending.delete(errand.principal)
-  if (!done && wait !== undefined) tables.addErrand({ ...errand, at: now + wait, attempts: errand.attempts + 1 })
+export function finishJob({ tables, now }: Transaction, { job, done }: { job: OutboxJob; done: boolean }): null {
+  if (!tables.outbox.get(jobKey(job))) return null
+  tables.outbox.delete(jobKey(job))
+  const wait = job.kind === 'suspend' ? RETRY_AFTER[Math.min(job.attempts, 2)] : RETRY_AFTER[job.attempts]
+  if (done && job.kind === 'suspend') tables.suspending.delete(job.principal)
+  if (!done && wait !== undefined) tables.addJob({ ...job, at: now + wait, attempts: job.attempts + 1 })
   return null
 }
 

@@ -7,17 +7,17 @@ import { type Decision, decide } from '../engine/decide'
 import type { Directory, Tenant } from '../engine/directory'
 import { logName } from '../engine/ids'
 import { ENDED_AT_ONCE } from '../engine/queries/stream'
-import type { Errand } from '../engine/state/model'
+import type { OutboxJob } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
-import { addsErrands, brakeOn, dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
+import { addsJobs, brakeOn, dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
 import { Archive } from '../log/segments'
 import type { Platform } from '../platform'
 import { runOf } from '../receipts/format'
 import { Connections } from './connections'
 import { DirectoryCache } from './directory-cache'
-import { Errands } from './errands'
 import { Journal } from './journal'
 import { Outbound } from './outbound'
+import { Outbox } from './outbox'
 import type { Address } from './protocol'
 import { logDiverged } from './protocol'
 import { Reader } from './reader'
@@ -64,7 +64,7 @@ export class Host {
   readonly #state: SqlState
   readonly #outbound: Outbound
   readonly #connections = new Connections()
-  readonly #errands: Errands
+  readonly #outbox: Outbox
   #alarmAt = Infinity
   #failedAlarms = 0
 
@@ -79,7 +79,7 @@ export class Host {
     this.#outbound = new Outbound(platform, address.tenant, this.directory)
     this.journal = new Journal(storage.sql, meta)
     this.#state = new SqlState(storage, meta, this.journal)
-    this.#errands = new Errands(this.#state, (errand) => this.#attempt(errand))
+    this.#outbox = new Outbox(this.#state, (job) => this.#attempt(job))
     this.statistics = new Statistics(storage.sql, address.log.stream)
     this.sealer = new Sealer(storage, meta, this.journal, this.#state, archive, this.statistics)
     this.reader = new Reader(storage.sql, this.journal, archive)
@@ -126,7 +126,7 @@ export class Host {
     const receipts = entries.map(({ receipt }) => receipt)
     this.sealer.orderErasures(receipts)
     for (const receipt of receipts) this.waiters.wake(runOf(receipt) ?? '')
-    const suspended = addsErrands(changes) && !this.sealer.diverged && this.#errands.start()
+    const suspended = addsJobs(changes) && !this.sealer.diverged && this.#outbox.start()
     const performing = executions.map((execution) => this.#perform(directory, execution))
     const performed = Promise.all([suspended, ...performing])
     return { ...decision, performed }
@@ -153,14 +153,11 @@ export class Host {
     const timers = this.#upkeep(() => dueCalls(this.#state, now, ENDED_AT_ONCE)).then(() => this.applyHalt())
     const sealing = timers.catch(() => {}).then(() => this.sealer.seal())
     const outcomes = await Promise.allSettled([timers, sealing, this.sealer.purge(now)])
-    void this.#errands.start()
+    void this.#outbox.start()
     const failure = outcomes.find((outcome) => outcome.status === 'rejected')
     if (failure) this.report('alarm.failed', failure.reason)
     this.#failedAlarms = failure ? this.#failedAlarms + 1 : 0
-    const pause = Math.min(
-      MAX_RETRY_DELAY,
-      failure ? SECOND * 2 ** this.#failedAlarms : this.#errands.busy ? SECOND : 0,
-    )
+    const pause = Math.min(MAX_RETRY_DELAY, failure ? SECOND * 2 ** this.#failedAlarms : this.#outbox.busy ? SECOND : 0)
     this.#wakeBy(Math.max(Date.now() + pause, this.#nextAlarm(Date.now() + SEAL_DELAY)))
   }
 
@@ -201,10 +198,10 @@ export class Host {
     }
   }
 
-  async #attempt(errand: Errand): Promise<void> {
-    const done = await this.#outbound.run(errand)
-    await this.#upkeep(() => [{ caller: null, command: { type: 'finishErrand', errand, done } }]).catch(
-      (error: unknown) => this.report('errand.lost', error),
+  async #attempt(job: OutboxJob): Promise<void> {
+    const done = await this.#outbound.run(job)
+    await this.#upkeep(() => [{ caller: null, command: { type: 'finishJob', job, done } }]).catch((error: unknown) =>
+      this.report('job.lost', error),
     )
   }
 }

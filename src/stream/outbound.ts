@@ -3,7 +3,7 @@ import { Problem } from '../base/problem'
 import { execute, type Outcome } from '../connectors/execute'
 import { sendWebhook } from '../connectors/webhook'
 import { setPrincipalStatus } from '../directory/principals'
-import type { Errand } from '../engine/state/model'
+import type { OutboxJob } from '../engine/state/model'
 import type { Execution } from '../engine/transaction'
 import type { Platform } from '../platform'
 import { GUARD } from '../receipts/format'
@@ -32,25 +32,25 @@ export class Outbound {
   }
 
   /** Whether it is done with. */
-  async run(errand: Errand): Promise<boolean> {
+  async run(job: OutboxJob): Promise<boolean> {
     try {
-      if (errand.kind === 'suspend') return await this.#suspend(errand)
-      const secret = await this.directory.secret(errand.secret)
-      if (!secret) throw new Error(`there is no secret ${errand.secret}`)
-      await sendWebhook({ ...errand, secret, now: Date.now() }, this.platform.network)
+      if (job.kind === 'suspend') return await this.#suspend(job)
+      const secret = await this.directory.secret(job.secret)
+      if (!secret) throw new Error(`there is no secret ${job.secret}`)
+      await sendWebhook({ ...job, secret, now: Date.now() }, this.platform.network)
       return true
     } catch (error) {
-      logError('errand.failed', error, {
+      logError('job.failed', error, {
         tenant: this.tenant,
-        kind: errand.kind,
-        id: errand.id,
-        attempts: errand.attempts + 1,
+        kind: job.kind,
+        id: job.id,
+        attempts: job.attempts + 1,
       })
       return false
     }
   }
 
-  async #suspend({ principal, monitor, run }: Errand & { kind: 'suspend' }): Promise<boolean> {
+  async #suspend({ principal, monitor, run }: OutboxJob & { kind: 'suspend' }): Promise<boolean> {
     const guard = {
       platform: this.platform,
       tenant: { id: this.tenant },

@@ -56,7 +56,7 @@ const stray = fc.oneof(
 )
 
 /** A step that everyone tries to see through, so that runs often come close to done. */
-const errand = fc.tuple(proposal, report).map(([propose, fields]) => [
+const job = fc.tuple(proposal, report).map(([propose, fields]) => [
   propose,
   ...[
     ['approval', 'boss', { decision: 'approve' }],
@@ -71,11 +71,11 @@ const errand = fc.tuple(proposal, report).map(([propose, fields]) => [
 
 /** The second begins and ends while the first is running. */
 const overlap = fc
-  .tuple(errand, errand)
+  .tuple(job, job)
   .map(([outer, inner]) => [...outer.slice(0, 3), ...inner, ...outer.slice(3).map((each) => ({ ...each, back: 1 }))])
 
 const history = fc
-  .array(fc.oneof(errand, overlap, fc.array(stray, { maxLength: 3 })), { minLength: 6, maxLength: 16 })
+  .array(fc.oneof(job, overlap, fc.array(stray, { maxLength: 3 })), { minLength: 6, maxLength: 16 })
   .map((parts) => parts.flat())
 
 test('whatever a hostile agent sends, a run completes exactly when the model says that it has earned it', () => {

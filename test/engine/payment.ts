@@ -1,4 +1,4 @@
-import { ERRANDS } from '../../src/engine/state/tables'
+import { OUTBOX } from '../../src/engine/state/tables'
 import { stateOf, streamWith } from './stream'
 
 export const outside = { effect: 'irreversible', executor: { role: 'runner' } }
@@ -17,7 +17,7 @@ export function paying({ pay = {}, refund = {}, ...keys } = {}) {
   const tasks = () =>
     send('boss', { type: 'inbox', limit: 10 }).items.map(({ kind, step }) => [kind, step?.action].join(' ').trim())
   const webhooks = () =>
-    Array.from(simulator.state.scan(ERRANDS), ([, { body }]) => (body ? [JSON.parse(body).type] : []))
+    Array.from(simulator.state.scan(OUTBOX), ([, { body }]) => (body ? [JSON.parse(body).type] : []))
       .flat()
       .sort()
   return {

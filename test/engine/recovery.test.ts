@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { HOUR } from '../../src/base/duration'
-import { ERRANDS } from '../../src/engine/state/tables'
+import { OUTBOX } from '../../src/engine/state/tables'
 import { saltedHash } from '../../src/receipts/format'
 import { outside, paying } from './payment'
 import { recover, stateOf, streamWith } from './stream'
@@ -26,7 +26,7 @@ describe('a step that was lost while it ran', () => {
     const notify = { url: 'https://hooks.example', secret: 'hooks' }
     const { on, simulator } = lostStep({ contracts: { pay: outside }, notify }, { origin: 'https://guard.example' })
     expect(on('boss', 'getStep')).toMatchObject({ status: 'unknown', args: { id: 7 }, expires_at: null })
-    const links = Array.from(simulator.state.scan(ERRANDS), ([, { body }]) => new URL(JSON.parse(body).data.link))
+    const links = Array.from(simulator.state.scan(OUTBOX), ([, { body }]) => new URL(JSON.parse(body).data.link))
     expect(links.map(({ host }) => host)).toEqual(['guard.example', 'guard.example'])
   })
 

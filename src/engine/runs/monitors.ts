@@ -54,7 +54,7 @@ function respond(context: RunContext, { id, denials, response }: Monitor, step: 
   else if (response === 'pause') escalate(context, cause, step)
   else {
     tx.tables.suspending.put(principal, true)
-    tx.tables.addErrand({
+    tx.tables.addJob({
       kind: 'suspend',
       id: tx.world.random(),
       at: tx.now,

@@ -218,7 +218,7 @@ export interface Lesson {
 }
 
 /** Work that the object must carry out of the transaction, and retry until it is done. */
-export type Errand = { readonly id: string; readonly at: number; readonly attempts: number } & (
+export type OutboxJob = { readonly id: string; readonly at: number; readonly attempts: number } & (
   | { readonly kind: 'webhook'; readonly url: string; readonly secret: string; readonly body: string }
   | { readonly kind: 'suspend'; readonly principal: string; readonly monitor: string; readonly run: string }
 )

@@ -1,9 +1,9 @@
 import type { JsonObject } from '../../base/json'
 import type { Message } from '../../policy/own-words'
-import type { Account, Errand, Fact, Lesson, Repeat, Run, RunStart, Step, Timer, Watch } from './model'
+import type { Account, Fact, Lesson, OutboxJob, Repeat, Run, RunStart, Step, Timer, Watch } from './model'
 import { type Draft, ordinal, Table } from './store'
 
-export const ERRANDS = 'errand/'
+export const OUTBOX = 'errand/'
 
 /** What belongs to the stream, and so outlasts its runs. */
 export class StreamTables {
@@ -19,7 +19,7 @@ export class StreamTables {
   /** Idempotency keys of calls that opened a run, ended one, or came after its end. */
   readonly repeats: Table<Repeat>
   /** In the order they fall due. */
-  readonly errands: Table<Errand>
+  readonly outbox: Table<OutboxJob>
   /** Principals that a monitor has suspended, until the directory says so too. */
   readonly suspending: Table<true>
   /** The run of each step that the guard itself is performing. */
@@ -32,7 +32,7 @@ export class StreamTables {
     this.accounts = new Table(draft, '')
     this.lessons = new Table(draft, 'lesson/')
     this.repeats = new Table(draft, 'repeat/')
-    this.errands = new Table(draft, ERRANDS)
+    this.outbox = new Table(draft, OUTBOX)
     this.suspending = new Table(draft, 'suspending/')
     this.calls = new Table(draft, 'call/')
   }
@@ -41,13 +41,13 @@ export class StreamTables {
     this.timers.put(timerKey(timer), timer)
   }
 
-  addErrand(errand: Errand): void {
-    this.errands.put(errandKey(errand), errand)
+  addJob(job: OutboxJob): void {
+    this.outbox.put(jobKey(job), job)
   }
 }
 
 export const timerKey = ({ at, kind, id }: Timer): string => `${kind}/${ordinal(at)}/${id}`
-export const errandKey = ({ at, id }: Errand): string => `${ordinal(at)}/${id}`
+export const jobKey = ({ at, id }: OutboxJob): string => `${ordinal(at)}/${id}`
 
 /** All of a run's working state is under this one prefix, so a reset cannot miss any. */
 export const runPrefix = (run: string): string => `work/${run}/`
