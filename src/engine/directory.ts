@@ -53,14 +53,21 @@ export interface Tenant {
   readonly halt: { readonly epoch: number; readonly policy: string } | null
 }
 
-/** One epoch of a tenant's data. A method may throw to ask for a load: deciding is pure, so it can start again. */
+/** What a `Directory` gives for something that it would have to fetch. */
+export const NOT_LOADED = Symbol('not loaded')
+
+/** One epoch of a tenant's data, as far as it is in memory. */
 export interface Directory {
   readonly tenant: Tenant
-  policy(version: number): Policy | undefined
-  principal(id: string): Principal | undefined
+  policy(version: number): Policy | undefined | typeof NOT_LOADED
+  principal(id: string): Principal | undefined | typeof NOT_LOADED
   /** The principal's grants that are not revoked. */
-  grants(principal: string): readonly Grant[]
+  grants(principal: string): readonly Grant[] | typeof NOT_LOADED
 }
+
+/** One call of a `Directory` method. */
+export type Lookup =
+  { readonly kind: 'policy'; readonly id: number } | { readonly kind: 'principal' | 'grants'; readonly id: string }
 
 export const identify = ({ id, kind, roles, attributes }: Principal, environment: string | null): Identity => ({
   id,

@@ -15,6 +15,8 @@ import {
   type Identity,
   identify,
   isRevoked,
+  type Lookup,
+  NOT_LOADED,
   type Principal,
   type Tenant,
 } from './directory'
@@ -95,6 +97,8 @@ export class Transaction {
   readonly tables: StreamTables
   readonly entries: Entry[] = []
   readonly executions: Execution[] = []
+  /** What it looked for and the directory had not loaded. If there is any, its outcome means nothing. */
+  readonly missing: Lookup[] = []
   readonly now: number
   #consulted: Consulted | undefined
   #caller: (Identity & Pick<Principal, 'status'>) | undefined
@@ -133,7 +137,7 @@ export class Transaction {
   }
 
   principal(id: string): Principal | undefined {
-    const listed = this.world.directory.principal(id)
+    const listed = this.#loaded({ kind: 'principal', id }, this.world.directory.principal(id))
     const suspending = listed?.status === 'active' && this.tables.suspending.get(id)
     const principal = suspending ? { ...listed, status: 'suspended' as const } : listed
     this.consulted.principals ??= {}
@@ -143,9 +147,8 @@ export class Transaction {
 
   grants(principal: string): readonly Grant[] {
     const { directory, log } = this.world
-    const live = directory
-      .grants(principal)
-      .filter(({ stream, expiresAt }) => stream === log.stream && expiresAt > this.now)
+    const all = this.#loaded({ kind: 'grants', id: principal }, directory.grants(principal)) ?? []
+    const live = all.filter(({ stream, expiresAt }) => stream === log.stream && expiresAt > this.now)
     this.consulted.grants ??= {}
     this.consulted.grants[principal] = live
     return live
@@ -153,7 +156,15 @@ export class Transaction {
 
   /** This log's stream in a version of the policy, by default the active one. */
   stream(version = this.world.directory.tenant.policy): Stream | undefined {
-    return version === null ? undefined : this.world.directory.policy(version)?.stream(this.world.log.stream)
+    if (version === null) return undefined
+    const { directory, log } = this.world
+    return this.#loaded({ kind: 'policy', id: version }, directory.policy(version))?.stream(log.stream)
+  }
+
+  #loaded<Value>(lookup: Lookup, value: Value | typeof NOT_LOADED): Value | undefined {
+    if (value !== NOT_LOADED) return value
+    this.missing.push(lookup)
+    return undefined
   }
 
   /** Appends a receipt to the log, and to a run's chain if one is given. Returns its hash. */

@@ -1,7 +1,7 @@
 import { sha256 } from '../base/hash'
 import { Problem } from '../base/problem'
-import type { Call, Command, CommandType, ReplyTo } from '../engine/commands'
-import { type Decision, decide } from '../engine/decide'
+import { type Call, type Command, type CommandType, isQuery, type ReplyTo } from '../engine/commands'
+import { type Decision, decideLoaded, overdueCalls } from '../engine/decide'
 import type { Caller, Grant, Principal, Tenant } from '../engine/directory'
 import type { Log } from '../engine/ids'
 import { Draft } from '../engine/state/store'
@@ -39,12 +39,14 @@ export class Simulator {
       grants: (id: string) => this.grants.get(id) ?? [],
     }
     const random = (): string => sha256(String(this.#drawn++)).slice(0, 32)
-    const decision = decide(
+    const world = { log: this.log, now: this.now, directory, kid: 'none', random }
+    const overdue = overdueCalls(
       this.state,
-      this.head,
-      { log: this.log, now: this.now, directory, kid: 'none', random },
-      calls,
+      world,
+      calls.filter(({ command }) => isQuery(command)),
     )
+    if (overdue.length > 0) this.decide(overdue)
+    const decision = decideLoaded(this.state, this.head, world, calls)
     this.state.apply(decision.changes)
     this.entries.push(...decision.entries)
     this.head = decision.head

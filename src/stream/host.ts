@@ -3,7 +3,7 @@ import { newSalt } from '../base/hash'
 import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
-import { type Decision, decide } from '../engine/decide'
+import { type Decision, decideLoaded, overdueCalls } from '../engine/decide'
 import type { Directory, Tenant } from '../engine/directory'
 import { logName } from '../engine/ids'
 import { ENDED_AT_ONCE } from '../engine/queries/stream'
@@ -108,7 +108,8 @@ export class Host {
     const { signer, maxUnsealedBytes } = this.platform
     const now = Date.now()
     const world = { log: this.address.log, now, directory, kid: signer.kid, random: newSalt }
-    const decision = decide(this.#state, this.journal.head, world, calls)
+    const overdue = overdueCalls(this.#state, world, calls)
+    const decision = decideLoaded(this.#state, this.journal.head, world, [...overdue, ...calls])
     const { entries, changes, executions } = decision
 
     const optional = entries.some(({ receipt }) => receipt.principal_kind !== 'guard') && !calls.every(isAlwaysTaken)
@@ -129,7 +130,7 @@ export class Host {
     const suspended = addsJobs(changes) && !this.sealer.diverged && this.#outbox.start()
     const performing = executions.map((execution) => this.#perform(directory, execution))
     const performed = Promise.all([suspended, ...performing])
-    return { ...decision, performed }
+    return { ...decision, replies: decision.replies.slice(overdue.length), performed }
   }
 
   /** Ends some of the runs that an activation has retired. The alarm ends the rest, and so does any call on one. */

@@ -83,7 +83,6 @@ export function judge(
   attempt('resource', () => {
     step = withResource(context, contract.resource, step)
   })
-  // Looked up before any rule runs: CEL would swallow a request to load it.
   const grant = contract.takesGrants ? coveringGrant(context, step) : undefined
   let grantUsed = false
   const useGrant = (): Grant | undefined => {

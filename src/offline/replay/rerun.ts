@@ -1,7 +1,7 @@
 import { add, type Decimal, exceeds } from '../../base/decimal'
 import { parseDuration } from '../../base/duration'
 import type { Command } from '../../engine/commands'
-import { decide, type Reply } from '../../engine/decide'
+import { decideLoaded, type Reply } from '../../engine/decide'
 import type { Directory, Grant, Principal, Tenant } from '../../engine/directory'
 import type { Log } from '../../engine/ids'
 import { accountPrefix, budgetPrefix, isShared, readAccount } from '../../engine/ledger'
@@ -61,7 +61,7 @@ export class Rerun {
     const { revision = 1 } = call
     const world = { log: this.log, now: timeOf(call), directory, revision, kid: '', random: () => call.salt ?? '' }
     const command = this.#commandOf(call, policy)
-    const { replies, changes, entries } = decide(state, EMPTY_HEAD, world, [{ caller: call.caller, command }])
+    const { replies, changes, entries } = decideLoaded(state, EMPTY_HEAD, world, [{ caller: call.caller, command }])
 
     for (const prefix of changes.cleared) state.clear(prefix)
     for (const [key, value] of changes.writes) (isShared({ account: key }) ? this.#ledger : state).put(key, value)
