@@ -1,8 +1,5 @@
 import { LIMITS } from './base/limits'
 import { Problem } from './base/problem'
-import type { Network } from './connectors/request'
-import { migrate } from './directory/schema'
-import { publishSigningKey } from './directory/signing-keys'
 import { Signer } from './receipts/sign'
 
 export interface Env {
@@ -30,27 +27,15 @@ export interface Platform {
   /** Set only during a rotation, and only ever used to decrypt. */
   readonly previousEncryptionKey: Buffer | undefined
   readonly alertUrl: string | undefined
-  readonly network: Network
+  /** What outbound calls may reach. */
+  readonly network: { readonly allowLoopback: boolean }
   /** For the local runtime, which has none and throws when asked for one. */
   readonly ignoresJurisdictions: boolean
   readonly maxUnsealedBytes: number
 }
 
-// A finished value and never a promise: a promise whose request is cancelled would hang the whole isolate.
-const prepared = new WeakMap<Env, Platform>()
-
-/** On an isolate's first use this also migrates D1, which `wrangler deploy` does not, and publishes the signing key. */
-export async function platformOf(env: Env): Promise<Platform> {
-  const known = prepared.get(env)
-  if (known) return known
-  const platform = configure(env)
-  await migrate(platform.db)
-  await publishSigningKey(platform)
-  prepared.set(env, platform)
-  return platform
-}
-
-function configure(env: Env): Platform {
+/** Throws if a secret is missing or malformed. */
+export function configure(env: Env): Platform {
   const { INTERLOCK_ROOT_TOKEN = '', INTERLOCK_SIGNING_KEY = '', INTERLOCK_ENCRYPTION_KEY = '' } = env
   const previous = env.INTERLOCK_PREVIOUS_ENCRYPTION_KEY
   const unusable = [

@@ -4,10 +4,11 @@ import { consoleApp } from './console/app'
 import { HOME } from './console/paths'
 import { api, refuse } from './http/app'
 import { runScheduled } from './jobs/hourly'
-import { type Env, platformOf } from './platform'
+import type { Env } from './platform'
+import { platformOf } from './service/platform'
 import type { AppEnv } from './service/request'
 
-export { StreamObject } from './stream/object'
+export { StreamObject } from './service/stream-object'
 
 const app = new Hono<AppEnv>()
   .route('/', api)

@@ -1,5 +1,5 @@
 import type { PublicKey, Receipt } from '../../src/api/receipts'
-import { fromLines } from '../../src/log/segments'
+import { fromLines } from '../../src/log/archive'
 import { TrustedKeys } from '../../src/receipts/keys'
 import { verifyLog, verifyRun } from '../../src/receipts/verify'
 

@@ -2,7 +2,7 @@ import { HOUR } from '../base/duration'
 import { randomHex, sha256 } from '../base/hash'
 import { Problem } from '../base/problem'
 import { decrypt, encrypt } from '../directory/encryption'
-import { platformOf } from '../platform'
+import { platformOf } from '../service/platform'
 import type { Visit } from './context'
 import { clearCookie, readCookie, writeCookie } from './cookies'
 

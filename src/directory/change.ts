@@ -13,7 +13,8 @@ import type { Platform } from '../platform'
 import { DIRECTORY_LOG, type ReceiptType, withHash } from '../receipts/format'
 import { decryptStored, encrypt } from './encryption'
 import { refuseIfSeenRewound, sealDirectory } from './log'
-import { isStanding, logsOf, readPrincipal, readTenant, type TenantRecord, type TenantState } from './records'
+import { isStanding, readPrincipal } from './records/principal'
+import { logsOf, readTenant, type TenantRecord, type TenantState } from './records/tenant'
 import { isConflict } from './schema'
 
 /** Who is changing a tenant. */

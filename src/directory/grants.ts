@@ -9,7 +9,9 @@ import { approves, checkGrantTerms } from '../engine/grants'
 import type { Paging } from '../engine/queries/paging'
 import { BUILT_IN_ROLES } from '../policy/format'
 import { commit, type SignedIn } from './change'
-import { readGrants, readPage, readPolicy, readPrincipal } from './records'
+import { readPage } from './paging'
+import { readPolicy } from './records/policy'
+import { readGrants, readPrincipal } from './records/principal'
 
 interface GrantRow {
   readonly id: string

@@ -9,7 +9,8 @@ import type { Paging } from '../engine/queries/paging'
 import { commit, type SignedIn } from './change'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
-import { mapPage, type PrincipalRow, readPage } from './records'
+import { mapPage, readPage } from './paging'
+import type { PrincipalRow } from './records/principal'
 import { commitOrHold, isPrivileged, refuseHumanCredential } from './second-admin'
 
 export interface IssuerRow {

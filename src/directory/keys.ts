@@ -7,7 +7,7 @@ import type { Paging } from '../engine/queries/paging'
 import { type Author, commit, type SignedIn } from './change'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, successorsOf } from './lineage'
-import { mapPage, readPage } from './records'
+import { mapPage, readPage } from './paging'
 import { commitOrHold, vetCredential } from './second-admin'
 
 export const KEY_PREFIX = 'ilk_'

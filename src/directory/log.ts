@@ -6,12 +6,13 @@ import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Tenant } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
-import { Archive } from '../log/segments'
+import { Archive } from '../log/archive'
 import type { Platform } from '../platform'
 import { passes } from '../receipts/filter'
 import { DIRECTORY_LOG } from '../receipts/format'
+import { mapPage, readPage } from './paging'
 import { copyPolicy } from './policy-copies'
-import { mapPage, readEpoch, readPage, type TenantRecord } from './records'
+import { readEpoch, type TenantRecord } from './records/tenant'
 
 export const directoryArchive = ({ bucket }: Platform, tenant: string): Archive =>
   new Archive(bucket, tenant, DIRECTORY_LOG)

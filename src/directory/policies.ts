@@ -11,7 +11,9 @@ import type { Paging } from '../engine/queries/paging'
 import { firstName } from '../policy/contract'
 import type { PolicyDocument } from '../policy/format'
 import { commit, currentTenant, type SignedIn } from './change'
-import { logsOf, mapPage, type Placement, readPage, readPolicy, type TenantRecord } from './records'
+import { mapPage, readPage } from './paging'
+import { readPolicy } from './records/policy'
+import { logsOf, type Placement, type TenantRecord } from './records/tenant'
 
 interface SummaryRow {
   readonly version: number

@@ -1,4 +1,4 @@
-import { create } from '../log/segments'
+import { create } from '../log/archive'
 
 /** A row of D1's `policies`. R2 keeps it too, because runs still name the policy after D1 has been restored. */
 export interface PolicyCopy {

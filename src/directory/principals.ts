@@ -10,7 +10,8 @@ import { BUILT_IN_ROLES } from '../policy/format'
 import { type Author, type Change, commit, type SignedIn } from './change'
 import { keyTerms, mintKey } from './keys'
 import { requireAnotherAdmin } from './last-admin'
-import { mapPage, PRINCIPAL_COLUMNS, type PrincipalRow, principalRow, readPage } from './records'
+import { mapPage, readPage } from './paging'
+import { PRINCIPAL_COLUMNS, type PrincipalRow, principalRow } from './records/principal'
 import { type AdminSession, commitOrHold, isPrivileged, refuseHumanCredential } from './second-admin'
 
 const view = ({ id, kind, roles, attributes, status, created_at }: PrincipalRow): PrincipalView => ({

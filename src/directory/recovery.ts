@@ -12,7 +12,7 @@ import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { directoryArchive } from './log'
 import { placementsWith } from './policies'
 import { readPolicyCopy } from './policy-copies'
-import type { TenantRecord } from './records'
+import type { TenantRecord } from './records/tenant'
 import { publicKeys } from './signing-keys'
 import { foundingAdmin } from './tenants'
 

@@ -4,7 +4,8 @@ import { canonical, randomHex } from '../base/hash'
 import { Problem } from '../base/problem'
 import type { Principal } from '../engine/directory'
 import { append, type Change, commit, type SignedIn } from './change'
-import { isStanding, readPrincipal, type TenantRecord } from './records'
+import { isStanding, readPrincipal } from './records/principal'
+import type { TenantRecord } from './records/tenant'
 
 // Under `second_human`, a change that lets someone act as a human is held until a second admin approves it.
 

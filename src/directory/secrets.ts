@@ -8,7 +8,7 @@ import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
 import { commit, type SignedIn } from './change'
 import { decryptStored, encrypt } from './encryption'
-import { mapPage, readPage } from './records'
+import { mapPage, readPage } from './paging'
 
 interface SecretRow {
   readonly name: string

@@ -4,7 +4,7 @@ import { Problem } from '../base/problem'
 import { type Author, commit, type SignedIn } from './change'
 import { mintKey } from './keys'
 import { insertPrincipal } from './principals'
-import type { TenantRecord } from './records'
+import type { TenantRecord } from './records/tenant'
 import { commitOrHold, isOnlyAdmin } from './second-admin'
 
 export const viewTenant = ({ id, epoch, stopped, policyHash, secondHuman, placements }: TenantRecord): TenantView => ({

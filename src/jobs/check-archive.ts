@@ -3,10 +3,17 @@ import type { Receipt } from '../api/receipts'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { countSealed, refuseIfRewound } from '../directory/log'
-import { isUnused, logsOf, TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from '../directory/records'
+import {
+  isUnused,
+  logsOf,
+  TENANT_COLUMNS,
+  type TenantRecord,
+  type TenantRow,
+  toTenant,
+} from '../directory/records/tenant'
 import { publicKeys } from '../directory/signing-keys'
 import { logName } from '../engine/ids'
-import { Archive } from '../log/segments'
+import { Archive } from '../log/archive'
 import { readVerified } from '../log/verified'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, EMPTY_HEAD, type Head, headOf } from '../receipts/format'

@@ -3,7 +3,7 @@ import { Problem } from '../base/problem'
 import type { Head } from '../receipts/format'
 import type { TrustedKeys } from '../receipts/keys'
 import { verifyLog } from '../receipts/verify'
-import { type Archive, fromLines } from './segments'
+import { type Archive, fromLines } from './archive'
 
 /** The segment that follows `head`, if R2 has one. Throws unless it continues this log, signed by one of `keys`. */
 export async function readVerified(archive: Archive, head: Head, keys: TrustedKeys): Promise<Receipt[] | undefined> {

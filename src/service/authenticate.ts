@@ -2,15 +2,8 @@ import { Cache } from '../base/cache'
 import { sha256 } from '../base/hash'
 import { Problem } from '../base/problem'
 import { KEY_PREFIX } from '../directory/keys'
-import {
-  PRINCIPAL_COLUMNS,
-  type PrincipalRow,
-  readPrincipal,
-  TENANT_COLUMNS,
-  type TenantRow,
-  toPrincipal,
-  toTenant,
-} from '../directory/records'
+import { PRINCIPAL_COLUMNS, type PrincipalRow, readPrincipal, toPrincipal } from '../directory/records/principal'
+import { TENANT_COLUMNS, type TenantRow, toTenant } from '../directory/records/tenant'
 import { completeRotation } from '../directory/rotation'
 import type { Platform } from '../platform'
 import { verifyToken } from './jwt'

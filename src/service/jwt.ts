@@ -2,7 +2,7 @@ import { createLocalJWKSet, decodeJwt, decodeProtectedHeader, jwtVerify } from '
 import { SECOND } from '../base/duration'
 import { messageOf, Problem } from '../base/problem'
 import { type IssuerRow, toIssuer } from '../directory/issuers'
-import { TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from '../directory/records'
+import { TENANT_COLUMNS, type TenantRecord, type TenantRow, toTenant } from '../directory/records/tenant'
 import type { Platform } from '../platform'
 import { KEYS_LIFETIME, keysAt } from './key-sets'
 

@@ -3,7 +3,8 @@ import { bodyLimit } from 'hono/body-limit'
 import { decodeText, type Json, type JsonPath, parseJson } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
-import { type Env, platformOf } from '../platform'
+import type { Env } from '../platform'
+import { platformOf } from './platform'
 import type { Visitor } from './session'
 
 export type AppEnv = { Bindings: Env }

@@ -1,5 +1,6 @@
 import { Problem } from '../base/problem'
-import { isUnused, logsOf, readPolicy } from '../directory/records'
+import { readPolicy } from '../directory/records/policy'
+import { isUnused, logsOf } from '../directory/records/tenant'
 import type { Command, CommandType, ReplyTo } from '../engine/commands'
 import { type Log, parseRunId, type RunAddress } from '../engine/ids'
 import type { Stream } from '../policy/compile'

@@ -1,12 +1,12 @@
 import { logError } from '../base/log'
 import { isOverload, Problem } from '../base/problem'
 import type { Author } from '../directory/change'
-import { type TenantRecord, usedLogsOf } from '../directory/records'
+import { type TenantRecord, usedLogsOf } from '../directory/records/tenant'
 import { type Call, type Command, type CommandType, isQuery, type ReplyTo } from '../engine/commands'
 import type { Reply } from '../engine/decide'
 import { type Log, logName } from '../engine/ids'
 import type { Platform } from '../platform'
-import type { Answer, Envelope, StreamApi } from '../stream/protocol'
+import { type Answer, type Envelope, type StreamApi, unwrap } from '../stream/protocol'
 import type { Session } from './session'
 
 /** A new stub each time, because one that has thrown stays broken. */
@@ -62,12 +62,6 @@ export const callOf = <Type extends CommandType>(
   { caller, idempotency, correlationId }: Session,
   command: Command<Type>,
 ): Call => ({ caller, command, idempotency, correlationId }) as Call
-
-export function unwrap<Value>(reply: Reply | undefined): Value {
-  if (!reply) throw new Error('the object left a call unanswered')
-  if ('problem' in reply) throw Problem.from(reply.problem)
-  return reply.value as Value
-}
 
 /** Sends one command as the session's principal. Throws its problem, if it has one. */
 export async function ask<Type extends CommandType>(

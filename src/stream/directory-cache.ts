@@ -2,16 +2,9 @@ import type { NewSecret } from '../api/directory'
 import { Cache, memoised } from '../base/cache'
 import { SECOND } from '../base/duration'
 import { refuseIfRewound } from '../directory/log'
-import {
-  cachedPolicy,
-  isUnused,
-  markUsed,
-  readEpoch,
-  readGrants,
-  readPolicy,
-  readPrincipal,
-  readTenant,
-} from '../directory/records'
+import { cachedPolicy, readPolicy } from '../directory/records/policy'
+import { readGrants, readPrincipal } from '../directory/records/principal'
+import { isUnused, markUsed, readEpoch, readTenant } from '../directory/records/tenant'
 import { readSecret } from '../directory/secrets'
 import type { Directory, Tenant } from '../engine/directory'
 import type { Log } from '../engine/ids'

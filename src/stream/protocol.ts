@@ -61,3 +61,10 @@ export function logDiverged(behind: Log): Problem {
   const log = logName(behind)
   return new Problem('log-diverged', `The log ${log} is behind its archive. An admin must recover it.`, { log })
 }
+
+/** The reply's value. Throws its problem, if it has one. */
+export function unwrap<Value>(reply: Reply | undefined): Value {
+  if (!reply) throw new Error('the object left a call unanswered')
+  if ('problem' in reply) throw Problem.from(reply.problem)
+  return reply.value as Value
+}

@@ -3,10 +3,10 @@ import type { Page } from '../api/common'
 import type { Receipt } from '../api/receipts'
 import { LIMITS } from '../base/limits'
 import type { Paging } from '../engine/queries/paging'
-import { type Archive, fromLines, type StoredPayload } from '../log/segments'
+import { type Archive, fromLines, type StoredPayload } from '../log/archive'
 import { overlaps, passes } from '../receipts/filter'
 import { runOf } from '../receipts/format'
-import type { Journal, JournalRow } from './journal'
+import type { Journal, JournalRow } from './sql-journal'
 
 /** Bounds one page's calls to R2, and how long it holds the object. */
 const MAX_SEGMENTS = 16

@@ -1,9 +1,9 @@
 import type { Receipt, UnsignedReceipt } from '../api/receipts'
 import { logError } from '../base/log'
-import { type Archive, deadlinesIn, fromLines, type StoredPayload } from '../log/segments'
+import { type Archive, deadlinesIn, fromLines, type StoredPayload } from '../log/archive'
 import { headOf, runOf } from '../receipts/format'
-import { type Journal, type JournalRow, sizeOf } from './journal'
 import type { Meta } from './schema'
+import { type Journal, type JournalRow, sizeOf } from './sql-journal'
 import type { SqlState } from './sql-state'
 import type { Statistics } from './statistics'
 

@@ -2,9 +2,9 @@ import { Cache } from '../base/cache'
 import { type Changes, type Clearing, clears, type Range, type Row, type State } from '../engine/state/store'
 import type { Entry } from '../engine/transaction'
 import type { Signer } from '../receipts/sign'
-import { hasRoomFor, type Journal, signAll } from './journal'
 import { Pages } from './pages'
 import { checkRowSize, type Meta } from './schema'
+import { hasRoomFor, type Journal, signAll } from './sql-journal'
 
 /** In characters of JSON, and shared by all the objects of an isolate, which share its 128 MB. Parsed, it can be ten times that. */
 const rows = new Cache<{ readonly value: unknown }>(3_000_000)

@@ -1,7 +1,7 @@
 // Appends transactions to the journal of a new object, and gives what an object that then woke would read.
 import { DurableObject } from 'cloudflare:workers'
-import { Journal, signAll } from '../../src/stream/journal'
 import { migrate } from '../../src/stream/schema'
+import { Journal, signAll } from '../../src/stream/sql-journal'
 
 const signer = { sign: (receipt) => receipt }
 

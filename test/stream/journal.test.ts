@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { fromLines } from '../../src/log/segments'
+import { fromLines } from '../../src/log/archive'
 import { useWorker } from '../support/worker'
 
 const play = useWorker(new URL('journal-worker.js', import.meta.url), { STREAMS: 'StreamObject' })

@@ -1,7 +1,7 @@
 import type { GrantView } from '../../api/directory'
 import { ROUTES } from '../../api/routes'
 import * as grants from '../../directory/grants'
-import { usedLogsOf } from '../../directory/records'
+import { usedLogsOf } from '../../directory/records/tenant'
 import { operation } from '../operation'
 import { paged } from '../paging'
 import type { Session } from '../session'

@@ -1,7 +1,7 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib'
 import type { Receipt } from '../api/receipts'
 import type { Entry } from '../engine/transaction'
-import { fromLines, payloadLine, toLine } from '../log/segments'
+import { fromLines, payloadLine, toLine } from '../log/archive'
 import { EMPTY_HEAD, type Head, headOf, runOf } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
 import { checkRowSize, type Meta } from './schema'
