@@ -1,14 +1,12 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { receiptFormat } from '../src/api/receipts'
 import { ROOT_ROUTES, ROUTES } from '../src/api/routes'
 import { PROBLEM_STATUS } from '../src/base/problem'
 import { EVENT_TYPES } from '../src/engine/trajectory'
 import { BUILT_IN_RULES, policyFormat } from '../src/policy/format'
 import { DIRECTORY_RECEIPT_TYPES, RUN_RECEIPT_TYPES } from '../src/receipts/format'
-
-vi.mock('cloudflare:workers', () => ({}))
 
 const read = (path: string) => readFileSync(path, 'utf8')
 const stream = policyFormat.shape.streams.valueType.shape

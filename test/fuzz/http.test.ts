@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { at, PAY, propose, race, treasury } from '../http/treasury'
+import { at, listAll, PAY, propose, race, treasury } from '../http/treasury'
 import { useGuard } from '../support/guard'
 import { mutated } from './mutate'
 
@@ -27,13 +27,15 @@ test('a damaged cursor is refused, or gives a page of the same list', async () =
   const lists = ['receipts', 'runs', 'principals', 'logs/treasury.0/receipts', 'logs/directory/receipts']
   const ofRun = ['steps', 'receipts', 'payloads'].map((list) => at(run, list))
   for (const path of [...lists.map((list) => `/v1/${list}`), ...ofRun]) {
+    const whole = await listAll(admin, path)
     const { cursor } = await admin.get(`${path}?limit=1`)
     const inner = Buffer.from(cursor, 'base64url').toString()
     const positions = ['-1', '1.5', '1e99', 'NaN', '1.1', '2.0', '99999.0'].map((end) => inner.replace(/\S*$/, end))
     const forged = [...samples([inner], 25), ...positions].map((text) => Buffer.from(text).toString('base64url'))
     for (const damaged of [...samples([cursor], 10), ...forged]) {
       const { status, body } = await admin.try('GET', `${path}?limit=1&cursor=${encodeURIComponent(damaged)}`)
-      expect(status === 200 ? typeof body.items : body.code, `${path} ${damaged}`).toMatch(/^(object|bad-cursor)$/)
+      if (status === 200) expect(whole, `${path} ${damaged}`).toEqual(expect.arrayContaining(body.items))
+      else expect([status, body.code], `${path} ${damaged}`).toEqual([400, 'bad-cursor'])
     }
   }
 })

@@ -4,8 +4,6 @@ import { expect, test, vi } from 'vitest'
 import { checkWebhook, Interlock } from '../../src/sdk'
 import { upstream } from '../support/upstream'
 
-vi.mock('cloudflare:workers', () => ({}))
-
 const RUNNING = { id: 's', run: 'r', action: 'pay', args: {}, status: 'running', verdict: 'allow', evidence: 'soft' }
 const problem = (status, code, headers = {}) => Response.json({ code, detail: 'No.' }, { status, headers })
 
