@@ -25,7 +25,7 @@ type Value<Spec extends Option> = Spec['type'] extends 'boolean'
 
 export type Values<Specs extends Options> = { readonly [Name in keyof Specs]: Value<Specs[Name]> }
 
-/** What a command found, in both forms. The frame prints one of them, escaped for a terminal. */
+/** What a command found, in both forms. `runCli` prints one of them, escaped for a terminal. */
 export interface Report {
   /** False gives exit code 1. */
   readonly ok: boolean

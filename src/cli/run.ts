@@ -1,22 +1,22 @@
-import { parseArgs } from 'node:util'
+import { CommanderError, Option as Flag, InvalidArgumentError, Command as Program } from 'commander'
 import { GuardError } from '../api/errors'
-import { didYouMean } from '../authoring/check/suggest'
 import { messageOf } from '../base/problem'
 import { PRODUCT } from '../base/product'
-import { type Command, type Group, type Options, Refusal, type Values } from './command'
-import { COMMON_OPTIONS, commandHelp, overview, usage } from './help'
+import { type Command, type Group, type Option, Refusal } from './command'
 import { printLines } from './terminal'
 
 export type CommandTable = Readonly<Record<string, () => Promise<{ default: Command | Group }>>>
 
-const HELP = ['help', '--help', '-h']
+const EXIT_CODES =
+  '\nExit codes: 0 ok, 1 a check failed or the guard refused, 2 bad usage, unreadable input or no answer.'
 
 /** Runs one command line and gives its exit code. */
 export async function runCli(commands: CommandTable, args: string[]): Promise<number> {
   try {
-    if (args[0] === '--version') return print([PRODUCT.version])
-    return await dispatch(commands, args[0] === 'help' ? [...args.slice(1), '--help'] : args, [])
+    return await dispatch(commands, args[0] === 'help' ? [...args.slice(1), '--help'] : args)
   } catch (error) {
+    // Commander throws after it has printed the help or the version.
+    if (error instanceof CommanderError) return 0
     const problem = error instanceof GuardError ? error.problem : undefined
     const message = problem
       ? `The guard refused (${problem.status} ${problem.code}): ${problem.detail}`
@@ -26,73 +26,73 @@ export async function runCli(commands: CommandTable, args: string[]): Promise<nu
       causes.map((cause) => `interlock: ${cause}`),
       process.stderr,
     )
-    if (args.includes('--json')) print([JSON.stringify({ error: message, problem })])
+    if (args.includes('--json')) printLines([JSON.stringify({ error: message, problem })])
     // A guard that is failing has not said no.
     return error instanceof Refusal || (problem && problem.status < 500) ? 1 : 2
   }
 }
 
-/** `words` are those that have led to this table. */
-async function dispatch(commands: CommandTable, [name, ...rest]: string[], words: string[]): Promise<number> {
-  if (name === undefined || HELP.includes(name)) {
-    const loaded = Object.entries(commands).map(async ([each, load]) => [each, (await load()).default] as const)
-    return print(overview(await Promise.all(loaded), ['interlock', ...words].join(' ')))
-  }
-  const path = [...words, name]
-  const load = Object.hasOwn(commands, name) ? commands[name] : undefined
-  if (!load) {
-    const known = Object.keys(commands)
-    throw new Error(
-      `There is no command "${path.join(' ')}".${didYouMean(name, known) || ` Use one of: ${known.join(', ')}.`}`,
-    )
-  }
-  const found = (await load()).default
-  if ('run' in found) return runCommand(path.join(' '), found, rest)
-  const members = Object.entries(found.commands).map(([each, command]) => [each, async () => ({ default: command })])
-  return dispatch(Object.fromEntries(members), rest, path)
-}
+async function dispatch(commands: CommandTable, args: string[]): Promise<number> {
+  let exitCode = 0
 
-async function runCommand(name: string, command: Command, args: string[]): Promise<number> {
-  const misuse = (cause: string): Error => new Error(`${cause} ${usage(name, command)}`)
-  const { values, positionals } = parse(command, args, misuse)
-  if (values.help) return print(commandHelp(name, command))
-
-  const expected = command.args ?? []
-  const missing =
-    expected.filter((arg) => !arg.startsWith('['))[positionals.length] ??
-    Object.keys(command.options)
-      .filter((option) => command.options[option]?.required && values[option] === undefined)
-      .map((option) => `--${option}`)[0]
-  if (missing) throw misuse(`${missing.replace('...', '')} is missing.`)
-  const extra = expected.some((arg) => arg.includes('...')) ? undefined : positionals[expected.length]
-  if (extra !== undefined) throw misuse(`Unexpected argument "${extra}".`)
-  for (const [option, { choices }] of Object.entries(command.options)) {
-    const value = values[option]
-    if (typeof value === 'string' && choices?.includes(value) === false) {
-      throw misuse(`--${option} takes one of ${choices.join(', ')}, not "${value}".`)
+  function register(parent: Program, name: string, command: Command | Group, prefix = parent.name()): void {
+    const program = parent.command(name).description(command.summary)
+    if ('commands' in command) {
+      for (const [each, member] of Object.entries(command.commands))
+        register(program, each, member, `${prefix} ${name}`)
+      return
     }
+    for (const arg of command.args ?? []) program.argument(arg.startsWith('[') ? arg : `<${arg}>`)
+    const flags = Object.entries(command.options).map(([long, option]) => [long, flagOf(long, option, args)] as const)
+    for (const [, flag] of flags) program.addOption(flag)
+    const required = flags.flatMap(([, flag]) => (flag.mandatory ? flag.flags : []))
+    program
+      .option('--json', 'Print the result as JSON')
+      .usage([...(command.args ?? []), ...required, '[options]'].join(' '))
+      .exitOverride((error) => refuse(error, ` Usage: ${prefix} ${name} ${program.usage()}`))
+      .action(async () => {
+        const values = flags.map(([long, flag]) => [long, program.getOptionValue(flag.attributeName())])
+        const report = await command.run(Object.fromEntries(values), program.args)
+        if (!report) return
+        printLines(program.getOptionValue('json') ? [JSON.stringify(report.json)] : report.lines)
+        exitCode = report.ok ? 0 : 1
+      })
   }
 
-  const report = await command.run(values as Values<Options>, positionals)
-  if (!report) return 0
-  print(values.json ? [JSON.stringify(report.json)] : report.lines)
-  return report.ok ? 0 : 1
+  const root = new Program('interlock')
+    .version(PRODUCT.version, '--version')
+    .enablePositionalOptions()
+    .addHelpText('after', EXIT_CODES)
+    .configureOutput({ writeErr: (help) => process.stdout.write(help), outputError: () => {} })
+    .exitOverride((error) => refuse(error))
+
+  // Only the command that runs is loaded. The overview and a suggestion for a misspelt name need them all.
+  const [first = ''] = args
+  const isKnown = Object.hasOwn(commands, first)
+  for (const [name, load] of Object.entries(commands))
+    if (isKnown ? name === first : first !== '--version') register(root, name, (await load()).default)
+  await root.parseAsync(isKnown ? args : args.slice(0, 1), { from: 'user' })
+  return exitCode
 }
 
-function parse(
-  command: Command,
-  args: string[],
-  misuse: (cause: string) => Error,
-): { values: Record<string, unknown>; positionals: string[] } {
-  try {
-    return parseArgs({ args, options: { ...command.options, ...COMMON_OPTIONS }, allowPositionals: true })
-  } catch (error) {
-    // Node follows the cause with advice on arguments that start with a dash, which is rarely the mistake.
-    throw misuse(`${messageOf(error).split(/\.\s/)[0]}.`)
-  }
+function refuse(error: CommanderError, usage = ''): never {
+  if (error.exitCode === 0 || error.code === 'commander.help') throw error
+  const cause = error.message.replace(/^error: /, '').replace(/\n/g, ' ')
+  throw new Error(cause.replace(/(?<![.)])$/, '.') + usage)
 }
 
-function print(lines: readonly string[]): 0 {
-  printLines(lines)
-  return 0
+function flagOf(long: string, option: Option, args: readonly string[]): Flag {
+  const { type, short, value = 'VALUE', choices, multiple } = option
+  const flag = new Flag(`${short ? `-${short}, ` : ''}--${long}${type === 'string' ? ` <${value}>` : ''}`, option.help)
+  // `--no-key` is a switch of its own, and not the opposite of `--key`.
+  flag.negate = false
+  flag.default(option.default).makeOptionMandatory(option.required === true)
+  if (type === 'boolean') return flag
+  if (choices) return flag.choices(choices)
+  return flag.argParser((text, earlier: string | string[] = []) => {
+    // Commander would take the `--halt` of `--comment --halt` for the comment.
+    if (/^-./.test(text) && args.includes(text))
+      throw new InvalidArgumentError(`Write a value that starts with a dash as --${long}=${text}.`)
+    return multiple ? [...earlier, text] : text
+  })
 }

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { afterEach, describe, expect, test, vi } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { defineCommand } from '../../src/cli/command'
 import { COMMANDS } from '../../src/cli/commands'
 import { CONNECTION_OPTIONS, guardFrom } from '../../src/cli/connection'
@@ -32,8 +32,6 @@ function fileOf(content) {
   return path
 }
 
-afterEach(() => vi.unstubAllEnvs())
-
 test("--version is the package's", async () => {
   expect((await cli('--version')).stdout.trim()).toBe(JSON.parse(readFileSync('package.json', 'utf8')).version)
 })
@@ -46,6 +44,17 @@ test.each(Object.keys(COMMANDS))('%s is listed, and has help', async (name) => {
   })
 })
 
+test('a group named alone lists its commands', async () => {
+  expect(await interlock(['keys'])).toEqual({ code: 0, stdout: expect.stringContaining('  rotate '), stderr: '' })
+  expect(await interlock(['keys', 'rotat'])).toMatchObject({ code: 2, stderr: expect.stringContaining('rotate?') })
+})
+
+test('only the command that runs is loaded', async () => {
+  const commands = { show: async () => ({ default: show }), dev: () => Promise.reject(new Error('loaded')) }
+  expect((await interlock(['show', fileOf('-x'), '--expect=-x'], commands)).code).toBe(0)
+  expect((await interlock(['--version'], commands)).code).toBe(0)
+})
+
 test('the exit code says whether the check passed', async () => {
   expect(await cli('show', fileOf('\uFEFFhi'), '--expect', 'hi')).toEqual({ code: 0, stdout: 'hi\n', stderr: '' })
   expect(await cli('show', fileOf('no'), '--expect', 'hi', '--json')).toMatchObject({
@@ -55,11 +64,13 @@ test('the exit code says whether the check passed', async () => {
 })
 
 test.each([
-  [['constructor'], 'no command "constructor"'],
-  [['show', '--expect=x'], 'FILE is missing'],
-  [['show', 'a'], '--expect is missing'],
-  [['show', 'a', 'b', '--expect=x'], 'Unexpected argument "b"'],
-  [['show', 'a', '--expct=x'], "Unknown option '--expct'"],
+  [['constructor'], "unknown command 'constructor'"],
+  [['help', 'shw'], 'Did you mean show?'],
+  [['show', '--expect=x'], "missing required argument 'FILE'"],
+  [['show', 'a'], "required option '--expect"],
+  [['show', 'a', '--expect', '--json=x'], 'as --expect=--json=x'],
+  [['show', 'a', 'b', '--expect=x'], 'too many arguments'],
+  [['show', 'a', '--expect=x', '--expct=x'], "unknown option '--expct"],
   [['show', 'no-such-file', '--expect=x'], 'Cannot read no-such-file'],
   [['ping', '--url', 'guard.example.com', '--key', 'k'], 'not an http'],
 ])('%j exits with 2', async (args, cause) => {

@@ -11,7 +11,7 @@ export const inbox = remoteCommand({
       type: 'string',
       value: 'KIND',
       choices: taskKind.options,
-      help: `Only one of ${taskKind.options.join(', ')}`,
+      help: 'Only these',
     },
   },
   async run(guard, _, { stream, kind }) {

@@ -7,8 +7,8 @@ import { soundPolicy } from '../policy-file'
 import { activeDocument, isHash, storedDocument } from '../stored-policy'
 
 export default defineCommand({
-  summary: 'Show what changes between two policies, as files or hashes, or from the active one to another',
-  args: ['[BEFORE]', 'AFTER'],
+  summary: 'Show what changes from POLICY to LATER, or from the active policy to POLICY. Each is a file or a hash',
+  args: ['POLICY', '[LATER]'],
   options: { strict: { type: 'boolean', help: 'Fail if anything is loosened or lost' }, ...CONNECTION_OPTIONS },
 
   async run(options, [first = '', second]) {
