@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { afterAll, beforeAll, expect } from 'vitest'
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest'
 import { verifyArchive } from '../../scripts/chaos/archive'
 import { randomHex } from '../../src/base/hash'
 import { eventually, type GuardOptions, startRecorder, useGuard } from '../support/guard'
@@ -67,6 +67,11 @@ export function useFaultyGuard(options: GuardOptions = {}) {
       /** A client whose requests meet this tenant's faults. */
       client: (key) => guard.client(key, headers),
       set: (settings) => control('set', settings),
+      /** Puts the Worker's clock forward until the test ends, without firing an alarm. */
+      async skip(ahead) {
+        onTestFinished(() => control('clock', { ahead: 0 }))
+        await control('clock', { ahead })
+      },
       read: () => control('read'),
       snapshot: () => control('snapshot', { name }),
       rewind: (snapshot) => control('rewind', { name, snapshot }),

@@ -1,4 +1,3 @@
-import { setTimeout } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/guard'
 import { upstream } from '../support/upstream'
@@ -226,16 +225,16 @@ test('an object that has heard of a change, and cannot read it from D1, decides 
 })
 
 test('a rollback is sent though its own call finds that the run has expired', async () => {
-  const t = await tenant({ ttl: '1s' })
+  const t = await tenant({ ttl: '1m' })
   await t.activate(({ pay: { contracts } }) => {
     const { executor } = contracts.pay
     contracts.book = { effect: 'reversible', executor, rollback: { action: 'pay', args: 'args' } }
   })
   const run = await t.open()
   const { id } = await t.pay(run, 'room', 1, 'book')
-  // Past the ttl, and before the alarm that seals.
-  await setTimeout(1100)
+  await t.skip(61_000)
   await t.boss.post(`${run}/steps/${id}/rollback`)
+  expect((await t.boss.get(run)).status).toBe('expired')
   await eventually(() => t.received('upstream').length === 2)
 })
 

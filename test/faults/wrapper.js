@@ -81,6 +81,11 @@ globalThis.fetch = (url, init) => {
   return intercept(faultsOf(tenant), `fetch.${name}`, () => realFetch(url, init))
 }
 
+// The Worker's clock can be put forward, for all tenants. Alarms keep to the real one.
+const realNow = Date.now
+let clockAhead = 0
+Date.now = () => realNow() + clockAhead
+
 const writeBlob = (_, value) => (value instanceof ArrayBuffer ? { blob: [...new Uint8Array(value)] } : value)
 const readBlob = (_, value) => (value?.blob ? Uint8Array.from(value.blob) : value)
 
@@ -93,7 +98,7 @@ export class StreamObject extends RealObject {
     super(ctx, faultyEnv(tenant, env))
     const { storage } = ctx
     const setAlarm = storage.setAlarm.bind(storage)
-    storage.setAlarm = (at) => setAlarm(faultsOf(tenant).hurried ? Math.min(at, Date.now() + 50) : at)
+    storage.setAlarm = (at) => setAlarm((faultsOf(tenant).hurried ? Math.min(at, Date.now() + 50) : at) - clockAhead)
     this.faults = faultsOf(tenant)
   }
 
@@ -136,6 +141,9 @@ async function settle(faults) {
 const controls = {
   set(faults, settings) {
     Object.assign(faults, { calls: [], fired: [] }, settings)
+  },
+  clock(_, { ahead }) {
+    clockAhead = ahead
   },
   async read(faults) {
     await settle(faults)
