@@ -1,63 +1,28 @@
-interface Entry<Value, Key> {
-  readonly key: Key
-  value: Value
-  weight: number
-  older: Entry<Value, Key>
-  newer: Entry<Value, Key>
-}
+import { LRUCache } from 'lru-cache'
 
-/**
- * A map that drops its least recently used entries once their weights pass `capacity`. Their order is a ring of its
- * own, because deleting and adding one key of a large `Map` gets slower each time, until the map is rebuilt.
- */
-export class Cache<Value, Key = string> {
-  readonly #entries = new Map<Key, Entry<Value, Key>>()
-  /** Stands between the newest entry and the oldest. */
-  readonly #end = {} as Entry<Value, Key>
-  #weight = 0
+/** A map that drops its least recently used entries once their weights pass `capacity`. */
+export class Cache<Value extends NonNullable<unknown>> {
+  readonly #entries: LRUCache<string, Value>
 
   constructor(readonly capacity: number) {
-    this.#end.older = this.#end
-    this.#end.newer = this.#end
+    this.#entries = new LRUCache({ maxSize: capacity })
   }
 
-  get(key: Key): Value | undefined {
-    const entry = this.#entries.get(key)
-    return entry && this.#makeNewest(unlink(entry)).value
+  get(key: string): Value | undefined {
+    return this.#entries.get(key)
   }
 
   /** The newest entry is kept whatever its weight, so that what was just loaded can be used. */
-  set(key: Key, value: Value, weight = 1): Value {
-    const known = this.#entries.get(key)
-    const entry = known ? unlink(known) : { key, value, weight: 0, older: this.#end, newer: this.#end }
-    this.#weight += weight - entry.weight
-    entry.value = value
-    entry.weight = weight
-    this.#entries.set(key, this.#makeNewest(entry))
-    while (this.#weight > this.capacity && this.#entries.size > 1) this.delete(this.#end.newer.key)
+  set(key: string, value: Value, weight = 1): Value {
+    // The library keeps the old weight of a value that it already holds.
+    this.#entries.delete(key)
+    this.#entries.set(key, value, { size: Math.min(Math.ceil(weight) || 1, this.capacity) })
     return value
   }
 
-  delete(key: Key): void {
-    const entry = this.#entries.get(key)
-    if (!entry) return
-    this.#weight -= unlink(entry).weight
+  delete(key: string): void {
     this.#entries.delete(key)
   }
-
-  #makeNewest(entry: Entry<Value, Key>): Entry<Value, Key> {
-    entry.older = this.#end.older
-    entry.newer = this.#end
-    entry.older.newer = entry
-    this.#end.older = entry
-    return entry
-  }
-}
-
-function unlink<Value, Key>(entry: Entry<Value, Key>): Entry<Value, Key> {
-  entry.older.newer = entry.newer
-  entry.newer.older = entry.older
-  return entry
 }
 
 /** Unbounded, so only for what lasts one call. A read that throws is not remembered. */

@@ -1,5 +1,3 @@
-import { Cache } from './cache'
-
 export const SECOND = 1000
 export const MINUTE = 60 * SECOND
 export const HOUR = 60 * MINUTE
@@ -18,7 +16,4 @@ export function parseDuration(text: string): number {
   return Number(count) * size
 }
 
-/** The decisions of a batch all name the same few instants, and writing one out takes as long as a rule. */
-const instants = new Cache<string, number>(8)
-
-export const isoTime = (time: number): string => instants.get(time) ?? instants.set(time, new Date(time).toISOString())
+export const isoTime = (time: number): string => new Date(time).toISOString()

@@ -4,7 +4,6 @@ import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { compilePattern, matches } from './pattern'
 import { type JsonSchema, SUBSCHEMAS } from './schema-format'
-import { compileShortcut, WIDE } from './schema-shortcut'
 import { Meter } from './work'
 
 /** Says what is wrong with a value, or nothing if it fits. `name` is what the message calls the value. */
@@ -12,10 +11,15 @@ export type SchemaCheck = (value: Json, name: string, shared?: Meter) => string 
 
 const MAX_REPORTED = 5
 
-// The library's errors can fill an isolate's memory. So it stops at the first, and wherever it does not, each that it
-// could make is paid for: beneath these keywords, and when a value that has failed is checked again for the message.
-const PILING = ['contains', 'propertyNames', 'unevaluatedItems', 'unevaluatedProperties']
+/**
+ * The library normally stops at the first error, but beneath these keywords it collects them all, as it does when a
+ * failed value is checked again for the message. Errors can fill an isolate's memory, so there each one costs work.
+ */
+const COLLECTS_ERRORS = ['contains', 'propertyNames', 'unevaluatedItems', 'unevaluatedProperties']
 const ERROR_COST = 8
+
+/** Listing the keys of an object that has this many costs work. */
+const WIDE = 256
 
 /**
  * The library validates; this keeps it bounded. It would run `pattern` on the built-in `RegExp`, so each pattern
@@ -23,28 +27,29 @@ const ERROR_COST = 8
  */
 export function compileSchema(schema: JsonSchema): SchemaCheck {
   let meter: Meter
-  /** Whether a `$ref` leads from beneath such a keyword to anywhere. */
-  let pilesAnywhere = false
+  /** A `$ref` beneath one of `COLLECTS_ERRORS` can lead to any node, so then all of them pay for errors. */
+  let collectsEverywhere = false
   let explaining = false
   const formats: Record<string, (text: string) => boolean> = {}
   const nodes: Schema[] = []
 
-  function guarded(node: JsonSchema, piles = false): Schema | boolean {
+  /** A copy of the schema that spends work each time the library applies a node of it. */
+  function metered(node: JsonSchema, collects = false): Schema | boolean {
     if (node === false) return node
-    // The same meaning, but counted.
-    if (node === true) return guarded({}, piles)
+    // `{}` means the same as `true`, and can be metered.
+    if (node === true) return metered({}, collects)
     const { pattern, format: named, default: _default, examples: _examples, ...rest } = node
     const copy = rest as Schema
     for (const keyword of SUBSCHEMAS.one)
       if (keyword in copy)
-        copy[keyword as string] = guarded(node[keyword] as JsonSchema, piles || PILING.includes(keyword))
+        copy[keyword as string] = metered(node[keyword] as JsonSchema, collects || COLLECTS_ERRORS.includes(keyword))
     for (const keyword of SUBSCHEMAS.list)
       if (keyword in copy)
-        copy[keyword as string] = (node[keyword] as JsonSchema[]).map((member) => guarded(member, piles))
+        copy[keyword as string] = (node[keyword] as JsonSchema[]).map((member) => metered(member, collects))
     for (const keyword of SUBSCHEMAS.map) {
       const members = Object.entries((node[keyword] ?? {}) as Record<string, JsonSchema>)
       if (members.length > 0)
-        copy[keyword as string] = Object.fromEntries(members.map(([key, member]) => [key, guarded(member, piles)]))
+        copy[keyword as string] = Object.fromEntries(members.map(([key, member]) => [key, metered(member, collects)]))
     }
     const addFormat = (name: string, test: (text: string) => boolean): void => {
       formats[name] = test
@@ -71,36 +76,24 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
     const listed = [copy.enum, copy.const, copy.required, copy.dependentRequired, Object.keys(copy.properties ?? {})]
     const cost = 4 + JSON.stringify(listed).length / 64
     const mostErrors = 1 + [copy.required ?? [], ...Object.values(copy.dependentRequired ?? {})].flat().length
-    pilesAnywhere ||= piles && copy.$ref !== undefined
-    const spend = (): void => meter.spend(piles || pilesAnywhere || explaining ? cost + mostErrors * ERROR_COST : cost)
+    collectsEverywhere ||= collects && copy.$ref !== undefined
+    const spend = (): void =>
+      meter.spend(collects || collectsEverywhere || explaining ? cost + mostErrors * ERROR_COST : cost)
     return Object.defineProperty(copy, '$recursiveAnchor', { get: spend })
   }
 
-  const root = guarded(schema)
+  const root = metered(schema)
   const lookup = dereference(root)
   const dangling = nodes.find((node) => node.$ref !== undefined && lookup[node.__absolute_ref__ ?? ''] === undefined)
   if (dangling) throw new Error(`$ref ${dangling.$ref} points at nothing`)
   const uniqueChecks = nodes.filter((node) => node.uniqueItems).length
 
-  // Reading the keyword pays for the node, as it does in the library.
-  const shortcut = compileShortcut(root, (node) => void node.$recursiveAnchor)
-
-  /** On a meter of its own, so that the library can start again with a full one. */
-  function passesShortcut(value: Json): boolean {
-    meter = new Meter()
-    try {
-      return shortcut(value)
-    } catch {
-      return false
-    }
-  }
-
-  /** Unless there are too many to pay for. */
+  /** For the message. Gives nothing if finding them all passes the work limit. */
   function everyError(value: Json): OutputUnit[] | undefined {
     meter = new Meter()
     explaining = true
     try {
-      return validate(watched(value, meter), root, '2020-12', lookup, false).errors
+      return validate(withMeteredKeys(value, meter), root, '2020-12', lookup, false).errors
     } catch {
       return undefined
     } finally {
@@ -111,11 +104,10 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
   return (value, name, shared) => {
     Object.assign(format, formats)
     try {
-      // `uniqueItems` is charged for the whole value, even where the value never reaches it.
-      if (!shared && uniqueChecks === 0 && passesShortcut(value)) return undefined
       meter = shared ?? new Meter()
+      // `uniqueItems` is charged for the whole value, even where the value never reaches it.
       if (uniqueChecks > 0) meter.spend((uniqueChecks * measure(value).comparisons) / 64)
-      const { valid, errors } = validate(watched(value, meter), root, '2020-12', lookup, true)
+      const { valid, errors } = validate(withMeteredKeys(value, meter), root, '2020-12', lookup, true)
       return valid ? undefined : describe(everyError(value) ?? errors, name)
     } catch (error) {
       return `${name} could not be checked: ${messageOf(error)}`
@@ -126,10 +118,10 @@ export function compileSchema(schema: JsonSchema): SchemaCheck {
 }
 
 /** The library lists an object's keys for each schema that it applies, so a wide object charges for each listing. */
-function watched(value: Json, meter: Meter): Json {
+function withMeteredKeys(value: Json, meter: Meter): Json {
   if (typeof value !== 'object' || value === null) return value
   const members = Object.values(value)
-  const inner = members.map((member) => watched(member, meter))
+  const inner = members.map((member) => withMeteredKeys(member, meter))
   const same = inner.every((member, index) => member === members[index])
   if (!isObject(value)) return same ? value : inner
   const object = same ? value : Object.fromEntries(Object.keys(value).map((key, index) => [key, inner[index] as Json]))

@@ -1,6 +1,6 @@
 import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign } from 'node:crypto'
 import type { PublicKey } from '../api/receipts'
-import { canonical, lentBytes } from '../base/hash'
+import { canonical } from '../base/hash'
 
 /** What precedes an Ed25519 seed in PKCS #8. */
 const PKCS8_PREFIX = Buffer.from('302e020100300506032b657004220420', 'hex')
@@ -25,6 +25,6 @@ export class Signer {
   }
 
   sign<Hashed extends { hash: string }>(hashed: Hashed): Hashed & { sig: string } {
-    return { ...hashed, sig: sign(null, lentBytes(hashed.hash), this.#key).toString('base64url') }
+    return { ...hashed, sig: sign(null, Buffer.from(hashed.hash), this.#key).toString('base64url') }
   }
 }

@@ -19,6 +19,13 @@ test('counts a replaced entry once, and keeps an oversized one alone', () => {
   expect(held(cache, 'abc')).toBe('c')
 })
 
+test('weighs a value again when it has grown in place', () => {
+  const [cache, grown] = [new Cache(10), {}]
+  cache.set('a', 'a', 5)
+  for (const weight of [0, 2.5, 6]) cache.set('b', grown, weight)
+  expect(held(cache, 'ab')).toBe('b')
+})
+
 test('a memoised read happens once for each key, also where it gives nothing, and again where it threw', () => {
   const reads = []
   const read = memoised((key) => {

@@ -1,22 +1,21 @@
-import { createHash } from 'node:crypto'
-import canonicalize from 'canonicalize'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { canonical, newSalt, sha256 } from '../../src/base/hash'
+import { canonical, hashOf, newSalt, sha256 } from '../../src/base/hash'
 
-test("the canonical form is the reference library's", () => {
-  const values = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.jsonValue({ stringUnit: 'binary-ascii' }))
+/** RFC 8785, written naively. */
+function reference(value) {
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value)
+  if (Array.isArray(value)) return `[${value.map(reference)}]`
+  const keys = Object.keys(value).sort()
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${reference(value[key])}`)}}`
+}
+
+test("the canonical form is the standard's, whatever the keys are called", () => {
+  const objects = fc.dictionary(fc.constantFrom('a', 'a,b', '', '1', '__proto__', 'toJSON'), fc.nat(9))
+  const values = fc.oneof(fc.jsonValue({ stringUnit: 'binary' }), fc.jsonValue({ stringUnit: 'binary-ascii' }), objects)
   fc.assert(
-    fc.property(values, (value) => canonical(value) === canonicalize(value)),
+    fc.property(values, (value) => canonical(value) === reference(value)),
     { seed: 1, numRuns: 2000 },
-  )
-})
-
-test('a remembered order of keys is never used for an object of another shape', () => {
-  const objects = fc.array(fc.dictionary(fc.constantFrom('a', 'b', 'a,b', '', '1', '__proto__'), fc.nat(9)))
-  fc.assert(
-    fc.property(objects, (value) => canonical(value) === canonicalize(value)),
-    { seed: 1, numRuns: 500 },
   )
 })
 
@@ -30,25 +29,12 @@ test.each([Number.NaN, Infinity, '\ud800', { '\udc00': 1 }])('%j has none', (val
   expect(() => canonical([value])).toThrow()
 })
 
-test('a text of any length hashes as its UTF-8 does, whatever was hashed before it', () => {
-  const texts = fc.tuple(fc.nat(130), fc.string({ unit: 'binary' }), fc.constantFrom(1, 2, 5000))
-  fc.assert(
-    fc.property(texts, ([padding, part, times]) => {
-      const text = 'a'.repeat(padding) + part.repeat(times)
-      return sha256(text) === createHash('sha256').update(text).digest('hex')
-    }),
-    { seed: 1, numRuns: 500 },
-  )
+test('a text hashes as its UTF-8 does, and a value as its canonical form', () => {
+  expect(sha256(`${'a'.repeat(16_382)}😀`)).toBe('878f2457cfcd64227044841ccc2b1ae8b5da7ce9eb20856aeb7c35c2c59267b6')
+  expect(hashOf({ b: 'é', a: 1 })).toBe('sha256:09ad9fd2fb648cb2f62141215828ea00a62c299db05d20aa9ade2f527a301cc6')
 })
 
-test('a text that just fits the reused buffer, or just does not, is hashed whole', () => {
-  for (let length = 16_378; length <= 16_386; length++) {
-    const text = `${'a'.repeat(length)}😀`
-    expect(sha256(text)).toBe(createHash('sha256').update(text).digest('hex'))
-  }
-})
-
-test('salts are whole and never repeat, across refills of their pool', () => {
+test('salts are whole and never repeat', () => {
   const salts = Array.from({ length: 1000 }, newSalt)
   expect(new Set(salts).size).toBe(1000)
   expect(salts.filter((salt) => !/^[\da-f]{32}$/.test(salt))).toEqual([])

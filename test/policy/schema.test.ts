@@ -64,3 +64,16 @@ test('a long list that fits is not charged for errors because of a keyword elsew
   expect(check(schema, { rows })).toBeUndefined()
   expect(check(schema, { rows: [...rows, {}] })).toContain('args.rows.10000')
 })
+
+test.each([
+  [225_000, 0, true],
+  [235_000, 0, false],
+  [1600, wide(300), true],
+  [1700, wide(300), false],
+])('the work limit stays where it was, so old verdicts replay: %d items', (length, item, fits) => {
+  expect(check({ items: { type: ['number', 'object'] } }, Array(length).fill(item)) === undefined).toBe(fits)
+})
+
+test('a `uniqueItems` that the value never reaches is charged all the same, so old denials replay', () => {
+  expect(check({ properties: { tags: { uniqueItems: true } } }, { ids: Array(8000).fill(1) })).toContain('work limit')
+})
