@@ -2,7 +2,7 @@ import type { ArgumentsOf, Call, ItemOf, ListRoute, Parts } from '../api/call'
 import { GuardError, hasCode } from '../api/errors'
 import type { InboxItem, Opening, RunView, TaskKind } from '../api/runs'
 import type { Approval, StepView } from '../api/steps'
-import { Cache } from '../base/cache'
+import { BoundedMap } from '../base/bounded-map'
 import type { Json } from '../base/json'
 import { type LoopOptions, workThrough } from './loop'
 import { brief, claim, type Perform, paramsOf, performAndReport } from './perform'
@@ -95,7 +95,7 @@ export class Interlock {
   /** The verifier's loop. If `check` throws it is asked again, until the guard takes the silence as a refusal. */
   verify(check: Check, options: VerifyOptions = {}): Promise<void> {
     // A paused run takes no agreement and goes on listing the step, whose check may be slow or paid for.
-    const agreed = new Cache<true>(10_000)
+    const agreed = new BoundedMap<true>(10_000)
     const handle = async (step: StepView): Promise<void> => {
       const contract = options.contract ?? step.contract ?? ''
       // Saying so once has paused the run.

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { BoundedMap } from '../../src/base/bounded-map'
 import { Cache, memoised } from '../../src/base/cache'
 
 const held = (cache, keys) => [...keys].filter((key) => cache.get(key) !== undefined).join('')
@@ -24,6 +25,12 @@ test('weighs a value again when it has grown in place', () => {
   cache.set('a', 'a', 5)
   for (const weight of [0, 2.5, 6]) cache.set('b', grown, weight)
   expect(held(cache, 'ab')).toBe('b')
+})
+
+test('a bounded map forgets its oldest key', () => {
+  const map = new BoundedMap(2)
+  for (const key of 'abcc') map.set(key, key)
+  expect(held(map, 'abc')).toBe('bc')
 })
 
 test('a memoised read happens once for each key, also where it gives nothing, and again where it threw', () => {
