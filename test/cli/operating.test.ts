@@ -23,7 +23,7 @@ streams:
     memory: {}
     contracts:
       read: { effect: read, executor: { role: shop } }
-      slow: { effect: read, timeout: 1s }
+      slow: { effect: reversible, rollback: { plan: Undo it. }, timeout: 1s }
       pay:
         effect: irreversible
         ask: true
@@ -215,7 +215,7 @@ test('an edit is checked in full, and a rejection can halt the run', async () =>
   const { run, manager, propose } = await desk()
   const edit = async (args: string) =>
     manager('approve', run, (await propose('pay', { amount: 70 })).id, '--edit', args, '--yes')
-  expect(await edit('{"amount": 700}')).toMatchObject({ code: 1, stdout: expect.stringContaining('is denied. capped') })
+  expect(await edit('{"amount": 700}')).toMatchObject({ code: 1, stderr: expect.stringMatching(/edit-denied.*capped/) })
   expect(await edit(`@${fileOf('{"amount": 7}')}`)).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('is allowed'),
