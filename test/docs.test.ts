@@ -16,14 +16,15 @@ test.each([
   ['api', [...routes, ...Object.keys(PROBLEM_STATUS)]],
   ['policy', [...Object.keys({ ...stream, ...stream.contracts.valueType.shape }), ...BUILT_IN_RULES]],
   ['receipts', [...Object.keys(receiptFormat.shape), ...RUN_RECEIPT_TYPES, ...DIRECTORY_RECEIPT_TYPES, ...EVENT_TYPES]],
-])('docs/%s.md names all that the code has', (page, names) => {
-  const text = read(`docs/${page}.md`)
+])('docs/reference/%s.md names all that the code has', (page, names) => {
+  const text = read(`docs/reference/${page}.md`)
   expect(names.filter((name) => !text.includes(`\`${name}\``))).toEqual([])
 })
 
 test('every link leads to a file, and to a heading that it has', () => {
   const under = (folder: string) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name))
-  const pages = ['README.md', ...under('docs'), ...under('examples')].filter((path) => path.endsWith('.md'))
+  const files = ['README.md', 'CHANGELOG.md', ...under('docs'), ...under('examples')]
+  const pages = files.filter((path) => path.endsWith('.md'))
   const anchorsOf = (path: string) =>
     [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
       title
