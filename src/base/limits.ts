@@ -1,7 +1,7 @@
 const KiB = 1024
 const MiB = 1024 * KiB
 
-/** Every bound on what a caller can make the guard hold or compute. `docs/limits.md` lists them for users. */
+/** Every bound on what a caller can make the guard hold or compute. `docs/reference/limits.md` lists them. */
 export const LIMITS = {
   bodyBytes: MiB,
   jsonDepth: 64,

@@ -25,7 +25,7 @@ import type { Hold } from './state/model'
 import { Draft, type State } from './state/store'
 import { StreamTables } from './state/tables'
 
-/** Raise it when a correction changes a verdict, and list that in `docs/receipts.md`. A call that has none is of 1. */
+/** Raise it when a correction changes a verdict, and list that in `docs/reference/receipts.md`. */
 export const REVISION = 4
 
 /** Everything outside the state that a decision depends on. */

@@ -185,7 +185,7 @@ describe('a proof', () => {
     ])
     expect(events.map(({ receipt }) => receipt)).toEqual(JSON.parse(read('full.json')).receipts.map(({ hash }) => hash))
 
-    const manual = readFileSync(new URL('../../docs/receipts.md', import.meta.url), 'utf8')
+    const manual = readFileSync(new URL('../../docs/reference/receipts.md', import.meta.url), 'utf8')
     const [listed] = /^`interlock trajectory .*/m.exec(manual)
     expect(events.flatMap(Object.keys).filter((field) => !listed.includes(`\`${field}\``))).toEqual([])
 

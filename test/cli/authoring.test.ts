@@ -86,7 +86,7 @@ describe('test', () => {
   })
 
   test("passes the manual's scenario, and lists the rules that it leaves untested", async () => {
-    const [, scenarios] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/policy-tests.md', 'utf8'))
+    const [, scenarios] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/testing-policies.md', 'utf8'))
     const folder = project(STARTER_POLICY, scenarios)
     expect(await cli('test', folder)).toMatchObject({
       code: 0,

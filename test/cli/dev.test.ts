@@ -84,8 +84,8 @@ test('a runtime that outlived its Node still holds its folder', async () => {
   }
 })
 
-test("the README's program prints what its comments say, and type-checks against the package", async () => {
-  const [, program] = /```js\n(.*?)```/s.exec(readFileSync('README.md', 'utf8'))
+test('the first program in the docs prints what its comments say, and type-checks against the package', async () => {
+  const [, program] = /```js\n(.*?)```/s.exec(readFileSync('docs/getting-started.md', 'utf8'))
   writeFileSync(join(project, 'pay.mjs'), program)
   const { env } = await dev(tempFolder())
   const printed = execFileSync(process.execPath, ['pay.mjs'], { cwd: project, env, encoding: 'utf8' })

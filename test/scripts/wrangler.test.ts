@@ -10,7 +10,7 @@ test('a deploy keeps the variables that were set in the dashboard', async () => 
   expect(await readWranglerConfig()).toMatchObject({ keep_vars: true })
 }, 60_000)
 
-const documented = readFileSync('docs/operations.md', 'utf8').match(/(?<=npx wrangler )d1 [^`\n]+/g)
+const documented = readFileSync('docs/reference/recovery.md', 'utf8').match(/(?<=npx wrangler )d1 [^`\n]+/g)
 
 test.each([
   ['d1 time-travel restore', 'time_travel/restore'],

@@ -6,7 +6,7 @@ import { useGuard } from '../support/guard'
 import { shop } from './shop'
 
 const guard = useGuard()
-const [, snippet] = /```python\n(.*?)```/s.exec(readFileSync(new URL('../../docs/sdk.md', import.meta.url), 'utf8'))
+const [, snippet] = /```python\n(.*?)```/s.exec(readFileSync(new URL('../../docs/http.md', import.meta.url), 'utf8'))
 const hasRequests = spawnSync('python3', ['-c', 'import requests']).status === 0
 
 test.runIf(hasRequests)("the manual's Python waits for a verifier, before the step and after it", async () => {

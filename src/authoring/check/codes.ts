@@ -1,4 +1,4 @@
-/** Mistakes that are certain. Any one of them blocks a policy. `docs/findings.md` explains each code. */
+/** Mistakes that are certain. Any one of them blocks a policy. `docs/reference/findings.md` explains each code. */
 export const ERRORS = [
   'syntax',
   'several-documents',

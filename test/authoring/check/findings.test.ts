@@ -37,7 +37,7 @@ test('every code has a case, but for those of size, which bounds.test.ts draws',
 })
 
 test('the manual has one row for each code, under its severity', () => {
-  const manual = readFileSync(new URL('../../../docs/findings.md', import.meta.url), 'utf8')
+  const manual = readFileSync(new URL('../../../docs/reference/findings.md', import.meta.url), 'utf8')
   const rows = (heading) => [
     ...manual
       .split(`\n## ${heading}\n`)[1]
