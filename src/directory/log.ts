@@ -1,14 +1,16 @@
-import type { PayloadView, ReceiptFilter } from '../api/audit'
+import type { PayloadView } from '../api/audit'
 import type { Page } from '../api/common'
 import type { Receipt } from '../api/receipts'
 import { SECOND } from '../base/duration'
+import { LIMITS } from '../base/limits'
 import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Tenant } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { Archive } from '../log/archive'
+import type { Journal, JournalRow, StoredLog } from '../log/journal'
+import { seal } from '../log/writer'
 import type { Platform } from '../platform'
-import { passes } from '../receipts/filter'
 import { DIRECTORY_LOG } from '../receipts/format'
 import { mapPage, readPage } from './paging'
 import { copyPolicy } from './policy-copies'
@@ -18,23 +20,43 @@ export const directoryArchive = ({ bucket }: Platform, tenant: string): Archive 
   new Archive(bucket, tenant, DIRECTORY_LOG)
 
 /**
- * Seals a tenant's oldest unsealed receipts, in order, so that R2 never has a gap. One receipt a segment: changes are
- * rare, and a range of one needs no agreement between isolates.
+ * The tenant's log, with D1's `receipts` as its journal. Rows stay there once sealed, and their payloads never leave.
+ * A segment is one receipt: changes are rare, and isolates that seal at once then need not agree on its range.
  */
-export async function sealDirectory(platform: Platform, tenant: string, limit: number): Promise<void> {
+export function directoryLog(platform: Platform, tenant: string, sealLimit = 0): StoredLog {
   const { db, bucket } = platform
-  const { results } = await db
-    .prepare('SELECT receipt FROM receipts WHERE tenant = ? AND sealed = 0 ORDER BY seq LIMIT ?')
-    .bind(tenant, limit)
-    .all<{ receipt: string }>()
-  for (const row of results) {
-    const { seq, time, type, policy }: Receipt = JSON.parse(row.receipt)
-    if (type === 'policy.submitted' && policy) await copyPolicy(db, bucket, tenant, policy)
-    const info = { first: seq, last: seq, from: time, to: time }
-    if (!(await directoryArchive(platform, tenant).seal(info, `${row.receipt}\n`)))
-      throw new Error(`R2 holds a different receipt ${seq}: D1 has been rewound`)
-    await db.prepare('UPDATE receipts SET sealed = 1 WHERE tenant = ? AND seq = ?').bind(tenant, seq).run()
+  async function select(where: string, ...values: number[]): Promise<JournalRow[]> {
+    const query = `SELECT seq, receipt || char(10) AS receipts, '' AS payloads FROM receipts
+      WHERE tenant = ? AND ${where} ORDER BY seq LIMIT ?`
+    return (
+      await db
+        .prepare(query)
+        .bind(tenant, ...values)
+        .all<JournalRow>()
+    ).results
   }
+  const journal: Journal = {
+    async read(from) {
+      const rows = await select('seq >= ?', from, LIMITS.pageItems + 1)
+      return { start: 0, rows: rows.slice(0, LIMITS.pageItems), next: rows[LIMITS.pageItems]?.seq ?? null }
+    },
+    async *unsealed() {
+      for (const row of await select('sealed = 0', sealLimit)) {
+        // Recovery needs the policy of every receipt that it finds in R2.
+        const { type, policy }: Receipt = JSON.parse(row.receipts)
+        if (type === 'policy.submitted' && policy) await copyPolicy(db, bucket, tenant, policy)
+        yield [row]
+      }
+    },
+  }
+  return { journal, archive: directoryArchive(platform, tenant) }
+}
+
+/** Seals up to `limit` of a tenant's oldest unsealed receipts. */
+export async function sealDirectory(platform: Platform, tenant: string, limit: number): Promise<void> {
+  const mark = platform.db.prepare('UPDATE receipts SET sealed = 1 WHERE tenant = ? AND seq = ?')
+  if (!(await seal(directoryLog(platform, tenant, limit), ({ first }) => mark.bind(tenant, first).run())))
+    throw new Error('R2 holds a different receipt: D1 has been rewound')
 }
 
 /** A D1 that has been restored would bring back revoked keys, and its next change would fork the log. */
@@ -45,7 +67,7 @@ export async function refuseIfRewound(platform: Platform, { id, epoch }: Pick<Te
   throw new Problem('log-diverged', "This tenant's directory is behind its archive. The operator must recover it.")
 }
 
-/** A revocation must not wait for R2, so this passes where R2 cannot say. */
+/** As `refuseIfRewound`, but passes if R2 is down or slow, because a revocation must not wait for it. */
 export async function refuseIfSeenRewound(platform: Platform, tenant: Pick<Tenant, 'id' | 'epoch'>): Promise<void> {
   try {
     await Promise.race([refuseIfRewound(platform, tenant), scheduler.wait(2 * SECOND)])
@@ -72,35 +94,14 @@ export async function countSealed(db: D1Database, { id, epoch }: TenantRecord): 
   return epoch + 1 - (unsealed ?? 0)
 }
 
-interface Row {
-  readonly seq: number
-  readonly receipt: string
-  readonly payload: string
-}
-
-const readRows = (db: D1Database, tenant: string, paging: Paging): Promise<Page<Row>> =>
-  readPage<Row>(
-    db.prepare(
-      'SELECT seq, receipt, payload FROM receipts WHERE tenant = ? AND seq > coalesce(CAST(? AS INTEGER), -1) ORDER BY seq LIMIT ?',
-    ),
-    [tenant],
-    paging,
-    ({ seq }) => seq,
+export async function readDirectoryPayloads(
+  db: D1Database,
+  tenant: string,
+  paging: Paging,
+): Promise<Page<PayloadView>> {
+  const query = db.prepare(
+    'SELECT seq, payload FROM receipts WHERE tenant = ? AND seq > coalesce(CAST(? AS INTEGER), -1) ORDER BY seq LIMIT ?',
   )
-
-export async function readDirectoryLog(
-  db: D1Database,
-  tenant: string,
-  filter: ReceiptFilter,
-  paging: Paging,
-): Promise<Page<Receipt>> {
-  const { items, cursor } = mapPage(await readRows(db, tenant, paging), ({ receipt }): Receipt => JSON.parse(receipt))
-  return { items: items.filter((receipt) => passes(filter, receipt)), cursor }
+  const page = await readPage<{ seq: number; payload: string }>(query, [tenant], paging, ({ seq }) => seq)
+  return mapPage(page, ({ seq, payload }) => ({ seq, payload: JSON.parse(payload) }))
 }
-
-export const readDirectoryPayloads = async (
-  db: D1Database,
-  tenant: string,
-  paging: Paging,
-): Promise<Page<PayloadView>> =>
-  mapPage(await readRows(db, tenant, paging), ({ seq, payload }) => ({ seq, payload: JSON.parse(payload) }))

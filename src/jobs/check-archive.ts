@@ -14,7 +14,7 @@ import {
 import { publicKeys } from '../directory/signing-keys'
 import { logName } from '../engine/ids'
 import { Archive } from '../log/archive'
-import { readVerified } from '../log/verified'
+import { readVerified } from '../log/reader'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, EMPTY_HEAD, type Head, headOf } from '../receipts/format'
 import { TrustedKeys } from '../receipts/keys'

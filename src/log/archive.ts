@@ -63,8 +63,8 @@ export async function create(bucket: R2Bucket, key: string, text: string, option
 }
 
 /**
- * One log's part of R2. A segment is named by its first `seq`, so an object that has been rewound runs into the
- * segment it once wrote, and cannot start a second history beside it.
+ * One log's part of R2. A segment is named by its first `seq`, so a journal that was restored from a backup
+ * runs into the segment it once wrote, and cannot start a second history beside it.
  */
 export class Archive {
   constructor(

@@ -5,28 +5,39 @@ import type { Receipt } from '../api/receipts'
 import type { LogRecovery, Recovery } from '../api/recovery'
 import { MINUTE } from '../base/duration'
 import { logError } from '../base/log'
+import { Problem, type ProblemData } from '../base/problem'
 import type { Reply } from '../engine/decide'
 import type { Caller } from '../engine/directory'
 import { logName } from '../engine/ids'
 import type { Paging } from '../engine/queries/paging'
-import { fromLines } from '../log/archive'
+import { receiptsOf } from '../log/journal'
+import { readReceipts, readRunPayloads, readRunReceipts } from '../log/reader'
 import type { Env } from '../platform'
-import { Gathering } from '../stream/gathering'
 import { Host, hasApplied } from '../stream/host'
 import type { Address, Envelope, LogPage, StreamApi } from '../stream/protocol'
+import { recover } from '../stream/recovery'
 import { isCreated, Meta, migrate } from '../stream/schema'
-import { SEGMENT_SIZE } from '../stream/sealer'
 import { serve } from '../stream/serve'
+import { SEGMENT_SIZE } from '../stream/sql-journal'
+import { directoryPort } from './directory-port'
 import { platformOf } from './platform'
 
-/** One shard of one tenant's stream: its runs, its ledger and its log. */
+/** A thrown problem would reach the Worker as a plain error, so it goes as data. */
+function refusal(error: unknown): { problem: ProblemData } {
+  if (error instanceof Problem) return { problem: error.data }
+  throw error
+}
+
+/** One shard of one tenant's stream: its runs, its ledger and its log. This class wakes it, and joins it to D1. */
 export class StreamObject extends DurableObject<Env> implements StreamApi {
-  readonly #gathering = new Gathering(this.ctx.storage)
   #host: Promise<Host> | undefined
 
   async call(text: string): Promise<string> {
     const envelope: Envelope = JSON.parse(text)
-    return JSON.stringify(await this.#gathering.join(() => serve(this.#open(envelope), envelope)))
+    const answer = await this.#open(envelope)
+      .then((host) => serve(host, envelope))
+      .catch((error: unknown) => ({ replies: envelope.calls.map(() => refusal(error)) }))
+    return JSON.stringify(answer)
   }
 
   async announce(epoch: number, halt: number | null): Promise<void> {
@@ -39,25 +50,25 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
   }
 
   async runReceipts(address: Address, run: string, paging: Paging): Promise<Page<Receipt>> {
-    return (await this.#open(address)).reader.runReceipts(run, paging)
+    return readRunReceipts(await this.#open(address), run, paging)
   }
 
   async runPayloads(address: Address, run: string, paging: Paging): Promise<Page<PayloadView>> {
-    const { sealer, reader } = await this.#open(address)
-    return sealer.isErasing(run) ? { items: [], cursor: null } : reader.runPayloads(run, paging)
+    const host = await this.#open(address)
+    return host.retention.isErasing(run) ? { items: [], cursor: null } : readRunPayloads(host, run, paging)
   }
 
   async erasePayloads(address: Address): Promise<void> {
-    await (await this.#open(address)).sealer.erase()
+    await (await this.#open(address)).retention.erase()
   }
 
   async receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<LogPage | null> {
-    const { sealer, reader } = await this.#open(address)
-    return sealer.diverged ? { items: [], cursor: null, diverged: true } : reader.receipts(filter, paging)
+    const host = await this.#open(address)
+    return host.sealer.diverged ? { items: [], cursor: null, diverged: true } : readReceipts(host, filter, paging)
   }
 
   async recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>> {
-    return (await this.#open(address)).recoverer.answer(caller, request)
+    return recover(await this.#open(address), caller, request).then((value) => ({ value }), refusal)
   }
 
   async status(address: Address): Promise<LogStatus & { head: string | null }> {
@@ -68,8 +79,7 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
 
   async statistics(address: Address, since: number): Promise<Statistic[]> {
     const { journal, statistics } = await this.#open(address)
-    const unsealed = journal.rows(0, SEGMENT_SIZE).rows.flatMap(({ receipts }) => fromLines<Receipt>(receipts))
-    return statistics.read(since, unsealed)
+    return statistics.read(since, receiptsOf(journal.read(0, SEGMENT_SIZE).rows))
   }
 
   override async alarm(): Promise<void> {
@@ -97,7 +107,8 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
     if (given && !meta.get('address')) meta.set('address', { tenant: given.tenant, log: given.log })
     const address = meta.get<Address>('address')
     if (!address) throw new Error('this object has no address')
-    const host = new Host(storage, await platformOf(this.env), address, meta)
+    const platform = await platformOf(this.env)
+    const host = new Host(storage, meta, address, platform, directoryPort(platform, address))
     await host.wake()
     return host
   }

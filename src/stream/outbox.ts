@@ -1,17 +1,14 @@
 import { LIMITS } from '../base/limits'
+import { sendWebhook } from '../connectors/webhook'
 import type { OutboxJob } from '../engine/state/model'
-import type { State } from '../engine/state/store'
 import { dueJobs, dueSuspensions } from '../engine/upkeep'
+import type { Host } from './host'
 
-/** Starts each stored job once it is due, and never twice at a time. */
+/** Runs each stored job once it is due, and never twice at a time. The engine decides whether a failed one is tried again. */
 export class Outbox {
   readonly #underWay = new Set<string>()
 
-  /** `attempt` carries one out and records how that went. It must not throw. */
-  constructor(
-    private readonly state: State,
-    private readonly attempt: (job: OutboxJob) => Promise<void>,
-  ) {}
+  constructor(private readonly host: Host) {}
 
   get busy(): boolean {
     return this.#underWay.size > 0
@@ -20,15 +17,38 @@ export class Outbox {
   /** Settles with the suspensions: no caller waits for a webhook's receiver. */
   async start(): Promise<void> {
     const now = Date.now()
-    const suspensions = dueSuspensions(this.state, now).map((job) => this.#run(job))
-    for (const job of dueJobs(this.state, now, LIMITS.connections)) void this.#run(job)
+    const suspensions = dueSuspensions(this.host.state, now).map((job) => this.#run(job))
+    for (const job of dueJobs(this.host.state, now, LIMITS.connections)) void this.#run(job)
     await Promise.all(suspensions)
   }
 
   async #run(job: OutboxJob): Promise<void> {
     if (this.#underWay.has(job.id)) return
     this.#underWay.add(job.id)
-    await this.attempt(job)
-    this.#underWay.delete(job.id)
+    const { kind, id, attempts } = job
+    const done = await this.#carryOut(job).then(
+      () => true,
+      (error: unknown) => {
+        this.host.report('job.failed', error, { kind, id, attempts: attempts + 1 })
+        return false
+      },
+    )
+    await this.host.pipeline
+      .submit([{ caller: null, command: { type: 'finishJob', job, done } }])
+      .catch((error: unknown) => this.host.report('job.lost', error))
+    this.#underWay.delete(id)
+  }
+
+  async #carryOut(job: OutboxJob): Promise<void> {
+    const { port, directory, platform } = this.host
+    switch (job.kind) {
+      case 'suspend':
+        return port.suspend(job.principal, { monitor: job.monitor, run: job.run })
+      case 'webhook': {
+        const secret = await directory.secret(job.secret)
+        if (!secret) throw new Error(`there is no secret ${job.secret}`)
+        return sendWebhook({ ...job, secret, now: Date.now() }, platform.network)
+      }
+    }
   }
 }

@@ -13,8 +13,8 @@ type Entry = readonly [key: string, json: string]
 type Page = { readonly first: string; readonly lines: string; readonly next: string | null }
 
 /**
- * An ordered map of JSON texts in SQLite, in which neighbouring keys share a row. An object is billed, and slowed, by
- * the number of rows that it writes, and a run's keys lie together.
+ * An ordered map of JSON texts in SQLite, in which neighbouring keys share a row. An object is billed for each row
+ * that it writes, and a run's keys lie together, so this writes about half as many as a row for each key would.
  */
 export class Pages {
   constructor(private readonly sql: SqlStorage) {}
@@ -41,8 +41,8 @@ export class Pages {
     }
   }
 
-  /** Null deletes a key. */
-  write(changes: ReadonlyMap<string, string | null>): void {
+  /** A key with no text is deleted. */
+  write(changes: ReadonlyMap<string, string | undefined>): void {
     const keys = [...changes.keys()].sort().reverse()
     for (let key = keys.pop(); key !== undefined; ) {
       const page = this.#pageOf(key)
@@ -60,17 +60,12 @@ export class Pages {
     }
   }
 
-  /** Tells `deleted` of each key that goes. */
-  clear(clearing: Clearing, deleted: (key: string) => void): void {
+  clear(clearing: Clearing): void {
     const { prefix } = clearing
     for (let from: string | null = prefix; from !== null && from < prefix + END; ) {
       const page = this.#pageOf(from)
-      const entries = entriesOf(page)
-      for (const [key] of entries) if (clears(clearing, key)) deleted(key)
-      this.#replace(
-        page,
-        entries.filter(([key]) => !clears(clearing, key)),
-      )
+      const kept = entriesOf(page).filter(([key]) => !clears(clearing, key))
+      this.#replace(page, kept)
       from = page.next
     }
   }

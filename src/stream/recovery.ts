@@ -2,20 +2,16 @@ import type { Receipt } from '../api/receipts'
 import type { LogRecovery, Recovery } from '../api/recovery'
 import { hashOf } from '../base/hash'
 import { Problem } from '../base/problem'
-import { publicKeys } from '../directory/signing-keys'
-import type { Call } from '../engine/commands'
-import type { Reply } from '../engine/decide'
 import type { Caller } from '../engine/directory'
 import { type Lost, lostFrom, takesHolds } from '../engine/recovery/lost'
 import type { Payload } from '../engine/transaction'
-import { type Archive, fromLines, type StoredPayload } from '../log/archive'
-import { readVerified } from '../log/verified'
-import type { Platform } from '../platform'
+import { fromLines, type StoredPayload } from '../log/archive'
+import { receiptsOf } from '../log/journal'
+import { readVerified } from '../log/reader'
 import { TrustedKeys } from '../receipts/keys'
 import type { Host } from './host'
 import { unwrap } from './protocol'
-import type { Meta } from './schema'
-import { SEGMENT_SIZE } from './sealer'
+import { LONGEST_SEGMENT } from './sql-journal'
 
 /** Two or three calls to R2 each. */
 const SEGMENTS_PER_CALL = 100
@@ -27,110 +23,83 @@ type Progress = Pick<LogRecovery, 'lost' | 'charged' | 'unaccounted'> & { readon
 
 const NONE: Progress = { lost: 0, charged: 0, unaccounted: 0 }
 
-/** Brings a rewound object up to the end of its log in R2, which it then continues. Safe to interrupt and repeat. */
-export class Recoverer {
-  constructor(
-    private readonly host: Host,
-    private readonly meta: Meta,
-    private readonly archive: Archive,
-    private readonly platform: Platform,
-  ) {}
+const progressOf = ({ meta }: Host): Progress => meta.get('recovery') ?? NONE
 
-  async answer(caller: Caller, request: Recovery): Promise<Reply<LogRecovery>> {
-    try {
-      return { value: await this.#recover(caller, request) }
-    } catch (error) {
-      if (error instanceof Problem) return { problem: error.data }
-      throw error
-    }
-  }
+/** Brings a restored object up to the end of its log in R2, which it then continues. Safe to interrupt and repeat. */
+export const recover = (host: Host, caller: Caller, request: Recovery): Promise<LogRecovery> =>
+  host.sealer.inTurn(async () => {
+    if (!host.sealer.diverged) throw new Problem('wrong-status', 'This log agrees with R2, and needs no recovery.')
+    const caughtUp = await catchUp(host)
+    const progress = progressOf(host)
+    if (!caughtUp) return { status: 'reading', ...progress, receipt: null }
+    if (!progress.receipt && progress.unaccounted !== (request.accept_unaccounted ?? 0))
+      return { status: 'unaccounted', ...progress, receipt: null }
+    const receipt = progress.receipt ?? (await recordRecovery(host, caller, request))
+    return { status: (await haltRuns(host, caller)) ? 'recovered' : 'reading', ...progress, receipt }
+  })
 
-  #recover(caller: Caller, request: Recovery): Promise<LogRecovery> {
-    const { sealer } = this.host
-    return sealer.inTurn(async () => {
-      if (!sealer.diverged) throw new Problem('wrong-status', 'This log agrees with R2, and needs no recovery.')
-      if (!(await this.#readOn())) return { status: 'reading', ...this.#progress, receipt: null }
-      const progress = this.#progress
-      if (!progress.receipt && progress.unaccounted !== (request.accept_unaccounted ?? 0))
-        return { status: 'unaccounted', ...progress, receipt: null }
-      const receipt = progress.receipt ?? (await this.#receipt(caller, request))
-      return { status: (await this.#haltRuns(caller)) ? 'recovered' : 'reading', ...progress, receipt }
-    })
-  }
-
-  get #progress(): Progress {
-    return this.meta.get<Progress>('recovery') ?? NONE
-  }
-
-  /** True once R2 has no more. */
-  async #readOn(): Promise<boolean> {
-    const { directory, journal, sealer } = this.host
-    const keys = new TrustedKeys(await publicKeys(this.platform))
-    for (let read = 0; read < SEGMENTS_PER_CALL; read++) {
-      const receipts = await readVerified(this.archive, journal.sealed, keys)
-      if (!receipts) return true
-      this.#refuseFork(receipts)
-      const payloads = await this.#payloadsOf(receipts)
-      const unknown = receipts.filter(({ seq }) => seq >= journal.head.size)
-      const { lost, progress } = account(unknown, payloads, this.#progress)
-      await directory.use((view) => {
-        unwrap(this.host.commit(view, [{ caller: null, command: { type: 'absorb', lost } }]).replies[0])
-        // With no await since the commit, these are stored with it or not at all.
-        sealer.adopt(receipts, payloads)
-        sealer.orderErasures(unknown)
-        this.meta.set('recovery', progress)
-      })
-    }
-    return false
-  }
-
-  /** A segment's payloads are written after its receipts, so the journal may hold the only copy of some. */
-  async #payloadsOf(receipts: readonly Receipt[]): Promise<StoredPayload[]> {
-    const { journal } = this.host
+/** Applies the segments that the object has lost. True once R2 has no more. */
+async function catchUp(host: Host): Promise<boolean> {
+  const { archive, journal, meta, pipeline, port, retention, sealer } = host
+  const keys = new TrustedKeys(await port.publicKeys())
+  for (let read = 0; read < SEGMENTS_PER_CALL; read++) {
     const first = journal.sealed.size
-    const stored = await this.archive.payloads(first)
-    if (stored.length > 0) return stored
-    const rows = journal.rows(first, SEGMENT_SIZE).rows.filter(({ seq }) => seq < first + receipts.length)
-    const lines = rows.map(({ payloads }) => payloads).join('')
-    if (lines) await this.archive.storePayloads(first, lines)
-    return fromLines(lines)
-  }
-
-  /** Hashes chain, so the last position that both hold stands for all those before it. */
-  #refuseFork(receipts: readonly Receipt[]): void {
-    const { journal } = this.host
-    const shared = receipts.findLast(({ seq }) => seq < journal.head.size)
-    if (!shared) return
-    const own = journal.rows(shared.seq, 1).rows.flatMap((row) => fromLines<Receipt>(row.receipts))
-    if (own.some(({ hash }) => hash === shared.hash)) return
-    throw new Problem(
-      'log-forked',
-      `This object and R2 hold different receipts at ${shared.seq}. Restore the object to an earlier time first.`,
-    )
-  }
-
-  #receipt(caller: Caller, request: Recovery): Promise<string> {
-    const call: Call = { caller, command: { type: 'recover', ...request } }
-    return this.host.directory.use((view) => {
-      const { receipt } = unwrap<{ receipt: string }>(this.host.commit(view, [call]).replies[0])
-      this.meta.set('recovery', { ...this.#progress, receipt })
-      return receipt
+    const receipts = await readVerified(archive, journal.sealed, keys)
+    if (!receipts) return true
+    refuseFork(host, receipts)
+    const payloads = await payloadsOf(host, first, receipts.length)
+    const unknown = receipts.filter(({ seq }) => seq >= journal.head.size)
+    const { lost, progress } = account(unknown, payloads, progressOf(host))
+    await pipeline.submit([{ caller: null, command: { type: 'absorb', lost } }], {
+      alongside({ replies }) {
+        unwrap(replies[0])
+        sealer.confirm({ first, receipts, deadlines: payloads.map(({ until }) => until) })
+        retention.orderErasures(unknown)
+        meta.set('recovery', progress)
+      },
     })
   }
+  return false
+}
 
-  /** True once none is left, and then the log is whole again. */
-  async #haltRuns(caller: Caller): Promise<boolean> {
-    const { directory, sealer } = this.host
-    const call: Call = { caller, command: { type: 'haltRecovered' } }
-    for (let halts = 0; halts < HALTS_PER_CALL; halts++) {
-      if (await directory.use((view) => unwrap<boolean>(this.host.commit(view, [call]).replies[0]))) continue
-      this.meta.set('recovery', NONE)
-      sealer.converge()
-      this.host.setAlarm()
-      return true
-    }
-    return false
+/** A segment's payloads are written after its receipts, so the journal may hold the only copy of some. */
+async function payloadsOf({ archive, journal }: Host, first: number, count: number): Promise<StoredPayload[]> {
+  const stored = await archive.payloads(first)
+  if (stored.length > 0) return stored
+  const rows = journal.read(first, LONGEST_SEGMENT).rows.filter(({ seq }) => seq < first + count)
+  const lines = rows.map(({ payloads }) => payloads).join('')
+  if (lines) await archive.storePayloads(first, lines)
+  return fromLines(lines)
+}
+
+/** Hashes chain, so the last position that both hold stands for all those before it. */
+function refuseFork({ journal }: Host, receipts: readonly Receipt[]): void {
+  const shared = receipts.findLast(({ seq }) => seq < journal.head.size)
+  if (!shared || receiptsOf(journal.read(shared.seq, 1).rows).some(({ hash }) => hash === shared.hash)) return
+  throw new Problem(
+    'log-forked',
+    `This object and R2 hold different receipts at ${shared.seq}. Restore the object to an earlier time first.`,
+  )
+}
+
+async function recordRecovery(host: Host, caller: Caller, request: Recovery): Promise<string> {
+  const { replies } = await host.pipeline.submit([{ caller, command: { type: 'recover', ...request } }], {
+    alongside: ({ replies }) => host.meta.set('recovery', { ...progressOf(host), ...unwrap<object>(replies[0]) }),
+  })
+  return unwrap<{ receipt: string }>(replies[0]).receipt
+}
+
+/** True once none is left, and then the log is whole again. */
+async function haltRuns(host: Host, caller: Caller): Promise<boolean> {
+  for (let halts = 0; halts < HALTS_PER_CALL; halts++) {
+    const { replies } = await host.pipeline.submit([{ caller, command: { type: 'haltRecovered' } }])
+    if (unwrap<boolean>(replies[0])) continue
+    host.meta.set('recovery', NONE)
+    host.sealer.diverged = false
+    host.wakeSoon()
+    return true
   }
+  return false
 }
 
 /** Payloads can be rewritten, so one counts only if it is the one that its receipt signed. */

@@ -1,3 +1,4 @@
+import { brotliDecompressSync } from 'node:zlib'
 import { isLongerThan } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
@@ -51,5 +52,16 @@ export function migrate(storage: DurableObjectStorage): Meta {
     for (const migration of MIGRATIONS.slice(version)) storage.sql.exec(migration)
     meta.set('version', MIGRATIONS.length)
   })
+  decompressJournal(storage.sql)
   return meta
+}
+
+/** Release 0.1 stored a large journal row as Brotli, and marked it with a `size`. Checked on each waking, in case it has run since. */
+function decompressJournal(sql: SqlStorage): void {
+  const select = 'SELECT receipts, payloads, changes FROM journal_v2 WHERE seq = ?'
+  const update = 'UPDATE journal_v2 SET receipts = ?, payloads = ?, changes = ?, size = NULL, runs = NULL WHERE seq = ?'
+  for (const { seq } of sql.exec('SELECT seq FROM journal_v2 WHERE size IS NOT NULL').toArray()) {
+    const blobs = Object.values(sql.exec<Record<string, ArrayBuffer | null>>(select, seq).one())
+    sql.exec(update, ...blobs.map((blob) => blob && brotliDecompressSync(blob).toString()), seq)
+  }
 }

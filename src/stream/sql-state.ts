@@ -1,10 +1,11 @@
 import { Cache } from '../base/cache'
-import { type Changes, type Clearing, clears, type Range, type Row, type State } from '../engine/state/store'
-import type { Entry } from '../engine/transaction'
-import type { Signer } from '../receipts/sign'
+import type { Decision } from '../engine/decide'
+import { Draft, type Range, type Row, type State } from '../engine/state/store'
+import type { JournalRow } from '../log/journal'
+import { ROW_SIZE, sizeOf } from '../log/writer'
 import { Pages } from './pages'
 import { checkRowSize, type Meta } from './schema'
-import { hasRoomFor, type Journal, signAll } from './sql-journal'
+import type { SqlJournal } from './sql-journal'
 
 /** In characters of JSON, and shared by all the objects of an isolate, which share its 128 MB. Parsed, it can be ten times that. */
 const rows = new Cache<{ readonly value: unknown }>(3_000_000)
@@ -13,9 +14,6 @@ let generations = 0
 
 /** In characters: the changes that may ride in the journal before they are folded. */
 const MAX_UNFOLDED = 2_000_000
-
-/** A row's JSON, or null where it is deleted. */
-type Text = string | null
 
 /**
  * The engine's state in the object's SQLite, with recently used rows kept parsed.
@@ -27,14 +25,15 @@ type Text = string | null
 export class SqlState implements State {
   /** Prefixes this instance's cached rows. A new one drops them all. */
   #generation = ''
-  readonly #unfolded = new Map<string, Text>()
-  #unfoldedSize = 0
   readonly #pages: Pages
+  /** The pages, with the journal's changes laid over them. Its values are JSON texts. */
+  #texts = new Draft()
+  #unfoldedSize = 0
 
   constructor(
     private readonly storage: DurableObjectStorage,
     private readonly meta: Meta,
-    private readonly journal: Journal,
+    private readonly journal: SqlJournal,
   ) {
     this.#pages = new Pages(storage.sql)
     this.#reload()
@@ -43,67 +42,58 @@ export class SqlState implements State {
   get(key: string): unknown {
     const cached = rows.get(this.#generation + key)
     if (cached) return cached.value
-    const text = this.#unfolded.has(key) ? this.#unfolded.get(key) : this.#pages.get(key)
-    return this.#cache(key, text ? JSON.parse(text) : undefined, text)
+    const text = this.#texts.get(key) as string | undefined
+    return this.#cache(key, text && JSON.parse(text), text)
   }
 
   *scan(prefix: string, range?: Range): Iterable<Row> {
-    if ([...this.#unfolded.keys()].some((key) => key.startsWith(prefix))) this.fold()
-    for (const [key, text] of this.#pages.scan(prefix, range)) yield [key, JSON.parse(text)]
+    for (const [key, text] of this.#texts.scan(prefix, range)) yield [key, JSON.parse(text as string)]
   }
 
-  /** Stores a decision's changes and signed receipts together, or throws and stores neither. */
-  commit({ cleared, writes }: Changes, entries: readonly Entry[], signer: Signer): void {
-    const addition = signAll(entries, signer)
-    const texts = new Map<string, Text>()
-    let members = ''
-    for (const [key, value] of writes) {
-      const text = value === undefined ? null : checkRowSize(JSON.stringify(value))
-      members += `${members && ','}${JSON.stringify(key)}:${text}`
-      texts.set(key, text)
-    }
-    const deferred =
+  /** Stores a decision's changes together with its signed receipts, or throws and stores neither. */
+  commit({ changes: { cleared, writes }, head }: Decision, signed: readonly JournalRow[]): void {
+    const texts = Array.from(writes, ([key, value]) => ({
+      key,
+      value,
+      text: value === undefined ? undefined : checkRowSize(JSON.stringify(value)),
+    }))
+    const json = `{${texts.map(({ key, text = 'null' }) => `${JSON.stringify(key)}:${text}`)}}`
+    const last = signed.at(-1)
+    const foldsLater =
       // Without a payload beside them, the changes would keep in the journal what a reset must erase.
-      entries.some(({ payload }) => payload) &&
+      signed.some(({ payloads }) => payloads) &&
       cleared.length === 0 &&
-      this.#unfoldedSize + members.length <= MAX_UNFOLDED &&
-      hasRoomFor(addition, members)
+      this.#unfoldedSize + json.length <= MAX_UNFOLDED &&
+      last !== undefined &&
+      sizeOf(last) + json.length <= 2 * ROW_SIZE
 
-    const write = (): void => {
-      for (const clearing of cleared) this.#clear(clearing)
-      this.journal.append(addition, deferred ? `{${members}}` : null)
-      for (const [key, text] of texts) {
-        this.#unfolded.set(key, text)
-        // A new row waits for its first reader, so that a burst of steps does not push out what every decision reads.
-        if (rows.get(this.#generation + key)) this.#cache(key, writes.get(key), text)
+    this.#atomically(() => {
+      this.journal.append(signed, head, foldsLater ? json : null)
+      for (const clearing of cleared) {
+        for (const [key] of this.#texts.scan(clearing.prefix)) rows.delete(this.#generation + key)
+        this.#texts.clear(clearing)
       }
-      this.#unfoldedSize += members.length
-      if (!deferred) this.#fold()
-    }
-    // One statement is atomic by itself, and a transaction would cost it two more.
-    if (deferred && addition.rows.length === 1) write()
-    else this.#atomically(write)
+      for (const { key, value, text } of texts) {
+        this.#texts.put(key, text)
+        // A new row waits for its first reader, so that a burst of steps does not push out what every decision reads.
+        if (rows.get(this.#generation + key)) this.#cache(key, value, text)
+      }
+      this.#unfoldedSize += json.length
+      if (!foldsLater) this.#fold()
+    })
   }
 
   /** Call before rows leave the journal. */
   fold(): void {
-    if (this.#unfolded.size > 0) this.#atomically(() => this.#fold())
+    if (this.#unfoldedSize > 0) this.#atomically(() => this.#fold())
   }
 
   #fold(): void {
-    this.#pages.write(this.#unfolded)
+    for (const clearing of this.#texts.cleared) this.#pages.clear(clearing)
+    this.#pages.write(this.#texts.writes as Map<string, string | undefined>)
     this.meta.set('folded', this.journal.head.size)
-    this.#unfolded.clear()
+    this.#texts = new Draft(this.#pages)
     this.#unfoldedSize = 0
-  }
-
-  #clear(clearing: Clearing): void {
-    const forget = (key: string): void => {
-      this.#unfolded.delete(key)
-      rows.delete(this.#generation + key)
-    }
-    this.#pages.clear(clearing, forget)
-    for (const key of this.#unfolded.keys()) if (clears(clearing, key)) forget(key)
   }
 
   /** A rollback does not reach memory, so that is read again. */
@@ -119,16 +109,16 @@ export class SqlState implements State {
 
   #reload(): void {
     this.#generation = `${generations++}/`
-    this.#unfolded.clear()
+    this.#texts = new Draft(this.#pages)
     this.#unfoldedSize = 0
     for (const changes of this.journal.changesFrom(this.meta.get('folded') ?? 0)) {
       for (const [key, value] of Object.entries(JSON.parse(changes)))
-        this.#unfolded.set(key, value === null ? null : JSON.stringify(value))
+        this.#texts.put(key, value === null ? undefined : JSON.stringify(value))
       this.#unfoldedSize += changes.length
     }
   }
 
-  #cache(key: string, value: unknown, text: Text | undefined): unknown {
+  #cache(key: string, value: unknown, text: string | undefined): unknown {
     return rows.set(this.#generation + key, { value }, ROW_OVERHEAD + (text?.length ?? 0)).value
   }
 }

@@ -93,7 +93,7 @@ describe('R2', () => {
     expect((await t.pay(await t.open(), 'b', 1)).status).toBe('verified')
   })
 
-  test('compressed batches are read back whole after a restart, and count in full towards the backlog', async () => {
+  test('large batches are read back whole after a restart, and count in full towards the backlog', async () => {
     const t = await tenant()
     const runs = [await t.open(), await t.open()]
     await t.set({ rules: [{ call: '^r2.put' }] })
@@ -105,8 +105,6 @@ describe('R2', () => {
       }))
       batches.push({ run, calls, steps: (await t.clerk.post(`${run}/batch`, { calls })).items })
     }
-    const tables = (await guard.dumpObjects()).find(({ meta }) => JSON.stringify(meta ?? '').includes(t.id))
-    expect(tables.journal_v2.filter(({ size }) => size !== null)).toHaveLength(2)
 
     await t.evict()
     expect((await t.clerk.try('POST', `${runs[0]}/events`, { type: 'note' })).body.code).toBe('backlog-full')

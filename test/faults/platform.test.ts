@@ -45,3 +45,28 @@ test('an overloaded object is left alone, and the caller is told to pause', asyn
   const { status, headers } = await t.clerk.try('GET', run)
   expect([status, headers.get('retry-after'), await objectCalls(t)]).toEqual([503, '10', 1])
 })
+
+test('calls that arrive together are each decided, though one of them cannot be loaded', async () => {
+  const t = await tenant()
+  const run = await t.open()
+  await t.pay(run, 'first', 1, 'wire')
+  // Only `pay` reads grants.
+  await t.set({ rules: [{ call: '^d1.* FROM grants' }] })
+  const propose = (action, index) =>
+    t.clerk.try('POST', `${run}/steps`, { action, args: { id: `${index}`, amount: 1 } })
+  const replies = await Promise.all(['wire', 'pay', 'wire', 'wire'].map(propose))
+  expect(replies.map(({ status, body }) => body.verdict ?? status)).toEqual(['allow', 503, 'allow', 'allow'])
+  expect([(await t.clerk.get(`${run}/steps`)).items.length, t.received('upstream')]).toEqual([4, []])
+})
+
+test('a read writes nothing', async () => {
+  const t = await tenant()
+  // The alarm would fold and seal between the two snapshots.
+  await t.set({ noAlarms: true })
+  const run = await t.open()
+  await t.pay(run, 'a', 1, 'wire')
+  const before = await t.snapshot()
+  for (const path of [run, `${run}/steps`, `${run}/receipts`, '/v1/runs', '/v1/inbox', '/v1/status'])
+    await t.admin.get(path)
+  expect(await t.snapshot()).toEqual(before)
+})

@@ -103,6 +103,7 @@ export class StreamObject extends RealObject {
   }
 
   async alarm() {
+    if (this.faults.noAlarms) return
     await super.alarm().catch((error) => {
       this.faults.alarmThrew = true
       throw error

@@ -13,12 +13,13 @@ function entryOf(seq: number, run: string | null, text: string) {
   return { receipt, payload: text ? { value: { text }, until: 1 } : undefined }
 }
 
-// On either side of the size that is compressed, and of the size that starts another row.
+// On either side of the size that starts another row.
 const text = fc
   .constantFrom(0, 10, 9000, 20_000, 150_000)
   .map((length) => length && '\uFEFFé\0\n😀\ud800'.padEnd(length, 'x'))
 const transaction = fc.record({
   lines: fc.array(fc.tuple(fc.constantFrom(null, ...RUNS), text), { minLength: 1, maxLength: 4 }),
+  compressed: fc.boolean(),
   changes: fc.option(text.map((value) => JSON.stringify({ value }))),
 })
 
@@ -26,13 +27,13 @@ test('a woken journal reads back what was appended, whether or not a row is comp
   await fc.assert(
     fc.asyncProperty(fc.array(transaction, { minLength: 1, maxLength: 5 }), async (drawn) => {
       let seq = 0
-      const transactions = drawn.map(({ lines, changes }) => ({
+      const transactions = drawn.map(({ lines, ...rest }) => ({
         entries: lines.map(([run, text]) => entryOf(seq++, run, text)),
-        changes,
+        ...rest,
       }))
       const entries = transactions.flatMap(({ entries }) => entries)
       const reads = ['', ...RUNS].map((run) => [0, ALL, run])
-      const { head, backlog, changes, pages } = await play({ transactions, reads })
+      const { head, backlogs, changes, pages } = await play({ transactions, reads })
       const [{ rows }, ...ofRuns] = pages
       const [receipts, payloads] = ['receipts', 'payloads'].map((column) => rows.map((row) => row[column]).join(''))
 
@@ -40,11 +41,9 @@ test('a woken journal reads back what was appended, whether or not a row is comp
       expect(fromLines(payloads)).toMatchObject(entries.flatMap(({ payload }) => payload ?? []))
       expect(changes).toEqual(transactions.flatMap(({ changes }) => changes ?? []))
       expect(head).toEqual({ size: seq, hash: entries.at(-1).receipt.hash })
-      // SQLite counts a surrogate pair as one character.
-      expect(backlog).toBeGreaterThanOrEqual([...receipts, ...payloads].length)
-      expect(backlog).toBeLessThanOrEqual(receipts.length + payloads.length)
+      expect(backlogs).toEqual(Array(2).fill(Buffer.byteLength(receipts + payloads)))
       expect(ofRuns).toEqual(
-        RUNS.map((run) => ({ rows: rows.filter((row) => row.receipts.includes(run)), more: false })),
+        RUNS.map((run) => ({ rows: rows.filter((row) => row.receipts.includes(run)), start: 0, next: null })),
       )
     }),
     { seed: 1, numRuns: 40 },
@@ -55,8 +54,8 @@ test('a page is bounded by the size of its rows as text, however small they are 
   const transactions = [0, 1, 2, 3].map((seq) => ({
     entries: [entryOf(seq, null, 'x'.repeat(100_000))],
     changes: null,
+    compressed: true,
   }))
-  const { pages, stored } = await play({ transactions, reads: [[1, 150_000]] })
-  expect(pages).toMatchObject([{ rows: [{ seq: 1 }, { seq: 2 }], more: true }])
-  expect(stored).toBeLessThan(4000)
+  const { pages } = await play({ transactions, reads: [[1, 150_000]] })
+  expect(pages).toMatchObject([{ rows: [{ seq: 1 }, { seq: 2 }], next: 3 }])
 })

@@ -12,11 +12,7 @@ export class StreamObject extends DurableObject {
       write: (changes) => pages.write(new Map(changes)),
       get: (key) => pages.get(key),
       scan: (prefix, range) => [...pages.scan(prefix, range)],
-      clear(prefix, spared = []) {
-        const deleted = []
-        pages.clear({ prefix, spared: new Set(spared) }, (key) => deleted.push(key))
-        return deleted
-      },
+      clear: (prefix, spared) => pages.clear({ prefix, spared: new Set(spared) }),
     }
     const results = operations.map(([name, ...args]) => run[name](...args))
     return { results, rows: storage.sql.exec('SELECT lines FROM pages ORDER BY first').toArray() }

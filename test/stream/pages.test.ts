@@ -27,9 +27,8 @@ function modelled(model: Draft, [name, subject, range]) {
     for (const [key, json] of subject) model.put(key, json ?? undefined)
     return null
   }
-  const deleted = Array.from(model.scan(subject), ([key]) => key).filter((key) => !range.includes(key))
   model.clear({ prefix: subject, spared: new Set(range) })
-  return deleted
+  return null
 }
 
 test("an object's pages behave as the engine's own map does, and keep nothing that was deleted", async () => {

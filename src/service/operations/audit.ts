@@ -8,7 +8,7 @@ import { decimal } from '../../base/decimal'
 import { DAY, isoTime } from '../../base/duration'
 import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
-import { countSealed, readDirectoryLog, readDirectoryPayloads } from '../../directory/log'
+import { countSealed, directoryLog, readDirectoryPayloads } from '../../directory/log'
 import { listPrincipals } from '../../directory/principals'
 import { readPolicy } from '../../directory/records/policy'
 import { isUnused, logsOf } from '../../directory/records/tenant'
@@ -16,9 +16,10 @@ import { holdsAny } from '../../engine/directory'
 import { type Log, logName } from '../../engine/ids'
 import type { Paging } from '../../engine/queries/paging'
 import type { Activity } from '../../engine/queries/stream'
+import { readReceipts } from '../../log/reader'
 import { DIRECTORY_LOG, withHash } from '../../receipts/format'
 import { ownChain } from '../../receipts/verify'
-import { logDiverged, unwrap } from '../../stream/protocol'
+import { type LogPage, logDiverged, unwrap } from '../../stream/protocol'
 import { operation } from '../operation'
 import { badCursor, paged, pagedAcross } from '../paging'
 import { askRun, firstNameOf, locate, logsIn, streamOf, withObject } from '../routing'
@@ -36,11 +37,13 @@ function logNamed(session: Session, name: string): AnyLog {
 }
 
 async function readLog(session: Session, log: AnyLog, filter: ReceiptFilter, paging: Paging): Promise<Page<Receipt>> {
-  if (log === DIRECTORY_LOG) return readDirectoryLog(session.platform.db, session.tenant.id, filter, paging)
-  if (isUnused(session.tenant, log)) return { items: [], cursor: null }
-  const page = await withObject(session, log, (object, address) => object.receipts(address, filter, paging))
+  const { platform, tenant } = session
+  if (log !== DIRECTORY_LOG && isUnused(tenant, log)) return { items: [], cursor: null }
+  const page: LogPage | null = await (log === DIRECTORY_LOG
+    ? readReceipts(directoryLog(platform, tenant.id), filter, paging)
+    : withObject(session, log, (object, address) => object.receipts(address, filter, paging)))
   if (!page) throw badCursor()
-  if (page.diverged) throw logDiverged(log)
+  if (page.diverged && log !== DIRECTORY_LOG) throw logDiverged(log)
   return page
 }
 

@@ -1,0 +1,23 @@
+import type { PublicKey } from '../api/receipts'
+import type { JsonObject } from '../base/json'
+import type { Secret } from '../connectors/secret'
+import type { Grant, Principal, Tenant } from '../engine/directory'
+import type { Policy } from '../policy/compile'
+
+/** All that an object knows of its tenant's directory. The service supplies it. */
+export interface DirectoryPort {
+  /** Every change after the one that this returns is announced to the object. */
+  tenant(): Promise<Tenant>
+  epoch(): Promise<number>
+  /** Throws if the directory's archive shows changes past this epoch that the directory has lost. */
+  refuseIfRewound(tenant: Tenant): Promise<void>
+  /** A policy that the isolate has compiled already. */
+  cachedPolicy(version: number): Policy | undefined
+  policy(version: number): Promise<Policy | undefined>
+  principal(id: string): Promise<Principal | undefined>
+  grants(principal: string): Promise<Grant[]>
+  secret(name: string): Promise<Secret | undefined>
+  publicKeys(): Promise<PublicKey[]>
+  /** Throws only if trying again could help. */
+  suspend(principal: string, detail: JsonObject): Promise<void>
+}
