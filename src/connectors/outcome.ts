@@ -1,5 +1,5 @@
 import { isObject, type Json, parseJson } from '../base/json'
-import type { Outcome } from '../engine/steps/report'
+import type { Outcome } from '../engine/commands/report'
 
 export type { Outcome }
 

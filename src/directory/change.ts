@@ -7,8 +7,8 @@ import { logError } from '../base/log'
 import { Problem } from '../base/problem'
 import type { Call } from '../engine/commands'
 import type { Caller, Principal } from '../engine/directory'
+import { IDEMPOTENCY_LIFETIME, keyReused } from '../engine/idempotency'
 import { logName } from '../engine/ids'
-import { keyReused, REPEAT_LIFETIME } from '../engine/repeats'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, type ReceiptType, withHash } from '../receipts/format'
 import { decryptStored, encrypt } from './encryption'
@@ -143,7 +143,7 @@ async function write(
     statements.push(
       db
         .prepare('INSERT INTO repeats VALUES (?, ?, ?, ?)')
-        .bind(idempotency.key, idempotency.fingerprint, encrypted, now + REPEAT_LIFETIME),
+        .bind(idempotency.key, idempotency.fingerprint, encrypted, now + IDEMPOTENCY_LIFETIME),
     )
   }
   if (!change) {

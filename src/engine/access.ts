@@ -3,7 +3,7 @@ import { Problem } from '../base/problem'
 import type { Contract } from '../policy/contract'
 import type { RunContext } from './context'
 import { holdsAny, type Identity } from './directory'
-import type { Step } from './state/model'
+import type { Step } from './state/step'
 import type { Transaction } from './transaction'
 
 // Who may do what in a run. Each `refusal` gives the reason or nothing, so that commands and the inbox share it.
@@ -24,7 +24,7 @@ export const isOverseer = ({ stream }: RunContext, who: Who): boolean => holdsAn
 export const mayPropose = (context: RunContext, who: Who): boolean =>
   context.run.proposers.includes(who.id) || (isMember(context, who) && holdsAny(who, context.stream.actors))
 
-/** The promise of separation. */
+/** Separation of duties: whoever may propose in a run does not also check it. */
 function insiderRefusal(context: RunContext, who: Who, act: string): Refusal {
   if (!mayPropose(context, who)) return undefined
   return new Problem('separation', `${who.id} may propose in this run, and so cannot ${act} in it.`)
@@ -51,23 +51,15 @@ export const approverRefusal = (context: RunContext, { approvers }: Contract, wh
     `Only a human with this action's approver role may answer.`,
   ) ?? insiderRefusal(context, who, 'approve')
 
-export const reviewerRefusal = (context: RunContext, who: Who): Refusal =>
-  unless(
-    who.kind === 'human' &&
-      holdsAny(
-        who,
-        context.stream.overseers.filter((role) => role !== 'auditor'),
-      ),
-    'Only a human approver, supervisor or admin may review a lesson.',
-  ) ?? insiderRefusal(context, who, 'review a lesson')
+export function reviewerRefusal(context: RunContext, who: Who): Refusal {
+  const roles = context.stream.overseers.filter((role) => role !== 'auditor')
+  const detail = 'Only a human approver, supervisor or admin may review a lesson.'
+  return unless(who.kind === 'human' && holdsAny(who, roles), detail) ?? insiderRefusal(context, who, 'review a lesson')
+}
 
 export function executorRefusal(context: RunContext, { executor }: Contract, step: Step, who: Who): Refusal {
-  if (executor === 'self') {
-    return unless(
-      [step.proposer.id, step.undoes?.proposer, step.claimant].includes(who.id),
-      'Only its proposer performs this step.',
-    )
-  }
+  const performers = [step.proposer.id, step.undoes?.proposer, step.claimant]
+  if (executor === 'self') return unless(performers.includes(who.id), 'Only its proposer performs this step.')
   if (!('role' in executor)) return new Problem('forbidden', 'The guard performs this step itself.')
   return (
     unless(who.roles.includes(executor.role), `Performing this step needs the role ${executor.role}.`) ??
@@ -118,7 +110,10 @@ export function requireOpen(context: RunContext): void {
   if (context.run.status !== 'open') throw new Problem('wrong-status', 'The run is paused. A supervisor can resume it.')
 }
 
-export function requireStatus(step: Step, ...statuses: StepStatus[]): void {
-  if (!statuses.includes(step.status))
+export function requireStatus<Status extends StepStatus>(
+  step: Step,
+  ...statuses: Status[]
+): asserts step is Step & { status: Status } {
+  if (!statuses.includes(step.status as Status))
     throw new Problem('wrong-status', `The step is ${step.status}, not ${statuses.join(' or ')}.`)
 }

@@ -22,11 +22,7 @@ export interface Admission {
   readonly failures: Readonly<Record<number, Failure<Before>>>
 }
 
-const refuse = (rule: string, message: string, escalates = false): Admission => ({
-  refusals: [{ rule, message }],
-  escalates,
-  failures: {},
-})
+const refuse = (reason: Reason, escalates = false): Admission => ({ refusals: [reason], escalates, failures: {} })
 
 /** The first half of a verdict. Pure, and free of state, so that Workers do this work and not the stream's one object. */
 export function admit(stream: Stream, proposer: Identity, proposal: Proposal): Admission {
@@ -34,21 +30,15 @@ export function admit(stream: Stream, proposer: Identity, proposal: Proposal): A
   if (!contract) {
     const foreign = stream.policy.hasAction(proposal.action)
     const cause = foreign ? 'belongs to another stream' : 'has no contract'
-    return refuse(
-      'unknown-action',
-      `This action ${cause}. Propose only the actions listed in this run's contracts.`,
-      foreign,
-    )
+    const message = `This action ${cause}. Propose only the actions listed in this run's contracts.`
+    return refuse({ rule: 'unknown-action', message }, foreign)
   }
   if (proposal.contract !== undefined && proposal.contract !== contract.hash) {
-    return refuse(
-      'contract-mismatch',
-      `This run holds ${contract.action} to the contract ${contract.hash}, not to the one named.`,
-      true,
-    )
+    const message = `This run holds ${contract.action} to the contract ${contract.hash}, not to the one named.`
+    return refuse({ rule: 'contract-mismatch', message }, true)
   }
   const role = roleRefusal(contract, proposer)
-  if (role) return { refusals: [role], failures: {} }
+  if (role) return refuse(role)
   const refusals = contentRefusals(stream, contract, proposal)
   return { refusals, failures: refusals.length > 0 ? {} : statelessFailures(contract, proposer, proposal.args) }
 }
@@ -97,9 +87,7 @@ export function place({ partition }: Stream, input: Json): Placement {
     const hash = sha256(businessKey(toJson(partition.by.evaluate(scope), scope.meter)))
     return { partition: hash.slice(0, 32), shard: Number.parseInt(hash.slice(0, 8), 16) % partition.shards }
   } catch (error) {
-    throw new Problem(
-      'input-schema',
-      `The input gives no partition value for ${partition.by.source}: ${messageOf(error)}.`,
-    )
+    const detail = `The input gives no partition value for ${partition.by.source}: ${messageOf(error)}.`
+    throw new Problem('input-schema', detail)
   }
 }

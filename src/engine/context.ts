@@ -1,33 +1,34 @@
 import type { ReceiptFields } from '../api/receipts'
+import { isLongerThan } from '../base/json'
+import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import type { Stream } from '../policy/compile'
 import type { Contract } from '../policy/contract'
 import type { ReceiptType } from '../receipts/format'
-import { policyVersionOf } from './ids'
-import type { ActionLog, Run, Step, Watch } from './state/model'
+import { parseRunId } from './ids'
+import type { ActionLog, OpenItem, Run } from './state/model'
+import type { Step } from './state/step'
 import type { Table } from './state/store'
-import { RunTables, timerKey } from './state/tables'
+import { runPrefix, runTables, setTimer, timerKey } from './state/tables'
 import type { PayloadFields, Transaction } from './transaction'
 
-/** One run inside a transaction, with the policy that it pinned. `run` is a private copy: change it, then `save`. */
+/** One run inside a transaction, with the policy that it pinned. `run` is a copy of its row: change it, then `save`. */
 export class RunContext {
-  readonly run: Run
-  readonly tables: RunTables
-  readonly watches: Table<Watch>
+  readonly tables: ReturnType<typeof runTables>
+  readonly openItems: Table<OpenItem>
 
   constructor(
     readonly tx: Transaction,
     readonly stream: Stream,
-    stored: Run,
+    readonly run: Run,
   ) {
-    this.run = { ...stored }
-    this.tables = new RunTables(tx.draft, stored.id)
-    this.watches = tx.tables.watches.within(stored.id)
+    this.tables = runTables(tx.draft, runPrefix(run.id))
+    this.openItems = tx.tables.openItems.within(run.id)
   }
 
   static load(tx: Transaction, id: string): RunContext {
     const run = tx.tables.runs.get(id)
-    const stream = run && tx.stream(policyVersionOf(run.id))
+    const stream = run && tx.stream(parseRunId(id)?.policyVersion)
     if (!run || !stream) throw new Problem('not-found', 'There is no such run.')
     return new RunContext(tx, stream, run)
   }
@@ -86,12 +87,34 @@ export class RunContext {
     if (at === undefined || (this.run.due !== null && this.run.due <= at)) return
     this.clearTimer()
     this.run.due = at
-    this.tx.tables.setTimer({ at, kind: 'run', id: this.run.id })
+    setTimer(this.tx.tables, { at, kind: 'run', id: this.run.id })
   }
 
   clearTimer(): void {
     const { due, id } = this.run
     if (due !== null) this.tx.tables.timers.delete(timerKey({ at: due, kind: 'run', id }))
     this.run.due = null
+  }
+}
+
+export function countBytes({ run }: RunContext, value: unknown): void {
+  run.bytes += JSON.stringify(value).length
+}
+
+/** Bounds what one step holds, so that its row always has room to be timed out, halted or resolved. */
+export function requireFit(...payloads: unknown[]): void {
+  if (isLongerThan(JSON.stringify(payloads), LIMITS.stepBytes))
+    throw new Problem('too-large', `A step's args and result have a limit of ${LIMITS.stepBytes} bytes together.`)
+}
+
+/** Bounds a run, so that ending or completing it always fits in memory. Results are counted but never refused. */
+export function takeRoom(context: RunContext, kind: 'step' | 'event', stored: unknown): void {
+  const { steps, events } = context.run
+  const [count, limit] = kind === 'step' ? [steps, LIMITS.stepsPerRun] : [events, LIMITS.eventsPerRun]
+  if (count >= limit)
+    throw new Problem('run-full', `A run has a limit of ${limit} ${kind}s. Complete it and open another.`)
+  countBytes(context, stored)
+  if (context.run.bytes > LIMITS.runBytes) {
+    throw new Problem('run-full', `A run has a limit of ${LIMITS.runBytes} bytes of args, results, facts and messages.`)
   }
 }

@@ -3,7 +3,7 @@ import type { Head } from '../receipts/format'
 import { type Call, HANDLERS, isQuery } from './commands'
 import type { Lookup } from './directory'
 import { type Changes, Draft, type State } from './state/store'
-import { StreamTables } from './state/tables'
+import { streamTables } from './state/tables'
 import { needsSweep } from './timers'
 import { type Entry, type Execution, Transaction, type World } from './transaction'
 
@@ -81,7 +81,7 @@ export function overdueCalls(
   { directory, now }: Pick<World, 'directory' | 'now'>,
   calls: readonly Call[],
 ): Call[] {
-  const { runs } = new StreamTables(new Draft(state))
+  const { runs } = streamTables(new Draft(state))
   const named = new Set(calls.flatMap(({ command }) => ('run' in command ? [command.run] : [])))
   return [...named].flatMap((id) => {
     const run = runs.get(id)

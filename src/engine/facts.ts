@@ -7,7 +7,8 @@ import { type MapKey, toJson, toKey } from '../policy/cel/values'
 import type { Contract } from '../policy/contract'
 import type { Meter } from '../policy/work'
 import type { RunContext } from './context'
-import type { Fact, Step } from './state/model'
+import type { Fact } from './state/model'
+import type { Step } from './state/step'
 
 /** What it costs to store or list one key of a fact, in units of work. */
 export const FACT_COST = 50
@@ -31,7 +32,7 @@ export function learn(context: RunContext, contract: Contract, step: Step, scope
       return { fact, entries }
     } catch {
       // Where another fact is incomplete, this may have failed on reading it.
-      return { fact, overLimit: scope.meter.exhausted || run.incomplete !== undefined }
+      return { fact, overLimit: scope.meter.exhausted || run.incomplete.length > 0 }
     }
   })
   // A verifier or a supervisor can answer after a later step has taught the same key.
@@ -40,7 +41,7 @@ export function learn(context: RunContext, contract: Contract, step: Step, scope
     known !== undefined && (context.step(known.step).finishedSeq ?? 0) > finishedSeq
   for (const { fact, entries = [], overLimit } of lessons) {
     // An agent can fill its run on purpose, and must not keep a list of blocked payees empty that way.
-    if (overLimit && !run.incomplete?.includes(fact)) run.incomplete = [...(run.incomplete ?? []), fact]
+    if (overLimit && !run.incomplete.includes(fact)) run.incomplete = [...run.incomplete, fact]
     const table = context.tables.facts.within(fact)
     for (const [key, value] of entries) {
       const row = factRow(key)

@@ -21,10 +21,8 @@ export function parseRunId(id: string): RunAddress | undefined {
   return stream === undefined ? undefined : { stream, shard: Number(shard), policyVersion: Number(policyVersion) }
 }
 
-export const policyVersionOf = (run: string): number => Number(run.slice(run.lastIndexOf('.') + 1))
-
 /** Unique across runs, since upstreams take it as an idempotency key, and the same again in a replay. */
 export const stepId = (run: string, index: number): string =>
-  ['step', run.slice('run_'.length, run.indexOf('.')), String(index).padStart(5, '0')].join('_')
+  `step_${run.slice('run_'.length, run.indexOf('.'))}_${String(index).padStart(5, '0')}`
 
 export const stepIndex = (id: string): number => Number(id.slice(id.lastIndexOf('_') + 1))

@@ -4,8 +4,10 @@ import { sha256 } from '../base/hash'
 import { firstName } from '../policy/contract'
 import type { BudgetDocument } from '../policy/format'
 import type { Spellings } from '../policy/key'
-import type { Account, Hold } from './state/model'
-import { runPrefix } from './state/tables'
+import type { RunContext } from './context'
+import type { Account, Reservation } from './state/model'
+import type { ExecutedStep, Step } from './state/step'
+import { runPrefix, setTimer } from './state/tables'
 import type { Transaction } from './transaction'
 
 // Budgets, `once` keys, grant uses, rates and monitors are all accounts here. An account is one row however much
@@ -40,28 +42,28 @@ export interface Owner {
 export function accountKey(kind: AccountKind, name: string, owner: Owner, run?: string): string {
   const { partition = '', principal = '', key } = owner
   const hashed = key === undefined ? '' : sha256(key).slice(0, 32)
-  return [accountPrefix(kind, name, run) + partition, hashed, principal].join('/')
+  return `${accountPrefix(kind, name, run)}${partition}/${hashed}/${principal}`
 }
 
 const FOLDED_SINCE_REVISION = 4
 
 /**
- * The accounts of a business key. Earlier revisions stored only a hash of the key as it was written, which cannot be
+ * The accounts of a business key. Revision 3 stored only a hash of the key as it was written, which cannot be
  * folded afterwards. So its likely spellings are read too.
  */
 export function keyedAccounts(
   { world }: Transaction,
   key: Spellings | undefined,
   accountOf: (key: string | undefined) => string,
-): Pick<Hold, 'account' | 'also'> {
+): Pick<Reservation, 'account' | 'also'> {
   if (!key || (world.revision ?? Infinity) < FOLDED_SINCE_REVISION) return { account: accountOf(key?.written) }
   const others = [...new Set([key.written, ...key.likely])].filter((other) => other !== key.folded)
   return { account: accountOf(key.folded), ...(others.length > 0 && { also: others.map(accountOf) }) }
 }
 
-export const accountsOf = ({ account, also = [] }: Omit<Hold, 'amount'>): string[] => [account, ...also]
+const accountsOf = ({ account, also = [] }: Omit<Reservation, 'amount'>): string[] => [account, ...also]
 
-export const isShared = ({ account }: Pick<Hold, 'account'>): boolean => account.startsWith(SHARED)
+export const isShared = ({ account }: Pick<Reservation, 'account'>): boolean => account.startsWith(SHARED)
 
 /** The account as it stands now, less what has slid out of the window. */
 export function readAccount(tx: Pick<Transaction, 'tables' | 'now'>, key: string, window: number | undefined): Account {
@@ -78,10 +80,10 @@ export function readAccount(tx: Pick<Transaction, 'tables' | 'now'>, key: string
 }
 
 /** A total that a verdict rests on, noted for replay. */
-export function consultTotal(tx: Transaction, hold: Omit<Hold, 'amount'>): Decimal {
-  return accountsOf(hold).reduce((sum, account) => {
-    const { total } = readAccount(tx, account, hold.window)
-    if (isShared(hold)) {
+export function consultTotal(tx: Transaction, reservation: Omit<Reservation, 'amount'>): Decimal {
+  return accountsOf(reservation).reduce((sum, account) => {
+    const { total } = readAccount(tx, account, reservation.window)
+    if (isShared(reservation)) {
       tx.consulted.ledger ??= {}
       tx.consulted.ledger[account] ??= total
     }
@@ -89,34 +91,33 @@ export function consultTotal(tx: Transaction, hold: Omit<Hold, 'amount'>): Decim
   }, '0')
 }
 
-export const fits = (tx: Transaction, hold: Hold, max: Decimal): boolean =>
-  !exceeds(add(consultTotal(tx, hold), hold.amount), max)
+export const fits = (tx: Transaction, reservation: Reservation, max: Decimal): boolean =>
+  !exceeds(add(consultTotal(tx, reservation), reservation.amount), max)
 
-/** Whether a `once` key that a step holds has a second holder: an earlier step that has turned out to have happened. */
-export const isTakenTwice = (tx: Transaction, hold: Hold): boolean => exceeds(consultTotal(tx, hold), '1')
+/** Whether a `once` key that a step reserved is also taken by an earlier step, which has turned out to have happened. */
+export const isTakenTwice = (tx: Transaction, reservation: Reservation): boolean =>
+  exceeds(consultTotal(tx, reservation), '1')
 
-export function reserve(tx: Transaction, { account: key, amount, window }: Hold): void {
+function reserve(tx: Transaction, { account: key, amount, window }: Reservation): void {
   const account = readAccount(tx, key, window)
   writeAccount(tx, key, { ...account, total: add(account.total, amount) })
 }
 
 /** Starts the window of an amount that was reserved. */
-export function spend(tx: Transaction, { account: key, amount, window }: Hold): void {
+function spend(tx: Transaction, { account: key, amount, window }: Reservation): void {
   if (window === undefined) return
   const account = readAccount(tx, key, window)
   writeAccount(tx, key, { ...account, spent: withEntry(account.spent, tx.now, amount, window) })
 }
 
-/** Reserves and spends at once. */
-export function charge(tx: Transaction, { account: key, amount, window }: Hold): void {
-  const account = readAccount(tx, key, window)
-  const spent = window === undefined ? account.spent : withEntry(account.spent, tx.now, amount, window)
-  writeAccount(tx, key, { ...account, total: add(account.total, amount), spent })
+export function charge(tx: Transaction, reservation: Reservation): void {
+  reserve(tx, reservation)
+  spend(tx, reservation)
 }
 
 /** Returns an amount that is reserved or, given `spentAt`, one that was spent then and has not lapsed. */
-export function release(tx: Transaction, { account: key, amount, window }: Hold, spentAt: number | undefined): void {
-  // Not lapsed by the hold's window: the policy may have a longer one by now.
+function release(tx: Transaction, { account: key, amount, window }: Reservation, spentAt: number | undefined): void {
+  // Not lapsed by the reservation's window: the policy may have a longer one by now.
   const account = readAccount(tx, key, undefined)
   let { spent } = account
   if (spentAt !== undefined && window !== undefined) {
@@ -142,7 +143,7 @@ export function writeAccount(tx: Transaction, key: string, account: Account): vo
   else if (hasTimer || !newest || window === FOREVER || !isShared({ account: key }))
     tx.tables.accounts.put(key, account)
   else {
-    tx.tables.setTimer({ at: newest[1] + window, kind: 'account', id: key })
+    setTimer(tx.tables, { at: newest[1] + window, kind: 'account', id: key })
     tx.tables.accounts.put(key, { ...account, hasTimer: true })
   }
 }
@@ -153,4 +154,38 @@ export function pruneAccount(tx: Transaction, key: string): void {
   const current = budget ? (budget.window ? parseDuration(budget.window) : FOREVER) : 0
   const window = Math.max(current, tx.tables.accounts.get(key)?.window ?? 0)
   writeAccount(tx, key, { ...readAccount(tx, key, window), hasTimer: false })
+}
+
+const includes = (list: readonly Reservation[] | undefined, { account, amount }: Reservation): boolean =>
+  list?.some((other) => other.account === account && other.amount === amount) ?? false
+
+export const hasReserved = (step: Step, reservation: Reservation): boolean =>
+  accountsOf(reservation).some((account) => includes(step.reservations, { ...reservation, account }))
+
+/** Makes the step's reservations exactly `wanted`. `count()` follows: a step counts unless they are undefined. */
+export function withReservations<S extends Step>(
+  context: RunContext,
+  step: S,
+  wanted: readonly Reservation[] | undefined,
+): S {
+  const { reservations, spentAt, action } = step
+  for (const each of reservations ?? []) if (!includes(wanted, each)) release(context.tx, each, spentAt)
+  for (const each of wanted ?? []) if (!includes(reservations, each)) reserve(context.tx, each)
+  const change = Number(wanted !== undefined) - Number(reservations !== undefined)
+  if (change !== 0 && !context.ended) context.updateActionLog(action, ({ count }) => ({ count: count + change }))
+  return { ...step, reservations: wanted }
+}
+
+export const released = <S extends Step>(context: RunContext, step: S): S => withReservations(context, step, undefined)
+
+/** Starts the windows of the step's reservations, once. */
+export function spent({ tx }: RunContext, step: ExecutedStep): ExecutedStep {
+  if (step.spentAt !== undefined) return step
+  for (const each of step.reservations ?? []) spend(tx, each)
+  return { ...step, spentAt: tx.now }
+}
+
+/** Releases a step that has run. Until its executor has reported, it remembers what it would have to reserve again. */
+export function givenBack(context: RunContext, step: ExecutedStep): ExecutedStep {
+  return { ...released(context, step), returned: step.outcome.hash ? undefined : step.reservations }
 }

@@ -9,15 +9,15 @@ export function countCall(tx: Transaction, stream: Stream, context?: RunContext)
   const { max, window, per } = stream.rate
   // A run that is being opened has no count of its own yet, so its opener's is used.
   const run = per === 'run' ? context?.run.id : undefined
-  const hold = { account: accountKey('rate', per, run ? {} : { principal: tx.caller.id }, run), amount: '1', window }
-  const account = readAccount(tx, hold.account, window)
+  const key = accountKey('rate', per, run ? {} : { principal: tx.caller.id }, run)
+  const account = readAccount(tx, key, window)
   if (Number(account.total) < max) {
-    charge(tx, hold)
+    charge(tx, { account: key, amount: '1', window })
     return undefined
   }
   const until = (account.spent[0]?.[1] ?? tx.now) + window
   if ((account.breachedUntil ?? 0) <= tx.now) {
-    writeAccount(tx, hold.account, { ...account, breachedUntil: until })
+    writeAccount(tx, key, { ...account, breachedUntil: until })
     if (context) context.record('rate.exceeded')
     else tx.record('rate.exceeded', { policy: stream.policy.hash }, {}, 0)
   }

@@ -12,7 +12,7 @@ import { Meter } from '../policy/work'
 import type { RunContext } from './context'
 import type { Grant } from './directory'
 import { FACT_COST, factRow } from './facts'
-import type { Step } from './state/model'
+import type { Step } from './state/step'
 import { ordinal } from './state/store'
 
 export interface Bindings {
@@ -31,6 +31,7 @@ interface Prepared {
   searchable?: Heard
 }
 
+/** By stored message, so that its text is parsed once and not for every rule. */
 const prepared = new WeakMap<object, Prepared>()
 
 /** What expressions see in a run. Values are converted when first read, and all share one budget of work. */
@@ -71,7 +72,7 @@ export class RunScope implements RuleScope, History {
   count(action: string): number {
     this.#requireLive()
     const { step } = this.bindings
-    return this.context.actionLog(action).count - (step?.action === action && step.holds ? 1 : 0)
+    return this.context.actionLog(action).count - (step?.action === action && step.reservations ? 1 : 0)
   }
 
   last(action: string): CelValue {
@@ -118,15 +119,15 @@ export class RunScope implements RuleScope, History {
       case 'input':
         return this.#requireLive() ?? this.context.tables.start.get('')?.input
       case 'principal':
-        return step?.outlined ? this.#requireLive() : step?.proposer
+        return step?.recovered ? this.#requireLive() : step?.proposer
       case 'resource':
         return step && (step.resource ?? this.#requireLive() ?? null)
       case 'phase':
         // A run that was recovered from receipts has none.
         return this.context.run.phase ?? (this.context.stream.document.phases ? this.#requireLive() : null)
       case 'grant': {
-        if (step?.outlined) return this.#requireLive()
-        const grant = this.bindings.grant ? this.bindings.grant() : step?.grant
+        if (step?.recovered) return this.#requireLive()
+        const grant = this.bindings.grant ? this.bindings.grant() : step?.consent.grant
         if (!grant) return step && null
         const { id, purpose, ticket, resource, issuer } = grant
         return { id, purpose, ticket, resource, issuer }
@@ -134,13 +135,14 @@ export class RunScope implements RuleScope, History {
     }
   }
 
-  #resultOf({ action, result }: Step): Json | undefined {
+  #resultOf({ action, outcome }: Step): Json | undefined {
+    const result = outcome?.result
     const paths = this.redacting ? this.context.stream.contract(action)?.document.redact : undefined
     return paths && result !== undefined ? redact(result, paths) : result
   }
 
   #fact(name: string): CelValue {
-    if (this.context.run.incomplete?.includes(name))
+    if (this.context.run.incomplete.includes(name))
       throw new Error(`facts.${name} is incomplete, because what a step taught it was past a limit`)
     const table = this.context.tables.facts.within(name)
     const get = (key: MapKey): CelValue | undefined => {

@@ -2,20 +2,18 @@ import { RunContext } from './context'
 import type { Tenant } from './directory'
 import { pruneAccount } from './ledger'
 import { endRun } from './runs/end'
-import type { Run, Step, Timer } from './state/model'
+import type { Run, Timer } from './state/model'
+import { isExecuted, isWaiting, type Step, withRollback } from './state/step'
 import { timerKey } from './state/tables'
-import { markUnknown } from './steps/finish'
-import { endUnexecuted, type Note } from './steps/record'
-import { keptUntil, saveStep } from './steps/save'
-import { isUnfinished } from './steps/status'
-import { refuseVerification } from './steps/verify'
+import { markUnknown, refuseVerification } from './steps/finish'
+import { dropStep, type Note } from './steps/record'
+import { deleteStep, keptUntil, saveStep } from './steps/save'
 import type { Transaction } from './transaction'
 
 /** Opened under a policy that an activation has since retired with `halt_open_runs`. */
 export const isSuperseded = (run: Run, { halt }: Tenant): boolean =>
   run.endedAt === null && halt !== null && run.epoch < halt.epoch && run.policy !== halt.policy
 
-/** Checked before every call on a run, because alarms can fire late. */
 export const needsSweep = (run: Run, tenant: Tenant, now: number): boolean =>
   (run.due !== null && run.due <= now) || isSuperseded(run, tenant)
 
@@ -28,7 +26,7 @@ export function sweep(context: RunContext): void {
   const expire = (): string => endRun(context, 'expired', { rule: 'timeout', message: 'The run reached its ttl.' })
 
   // In the order they fell, so that the outcome does not depend on how late this runs.
-  const overdue = context.watches
+  const overdue = context.openItems
     .values()
     .flatMap(({ step, due }) => (step && due !== undefined && due <= tx.now ? [{ step, due }] : []))
   for (const { step: id, due } of overdue.sort((a, b) => a.due - b.due)) {
@@ -40,34 +38,33 @@ export function sweep(context: RunContext): void {
 
   context.clearTimer()
   if (!context.ended && run.pending === 0) context.wakeBy(run.expiresAt)
-  for (const { due } of context.watches.values()) context.wakeBy(due)
+  for (const { due } of context.openItems.values()) context.wakeBy(due)
 }
 
 const TIMED_OUT: Note = { type: 'step.timed_out' }
 
 function timeOut(context: RunContext, overdue: Step): void {
-  const { now } = context.tx
-  const step = overdue.rollback && overdue.rollback.until <= now ? { ...overdue, rollback: undefined } : overdue
-  if (isUnfinished(step.status) && (step.expiresAt ?? Infinity) <= now) {
-    if (step.status === 'running') {
-      if (context.tx.tables.calls.get(step.id)) context.tx.tables.calls.delete(step.id)
-      markUnknown(context, step, 'No result came in time.', TIMED_OUT)
-    } else if (step.status === 'verifying')
-      refuseVerification(context, step, 'The verifier did not answer in time.', TIMED_OUT)
-    else {
-      const message = step.status === 'pending' ? 'Nobody approved it in time.' : 'Nobody claimed it in time.'
-      endUnexecuted(context, step, 'expired', { rule: 'timeout', message }, TIMED_OUT)
-    }
-  } else if (keptUntil(context, step) <= now) {
-    context.tables.steps.delete(step.id)
-    context.watches.delete(step.id)
-  } else saveStep(context, step)
+  const { now, tables } = context.tx
+  const offerLapsed = isExecuted(overdue) && (overdue.rollback.offer?.until ?? Infinity) <= now
+  const step = offerLapsed ? withRollback(overdue, { offer: undefined }) : overdue
+  if ((step.expiresAt ?? Infinity) > now) {
+    if (keptUntil(context, step) <= now) deleteStep(context, step)
+    else saveStep(context, step)
+  } else if (step.status === 'running') {
+    tables.calls.delete(step.id)
+    markUnknown(context, step, 'No result came in time.', TIMED_OUT)
+  } else if (step.status === 'verifying')
+    refuseVerification(context, step, 'The verifier did not answer in time.', TIMED_OUT)
+  else if (isWaiting(step)) {
+    const message = step.status === 'pending' ? 'Nobody approved it in time.' : 'Nobody claimed it in time.'
+    dropStep(context, step, 'expired', { rule: 'timeout', message }, TIMED_OUT)
+  }
 }
 
 export function fire(tx: Transaction, { timer }: { timer: Timer }): null {
   tx.tables.timers.delete(timerKey(timer))
   if (timer.kind === 'account') pruneAccount(tx, timer.id)
-  else if (timer.kind === 'repeat') tx.tables.repeats.delete(timer.id)
+  else if (timer.kind === 'repeat') tx.tables.idempotency.delete(timer.id)
   else {
     const context = RunContext.load(tx, timer.id)
     sweep(context)

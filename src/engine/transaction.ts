@@ -21,9 +21,9 @@ import {
   type Tenant,
 } from './directory'
 import { type Log, logName } from './ids'
-import type { Hold } from './state/model'
+import type { Reservation, Run } from './state/model'
 import { Draft, type State } from './state/store'
-import { StreamTables } from './state/tables'
+import { type StreamTables, streamTables } from './state/tables'
 
 /** Raise it when a correction changes a verdict, and list that in `docs/reference/receipts.md`. */
 export const REVISION = 4
@@ -54,13 +54,13 @@ export interface Payload extends PayloadFields {
   readonly v: 1
   readonly salt: string
   /** On the first receipt that a call wrote. */
-  readonly call?: (Pick<Call, 'caller' | 'command'> & { readonly revision?: number }) | undefined
+  readonly call?: (Pick<Call, 'caller' | 'command'> & { readonly revision: number }) | undefined
   readonly consulted?: Consulted | undefined
 }
 
 export interface PayloadFields {
-  /** What a step held of the shared ledger when it began to run, so that a recovery can spend it again. */
-  readonly holds?: readonly Hold[] | undefined
+  /** A step's reservations on the shared ledger when it began to run, so that a recovery can spend it again. */
+  readonly holds?: readonly Reservation[] | undefined
   /** The salt of the step's `args_hash`, `resource_hash` and `result_hash`. */
   readonly step_salt?: string | undefined
   /** Args and results are here only where `call.command` does not hold them. */
@@ -70,6 +70,7 @@ export interface PayloadFields {
   readonly reasons?: readonly Reason[] | undefined
 }
 
+/** A receipt with its payload, as the log takes them. */
 export interface Entry {
   readonly receipt: UnsignedReceipt
   /** Absent where the stream retains nothing. */
@@ -84,11 +85,6 @@ export interface Execution {
   readonly args: JsonObject
   readonly executor: { readonly http: HttpExecutor } | { readonly mcp: McpExecutor }
   readonly timeout: number
-}
-
-export interface RunLink {
-  readonly id: string
-  readonly head: Head
 }
 
 /** One call being decided. Nothing that it gathers is kept if the call throws. */
@@ -110,7 +106,7 @@ export class Transaction {
     readonly call: Call,
   ) {
     this.draft = new Draft(state)
-    this.tables = new StreamTables(this.draft)
+    this.tables = streamTables(this.draft)
     this.now = world.now
   }
 
@@ -168,7 +164,7 @@ export class Transaction {
   }
 
   /** Appends a receipt to the log, and to a run's chain if one is given. Returns its hash. */
-  record(type: ReceiptType, fields: ReceiptFields, payload: PayloadFields, retain: number, run?: RunLink): string {
+  record(type: ReceiptType, fields: ReceiptFields, payload: PayloadFields, retain: number, run?: Run): string {
     const { caller, command, correlationId } = this.call
     const call = this.entries.length === 0 ? { caller, command, revision: REVISION } : undefined
     const value: Payload | undefined =
@@ -190,17 +186,10 @@ export class Transaction {
       correlation_id: correlationId,
       kid: this.world.kid,
     }
-    const receipt = withHash(withDefined(common, fields))
+    const receipt = withHash({ ...common, ...fields })
     this.entries.push({ receipt, payload: value && { value, until: this.now + retain } })
     this.head = headOf(receipt)
     this.#consulted = undefined
     return receipt.hash
   }
-}
-
-/** Most fields do not apply. Spreading them all would turn the receipt into a hash table, which is slow to read. */
-function withDefined<Target extends object>(target: Target, fields: ReceiptFields): Target & ReceiptFields {
-  let name: keyof ReceiptFields
-  for (name in fields) if (fields[name] !== undefined) (target as Record<string, unknown>)[name] = fields[name]
-  return target
 }

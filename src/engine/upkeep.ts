@@ -6,13 +6,13 @@ import type { Tenant } from './directory'
 import { runsToEnd } from './queries/stream'
 import type { OutboxJob } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
-import { jobKey, OUTBOX, RunTables, StreamTables } from './state/tables'
+import { addJob, jobKey, OUTBOX, runPrefix, runTables, type StreamTables, streamTables } from './state/tables'
 import { isSuperseded } from './timers'
 import type { Execution, Transaction } from './transaction'
 
 // What a stream needs done when nobody is calling it. The host asks what is due, and decides those calls like any other.
 
-const tablesOf = (state: State): StreamTables => new StreamTables(new Draft(state))
+const tablesOf = (state: State): StreamTables => streamTables(new Draft(state))
 
 const TIMER_KINDS = ['run', 'account', 'repeat']
 
@@ -69,7 +69,7 @@ export const interruptedCalls = (state: State): Call[] =>
 
 /** Why a call that was allowed must not leave after all, as when a brake came while it waited for a connection. */
 export function brakeOn(state: State, tenant: Tenant, { run, step }: Execution): string | undefined {
-  const { status, undoes } = new RunTables(new Draft(state), run).steps.get(step) ?? {}
+  const { status, undoes } = runTables(new Draft(state), runPrefix(run)).steps.get(step) ?? {}
   if (status !== 'running') return 'The run ended first'
   if (tenant.stopped) return 'The tenant was stopped first'
   return !undoes && tablesOf(state).runs.get(run)?.status === 'paused' ? 'The run was paused first' : undefined
@@ -83,7 +83,7 @@ export function finishJob({ tables, now }: Transaction, { job, done }: { job: Ou
   tables.outbox.delete(jobKey(job))
   const wait = job.kind === 'suspend' ? RETRY_AFTER[Math.min(job.attempts, 2)] : RETRY_AFTER[job.attempts]
   if (done && job.kind === 'suspend') tables.suspending.delete(job.principal)
-  if (!done && wait !== undefined) tables.addJob({ ...job, at: now + wait, attempts: job.attempts + 1 })
+  if (!done && wait !== undefined) addJob(tables, { ...job, at: now + wait, attempts: job.attempts + 1 })
   return null
 }
 

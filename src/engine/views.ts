@@ -5,8 +5,7 @@ import { redact, redactBeside } from '../policy/redact'
 import { executorRefusal, readsPayloads } from './access'
 import type { RunContext } from './context'
 import type { Identity } from './directory'
-import type { Step } from './state/model'
-import { approvedBy, verdictOf } from './steps/status'
+import { approvedBy, type Step, shownVerdict, undoneBy } from './state/step'
 
 /** A step as one principal may see it. The guard, which has no identity, is shown no payloads. */
 export function viewStep(context: RunContext, step: Step, viewer: Identity | undefined): StepView {
@@ -19,7 +18,7 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
     action: step.action,
     contract: contract?.hash ?? null,
     proposer: step.proposer.id,
-    verdict: verdictOf(step),
+    verdict: shownVerdict(step),
     status: step.status,
     reasons: step.reasons.map(({ rule, message }) => ({
       rule,
@@ -36,13 +35,13 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
     waited: hasWaited(step) || undefined,
     approved_by: approvedBy(step),
     quorum: step.status === 'pending' ? contract?.approvers?.quorum : undefined,
-    grant: step.grant?.id ?? null,
+    grant: step.consent.grant?.id ?? null,
     obligations: contract?.document.obligations ?? [],
-    rollback_until: step.rollback && !step.undoneBy ? isoTime(step.rollback.until) : undefined,
+    rollback_until: step.rollback?.offer && !undoneBy(step) ? isoTime(step.rollback.offer.until) : undefined,
     undoes: step.undoes?.step,
-    undone_by: step.undoneBy,
+    undone_by: undoneBy(step),
     replaces: step.replaces,
-    replaced_by: step.replacedBy,
+    replaced_by: step.status === 'cancelled' ? step.replacedBy : undefined,
     updated_at: isoTime(step.updatedAt),
     expires_at: step.expiresAt === undefined ? null : isoTime(step.expiresAt),
     receipt: step.receipts.at(-1) ?? '',
@@ -50,11 +49,11 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
 }
 
 /** A step that its proposer started at once has one receipt for as long as it runs. */
-const hasWaited = ({ asked, verifier, status, evidence, receipts }: Step): boolean =>
+const hasWaited = ({ consent: { asked, verifier }, status, evidence, receipts }: Step): boolean =>
   asked.length > 0 || verifier !== undefined || (evidence === 'soft' && status === 'running' && receipts.length > 1)
 
-function isAgent({ run }: RunContext, { proposer, undoes, outlined }: Step, { id, kind }: Identity): boolean {
-  const proposers = outlined ? run.proposers : [undoes?.proposer ?? proposer.id]
+function isAgent({ run }: RunContext, { proposer, undoes, recovered }: Step, { id, kind }: Identity): boolean {
+  const proposers = recovered ? run.proposers : [undoes?.proposer ?? proposer.id]
   return kind === 'agent' || (kind !== 'human' && proposers.includes(id))
 }
 
@@ -71,7 +70,8 @@ function outcomeFor(
   step: Step,
   viewer: Identity,
 ): Pick<StepView, 'result' | 'content' | 'error' | 'late'> {
-  const { result = null, content, error, late, status } = step
+  const { status, outcome = {} } = step
+  const { result = null, content, error, late } = outcome
   const { verifier, document } = context.stream.contract(step.action) ?? {}
   if (!isAgent(context, step, viewer)) return { result, content: content && [...content], error, late }
   const verifies =

@@ -57,12 +57,13 @@ test('the ledger holds what steps hold, and no rollback starts while another sta
       for (const step of steps()) if (step.status === 'verified') verified.set(step.id, step)
       const all = [...verified.values(), ...steps().filter(({ id }) => !verified.has(id))]
       const held = {}
-      for (const { account } of all.flatMap(({ holds = [] }) => holds)) held[account] = (held[account] ?? 0) + 1
+      for (const { account } of all.flatMap(({ reservations = [] }) => reservations))
+        held[account] = (held[account] ?? 0) + 1
       expect(totals()).toEqual(held)
 
-      const rollbacksOf = (id) => all.filter(({ holds, undoes }) => holds && undoes?.step === id).length
+      const rollbacksOf = (id) => all.filter(({ reservations, undoes }) => reservations && undoes?.step === id).length
       if (move[0][1] === 'claim' && reply.undoes) expect(rollbacksOf(reply.undoes)).toBe(1)
-      expect(steps().filter(({ id, undoneBy }) => Boolean(undoneBy) !== rollbacksOf(id) > 0)).toEqual([])
+      expect(steps().filter(({ id, rollback }) => rollback?.steps.length > 0 !== rollbacksOf(id) > 0)).toEqual([])
       if (steps().some(({ id }) => rollbacksOf(id) > 1)) seen.add('two rollbacks')
       seen.add(simulator.entries.at(-1).receipt.decision)
     }
@@ -93,10 +94,10 @@ test('a recovery holds what the whole history does, also after late reports and 
         expect(recovered).toEqual(totals)
     }
     compare()
-    for (const { id, late, args } of whole.steps().filter(({ status }) => status === 'unknown'))
-      expect(rewound.run.now({ id })).toMatchObject({ status: 'unknown', late, ...(args && { args }) })
+    for (const { id, outcome, args } of whole.steps().filter(({ status }) => status === 'unknown'))
+      expect(rewound.run.now({ id })).toMatchObject({ status: 'unknown', late: outcome.late, ...(args && { args }) })
     for (const [who, type, fields] of [SUCCEED, GIVE_UP]) {
-      for (const { id: step } of whole.steps().filter(({ status, resultHash }) => status === 'unknown' || !resultHash))
+      for (const { id: step } of whole.steps().filter(({ status, outcome }) => status === 'unknown' || !outcome?.hash))
         for (const { run } of both) run.as(who, type, { ...fields, step })
       compare()
     }

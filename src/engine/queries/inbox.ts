@@ -4,8 +4,8 @@ import { isoTime } from '../../base/duration'
 import { approverRefusal, executorRefusal, reviewerRefusal, supervisorRefusal, verifierRefusal } from '../access'
 import { RunContext } from '../context'
 import { lessonsOf } from '../runs/memory'
-import type { Step } from '../state/model'
-import { stillApproves } from '../steps/consent'
+import type { Step } from '../state/step'
+import { stillApproves } from '../steps/verdict'
 import { isSuperseded } from '../timers'
 import type { Transaction } from '../transaction'
 import { viewStep } from '../views'
@@ -18,7 +18,7 @@ export function inbox(
 ): Page<InboxItem> {
   const { caller } = tx
   return pageOf(
-    tx.tables.watches.scan({ after }),
+    tx.tables.openItems.scan({ after }),
     limit,
     ({ run, step: id, task, since, due = Infinity }): InboxItem | undefined => {
       if (!task || (kind && task !== kind) || due <= tx.now) return undefined
@@ -41,7 +41,7 @@ function isTheirs(context: RunContext, task: TaskKind, step: Step): boolean {
   const contract = context.contractOf(step)
   switch (task) {
     case 'approve':
-      return !approverRefusal(context, contract, caller) && !stillApproves(context, contract, step, caller.id)
+      return !approverRefusal(context, contract, caller) && !stillApproves(context, step, caller.id)
     case 'claim':
       return (
         !executorRefusal(context, contract, step, caller) &&

@@ -1,19 +1,29 @@
 import type { Page } from '../../api/common'
-import type { ContractView, RunContextView, RunView } from '../../api/runs'
+import type { Abilities, ContractView, RunContextView, RunView } from '../../api/runs'
 import type { StepReview, StepView } from '../../api/steps'
-import { add, subtract } from '../../base/decimal'
+import { subtract } from '../../base/decimal'
 import { Problem } from '../../base/problem'
 import type { Contract } from '../../policy/contract'
 import { DEFAULTS } from '../../policy/defaults'
-import { enforce, isMember, overseerRefusal, readerRefusal, readsPayloads, requireLive } from '../access'
+import {
+  approverRefusal,
+  brakeRefusal,
+  enforce,
+  isMember,
+  isOverseer,
+  overseerRefusal,
+  readerRefusal,
+  readsPayloads,
+  requireLive,
+  supervisorRefusal,
+} from '../access'
 import type { RunContext } from '../context'
 import { holdsAny } from '../directory'
-import { accountsOf, readAccount } from '../ledger'
+import { consultTotal, hasReserved } from '../ledger'
 import { checkRequirements } from '../runs/evidence'
 import { RunScope } from '../scope'
-import type { Step } from '../state/model'
-import { holds } from '../steps/holds'
-import { budgetHold } from '../steps/judge'
+import type { Step } from '../state/step'
+import { budgetReservation } from '../steps/judge'
 import { viewRun, viewStep } from '../views'
 import { type Paging, pageOf } from './paging'
 
@@ -97,18 +107,43 @@ export function reviewStep(context: RunContext, command: { step: string }): Step
 function budgetsOf(context: RunContext, contract: Contract, step: Step): StepReview['budgets'] {
   return contract.budgets.flatMap((budget) => {
     try {
-      const hold = budgetHold(context, budget, step, new RunScope(context, { step }))
-      const total = accountsOf(hold).reduce(
-        (sum, key) => add(sum, readAccount(context.tx, key, hold.window).total),
-        '0',
-      )
-      const counted = holds(step, hold) && (step.spentAt ?? Infinity) > context.tx.now - (hold.window ?? Infinity)
+      const reservation = budgetReservation(context, budget, step, new RunScope(context, { step }))
+      const total = consultTotal(context.tx, reservation)
+      const counted =
+        hasReserved(step, reservation) && (step.spentAt ?? Infinity) > context.tx.now - (reservation.window ?? Infinity)
       return [
-        { id: budget.id, max: budget.max, used: counted ? subtract(total, hold.amount) : total, amount: hold.amount },
+        {
+          id: budget.id,
+          max: budget.max,
+          used: counted ? subtract(total, reservation.amount) : total,
+          amount: reservation.amount,
+        },
       ]
     } catch {
       // The step was denied for this, and its reasons say so.
       return []
     }
   })
+}
+
+/** What the caller's roles and place in the run permit, whatever its status, by the checks that the commands make. */
+export function getAbilities(context: RunContext): Abilities {
+  const { stream, run, tx } = context
+  const { caller } = tx
+  enforce(readerRefusal(context, caller))
+  const approved = Object.keys(stream.document.contracts)
+    .flatMap((action) => {
+      const contract = stream.contract(action)
+      return contract ? [{ action, contract }] : []
+    })
+    .filter(({ contract }) => !approverRefusal(context, contract, caller))
+  const pause = !brakeRefusal(context, caller)
+  return {
+    oversee: isOverseer(context, caller),
+    pause,
+    halt: pause || caller.id === run.opener,
+    supervise: !supervisorRefusal(context, caller, 'supervise'),
+    approve: approved.map(({ action }) => action),
+    grant: approved.filter(({ contract }) => contract.takesGrants).map(({ action }) => action),
+  }
 }

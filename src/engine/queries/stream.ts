@@ -27,21 +27,13 @@ export function listRuns(
 // The routes of the queries below check who is asking.
 
 export function listLessons(tx: Transaction, { after, limit }: Paging): Page<LessonView> {
-  return pageOf(tx.tables.lessons.scan({ after }), limit, ({ run, lesson, status, reviewer, receipt, lost }) => {
-    if (lost) return undefined
-    return {
-      id: run,
-      run,
-      stream: tx.stream()?.name ?? tx.world.log.stream,
-      lesson,
-      status,
-      reviewed_by: reviewer,
-      receipt,
-    }
-  })
+  const { stream } = tx.world.log
+  return pageOf(tx.tables.lessons.scan({ after }), limit, ({ run, lesson, status, reviewer, receipt, lost }) =>
+    lost ? undefined : { id: run, run, stream, lesson, status, reviewed_by: reviewer, receipt },
+  )
 }
 
-/** Every run that has not ended has a timer, so this reads no tombstones. */
+/** Every run that has not ended has a timer, so this reads no ended run. */
 function* liveRuns({ tables }: Pick<Transaction, 'tables'>): Iterable<Run> {
   for (const [, { id }] of tables.timers.within('run').scan()) {
     const run = tables.runs.get(id)

@@ -1,42 +1,58 @@
 import type { Receipt } from '../../api/receipts'
 import type { Recovery } from '../../api/recovery'
 import type { RunStatus } from '../../api/runs'
+import type { StepStatus } from '../../api/steps'
+import { HOUR } from '../../base/duration'
 import type { Stream } from '../../policy/compile'
+import type { Reason } from '../../policy/rule'
 import { runOf } from '../../receipts/format'
 import { place } from '../admit'
 import { RunContext } from '../context'
+import type { PrincipalKind } from '../directory'
 import { parseRunId, stepIndex } from '../ids'
+import { givenBack, isShared, released, spent, withReservations } from '../ledger'
 import { ENDED_AT_ONCE, runsToEnd } from '../queries/stream'
 import { endRun, resetRun } from '../runs/end'
 import { forgetLesson, keepLesson, lessonsOf } from '../runs/memory'
-import { UNUSED } from '../runs/open'
-import { type Run, UNKNOWN_PARTITION } from '../state/model'
+import { NEW_RUN, type Run, UNKNOWN_PARTITION } from '../state/model'
+import {
+  type ExecutedStep,
+  isExecuted,
+  isUnsettled,
+  type Step,
+  undoneBy,
+  type WaitingStep,
+  withOutcome,
+} from '../state/step'
+import { applyTransition, blankStep } from '../steps/record'
+import { deleteStep } from '../steps/save'
+import { started } from '../steps/verdict'
 import type { Transaction } from '../transaction'
-import type { Lost } from './lost'
-import { lostReason, moveStep } from './steps'
+import { type Lost, takesHolds } from './lost'
 
 // A state that was rewound knows less than its log does. Receipts do not hold enough to rebuild it, so it is brought
-// only as far as is safe: what was spent is spent again, what is out of date is dropped, and every live run ends.
+// only as far as is safe: what was spent is spent again, each step takes the status of its last receipt, and every
+// live run ends.
 
 /** Writes no receipt, because the end of the log may still lie ahead. */
 export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): null {
   for (const each of lost) {
     const id = runOf(each.receipt)
     if (!id) continue
-    if (each.receipt.type === 'run.opened') tx.tables.runs.put(id, runOutline(tx, id, each))
+    if (each.receipt.type === 'run.opened') tx.tables.runs.put(id, rebuildRun(tx, id, each))
     if (tx.tables.runs.get(id)) catchUp(RunContext.load(tx, id), each)
   }
   return null
 }
 
 /** Enough of a forgotten run to close its chain and to show it. */
-function runOutline(tx: Transaction, id: string, { receipt, opening }: Lost): Run {
+function rebuildRun(tx: Transaction, id: string, { receipt, opening }: Lost): Run {
   const { policy = '', principal, memory = null, time } = receipt
   const openedAt = Date.parse(time)
   const members = [...new Set([principal, ...(opening?.participants ?? [])])]
   const partition = partitionOf(tx.stream(parseRunId(id)?.policyVersion), opening)
   const known = { id, policy, opener: principal, members, memory, openedAt, partition, origin: opening?.origin ?? '' }
-  return { ...UNUSED, ...known, epoch: 0, expiresAt: openedAt, phase: null }
+  return { ...NEW_RUN, ...known, epoch: 0, expiresAt: openedAt, phase: null }
 }
 
 function partitionOf(stream: Stream | undefined, opening: Lost['opening']): string {
@@ -56,8 +72,8 @@ function catchUp(context: RunContext, lost: Lost): void {
   if (receipt.step) run.steps = Math.max(run.steps, stepIndex(receipt.step) + 1)
   if (receipt.type === 'step.proposed' && !receipt.replaces)
     run.proposers = [...new Set([...run.proposers, receipt.principal])]
-  if (receipt.step && receipt.type.startsWith('step.')) moveStep(context, receipt.step, lost)
-  if (receipt.type.startsWith('lesson.')) moveLesson(context, receipt)
+  if (receipt.step && receipt.type.startsWith('step.')) followStep(context, receipt.step, lost)
+  if (receipt.type.startsWith('lesson.')) followLesson(context, receipt)
   if (receipt.run_seq !== null) run.head = { size: receipt.run_seq + 1, hash: receipt.hash }
   if (receipt.type === 'run.opened') context.wakeBy(run.expiresAt)
   if (receipt.type === 'run.ended') {
@@ -68,8 +84,77 @@ function catchUp(context: RunContext, lost: Lost): void {
   context.save()
 }
 
+const lostReason = (rule: string): Reason => ({ rule, message: 'The message was lost in a restore.' })
+
+/** Moves a step as its receipt says. `TRANSITIONS` is not consulted: the move has happened, perhaps in another release. */
+function followStep(context: RunContext, id: string, lost: Lost): void {
+  const { receipt } = lost
+  const status = receipt.status as StepStatus
+  const before = context.tables.steps.get(id)
+  if (!before && !isUnsettled(status)) return
+  const known = before ?? rebuildStep(context, id, lost)
+  const noted = { ...known, salt: lost.salt ?? known.salt, reasons: (receipt.rules ?? []).map(lostReason) }
+  // One that has not started reserves nothing, so it is overdue by any clock and expires before it can be claimed.
+  const after =
+    receipt.verdict === 'allow' && status !== 'allowed'
+      ? followExecuted(context, noted, lost)
+      : ({ ...withReservations(context, noted, status === 'allowed' ? [] : undefined), status, expiresAt: 0 } as Step)
+  context.tx.tables.calls.delete(id)
+  const step = applyTransition(context, before, after, receipt)
+  // Without its result or a rollback, there is nothing left to show or to do.
+  if (context.ended && step.status === 'verified' && !step.rollback.offer && !undoneBy(step)) deleteStep(context, step)
+}
+
+function followExecuted(context: RunContext, known: Step, lost: Lost): ExecutedStep {
+  const { status, result_hash: hash, principal, run_seq } = lost.receipt
+  const running = isExecuted(known) ? known : started(known, status === 'running' ? principal : '', run_seq ?? 0)
+  const step = followReservations(context, withOutcome(running, { hash }), lost)
+  // Once the run has ended, a verifier would have no result to look at.
+  if (status !== 'unknown' && !(status === 'verifying' && context.ended))
+    return { ...step, status: status as ExecutedStep['status'], expiresAt: context.tx.now + HOUR }
+  const news = hash ? 'Its executor has reported' : 'No result came'
+  const message = `${news}, as the recovered log shows. Do not repeat it: a supervisor must find out what happened.`
+  const unknown = withOutcome(step, { late: lost.report ?? step.outcome.late })
+  return {
+    ...unknown,
+    status: 'unknown',
+    reasons: [{ rule: 'timeout', message }],
+    reservations: step.reservations ?? [],
+  }
+}
+
+function followReservations(context: RunContext, step: ExecutedStep, { receipt, holds }: Lost): ExecutedStep {
+  if (takesHolds(receipt)) {
+    const wanted = holds ?? (step.reservations ?? step.returned ?? []).filter(isShared)
+    const cleared = { ...released(context, step), spentAt: undefined, returned: undefined }
+    return spent(context, withReservations(context, cleared, wanted))
+  }
+  // An outside executor reported an error, and no rule had a say.
+  const { type, status, strength, rules = [], decision } = receipt
+  const hadNoEffect = type === 'step.result' && status === 'failed' && strength === 'hard' && rules.length === 0
+  return decision === 'release' || hadNoEffect ? givenBack(context, step) : spent(context, step)
+}
+
+function rebuildStep({ stream, tables, tx }: RunContext, id: string, { receipt, args }: Lost): WaitingStep {
+  const { action = '', principal, principal_kind: kind, args_hash: argsHash = '', undoes, replaces } = receipt
+  const author = { id: principal, kind: kind as PrincipalKind, roles: [], attributes: {}, environment: null }
+  return {
+    ...blankStep(stream.contract(action), tx.now),
+    id,
+    action,
+    args,
+    argsHash,
+    salt: '',
+    recovered: true,
+    // An edit's receipt names the approver who made it.
+    proposer: (replaces && tables.steps.get(replaces)?.proposer) || author,
+    proposerKey: null,
+    undoes: undoes ? { step: undoes, proposer: tables.steps.get(undoes)?.proposer.id ?? '' } : undefined,
+  }
+}
+
 /** A lesson whose text is lost still takes its place, so that those it pushed out do not come back. */
-function moveLesson(context: RunContext, { type, hash, seq, principal }: Receipt): void {
+function followLesson(context: RunContext, { type, hash, seq, principal }: Receipt): void {
   const known = lessonsOf(context).get(context.run.id)
   forgetLesson(context)
   if (type !== 'lesson.accepted') return

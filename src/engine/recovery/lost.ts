@@ -2,7 +2,7 @@ import type { Receipt } from '../../api/receipts'
 import type { Report } from '../../api/steps'
 import type { Json, JsonObject } from '../../base/json'
 import { saltedHash } from '../../receipts/format'
-import type { Hold } from '../state/model'
+import type { Reservation } from '../state/model'
 import type { Payload } from '../transaction'
 
 /** A receipt that the log has and the state does not reflect, with what its payload still says. */
@@ -12,8 +12,8 @@ export interface Lost {
   readonly args?: JsonObject | undefined
   readonly salt?: string | undefined
   readonly report?: Report
-  /** What its step began to hold. */
-  readonly holds?: readonly Hold[] | undefined
+  /** The reservations that its step made. */
+  readonly holds?: readonly Reservation[] | undefined
 }
 
 export const takesHolds = ({ status, decision }: Receipt): boolean => status === 'running' || decision === 'retake'

@@ -1,28 +1,22 @@
 import type { Evidence } from '../../api/receipts'
 import type { RunStatus } from '../../api/runs'
 import type { Reason } from '../../policy/rule'
+import { notify, PAUSE } from '../alerts'
 import type { RunContext } from '../context'
-import { notify } from '../notify'
-import type { Step } from '../state/model'
+import { isExecuted, isUnfinished, isWaiting, type Step, withoutResult } from '../state/step'
 import { runPrefix } from '../state/tables'
-import { markUnknown } from '../steps/finish'
-import { endUnexecuted, recordStep } from '../steps/record'
-import { withOnceKey } from '../steps/rollback'
+import { markUnknown, withOnceKey } from '../steps/finish'
+import { dropStep, recordStep } from '../steps/record'
 import { remainsOf, saveStep } from '../steps/save'
-import { isExecuted, isUnfinished } from '../steps/status'
-import { rollbacksOf } from '../steps/undone'
-import { PAUSE } from './escalate'
 
 export type Ending = 'completed' | 'halted' | 'expired'
-
-/** An abandoned step's result is about to be erased, and a run's results together may not fit in memory. */
-const NO_RESULT = { result: undefined, content: undefined }
 
 /** The only way a run ends: settles its steps, closes its chain, and erases its working state. Returns the last receipt. */
 export function endRun(context: RunContext, status: Ending, cause: Reason | null, evidence?: Evidence[]): string {
   const { run } = context
-  for (const { step: id, status: stepStatus } of context.watches.values()) {
-    if (id && isUnfinished(stepStatus)) abandon(context, { ...context.storedStep(id), ...NO_RESULT }, status)
+  for (const { step: id, status: stepStatus } of context.openItems.values()) {
+    // Results are about to be erased, and together they may not fit in memory.
+    if (id && isUnfinished(stepStatus)) abandon(context, withoutResult(context.storedStep(id)), status)
   }
   run.verified = evidence?.some(({ receipts }) => receipts.length > 0) ?? false
   const receipt = context.record('run.ended', {
@@ -37,29 +31,23 @@ export function endRun(context: RunContext, status: Ending, cause: Reason | null
   return receipt
 }
 
-/** Leaves the tombstone of a run whose chain is closed. */
+/** Erases the working state of a run whose chain is closed. */
 export function resetRun(context: RunContext, status: RunStatus, cause: Reason | null): void {
   const { run, tx } = context
-  // What is still watched outlives the run: unknown steps, rollback args, and holds that could be released.
-  const watched = context.watches
-    .values()
-    .flatMap(({ step }) => (step ? [remainsOf(withOnceKey(context, context.storedStep(step)))] : []))
-  // So does a rollback that went wrong, or the step that it was meant to undo would pass for undone.
-  const rollbacks = watched.flatMap(rollbacksOf).flatMap((id) => context.tables.steps.get(id) ?? [])
-  const survivors = [...watched, ...rollbacks.filter(({ status }) => status !== 'verified')]
-  Object.assign(run, {
-    status,
-    cause,
-    endedAt: tx.now,
-    actions: [],
-    transition: null,
-    moreTransitions: undefined,
-    queued: 0,
-    messages: 0,
+  // Steps with an open item outlive the run: they are unknown, can be rolled back, or can be released.
+  const open = context.openItems.values().flatMap(({ step: id }) => {
+    const step = id ? context.storedStep(id) : undefined
+    return step ? [remainsOf(isExecuted(step) ? withOnceKey(context, step) : step)] : []
   })
+  // So does a rollback that went wrong, or the step that it was meant to undo would pass for undone.
+  const rollbacks = open
+    .flatMap(({ rollback }) => rollback?.steps ?? [])
+    .flatMap((id) => context.tables.steps.get(id) ?? [])
+  const survivors = [...open, ...rollbacks.filter(({ status }) => status !== 'verified')]
+  Object.assign(run, { status, cause, endedAt: tx.now, actions: [], phaseSteps: [], queued: 0, messages: 0 })
   const spared = survivors.flatMap(({ id, argsApart }) => (argsApart ? [context.tables.args.prefix + id] : []))
   tx.draft.clear({ prefix: runPrefix(run.id), spared: new Set(spared) })
-  if (context.watches.get(PAUSE)) context.watches.delete(PAUSE)
+  if (context.openItems.get(PAUSE)) context.openItems.delete(PAUSE)
   context.clearTimer()
   for (const step of survivors) saveStep(context, step)
 }
@@ -67,14 +55,10 @@ export function resetRun(context: RunContext, status: RunStatus, cause: Reason |
 function abandon(context: RunContext, step: Step, ending: Ending): void {
   const note = { type: 'step.abandoned' } as const
   if (step.status === 'running') markUnknown(context, step, `The run ${ending} before a result came.`, note)
-  else if (!isExecuted(step))
-    endUnexecuted(context, step, 'cancelled', { rule: 'cancelled', message: `The run ${ending}.` }, note)
-  else {
+  else if (isWaiting(step))
+    dropStep(context, step, 'cancelled', { rule: 'cancelled', message: `The run ${ending}.` }, note)
+  else if (isExecuted(step)) {
     const reasons = [{ rule: 'verifier', message: `The run ${ending} before its verifier agreed.` }]
-    notify(
-      context,
-      'step.violated',
-      recordStep(context, { ...step, status: 'violated', reasons, expiresAt: undefined }, note),
-    )
+    notify(context, 'step.violated', recordStep(context, { ...step, status: 'violated', reasons }, note))
   }
 }

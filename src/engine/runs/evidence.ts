@@ -4,7 +4,7 @@ import { checkRule } from '../../policy/rule'
 import { Meter } from '../../policy/work'
 import type { RunContext } from '../context'
 import { RunScope } from '../scope'
-import type { Step } from '../state/model'
+import { type Step, undoneBy, withoutResult } from '../state/step'
 
 /** A requirement with the receipts that prove it, or with what is missing. */
 export type Finding = { readonly rule: string } & ({ readonly receipts: string[] } | { readonly message: string })
@@ -30,7 +30,7 @@ function check(
   const { id: rule, action } = requirement
   const step = id === undefined ? undefined : context.step(id)
   // The advice goes to the agent, who sees only verified results.
-  const shown = step && step.status !== 'verified' ? { ...step, result: undefined } : step
+  const shown = step && step.status !== 'verified' ? withoutResult(step) : step
   const scope = new RunScope(context, { step: shown, output }, meter)
   const missing = (cause: string): Finding => {
     const advice = requirement.rule.message?.render(scope.redacted ?? scope)
@@ -49,15 +49,16 @@ function check(
   // The policy check refuses soft sources too; this also covers a step that was rolled back.
   const sources = [...new Set(step ? [step.id, ...scope.sources] : scope.sources)]
     .sort()
-    .map((source) => ({ ...context.storedStep(source), result: undefined, content: undefined }))
+    .map((source) => withoutResult(context.storedStep(source)))
   const cause = sources.map(weakness).find((found) => found !== undefined)
   return cause ? missing(cause) : { rule, receipts: sources.flatMap(({ receipts }) => receipts) }
 }
 
-function weakness({ action, status, evidence, undoneBy }: Step): string | undefined {
+function weakness(step: Step): string | undefined {
+  const { action, status, evidence } = step
   if (status !== 'verified') return `The latest ${action} step is ${status}.`
   if (evidence !== 'hard') return `The result of ${action} was reported by its proposer, which is not evidence.`
-  return undoneBy && `The ${action} step was rolled back.`
+  return undoneBy(step) && `The ${action} step was rolled back.`
 }
 
 function staleness(context: RunContext, step: Step, after: readonly string[]): string | undefined {

@@ -6,13 +6,13 @@ import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
 import { enforce, requireActive, requireUnsuspended, reviewerRefusal } from '../access'
+import { notify } from '../alerts'
 import type { RunContext } from '../context'
-import { notify } from '../notify'
 import type { Lesson } from '../state/model'
 import type { Table } from '../state/store'
 import type { Transaction } from '../transaction'
 
-/** The key of the watch on a lesson that waits for review. */
+/** The key of the open item of a lesson that waits for review. */
 const REVIEW = 'lesson'
 
 export const lessonsOf = ({ tx, run }: RunContext): Table<Lesson> => tx.tables.lessons.within(run.partition)
@@ -44,7 +44,7 @@ export function offerLesson(context: RunContext, lesson: Json, receipt: string):
     return { status: 'accepted' }
   }
   lessonsOf(context).put(run.id, offered)
-  context.watches.put(REVIEW, { run: run.id, task: 'review', since: tx.now })
+  context.openItems.put(REVIEW, { run: run.id, task: 'review', since: tx.now })
   notify(context, 'lesson.pending')
   return { status: 'pending' }
 }
@@ -86,7 +86,7 @@ function takeLesson(context: RunContext): Lesson {
 
 export function forgetLesson(context: RunContext): void {
   lessonsOf(context).delete(context.run.id)
-  context.watches.delete(REVIEW)
+  context.openItems.delete(REVIEW)
 }
 
 export function reviewLesson(context: RunContext, { decision }: LessonReview): LessonReply {

@@ -1,10 +1,11 @@
 import type { Monitor } from '../../policy/compile'
+import { escalate, notify } from '../alerts'
 import type { RunContext } from '../context'
 import { accountKey, charge, consultTotal, readAccount, writeAccount } from '../ledger'
-import { notify } from '../notify'
-import type { Hold, Step } from '../state/model'
+import type { Reservation } from '../state/model'
+import type { Step } from '../state/step'
+import { addJob } from '../state/tables'
 import { endRun } from './end'
-import { escalate } from './escalate'
 
 /** Denials by a brake say nothing of what the agent tried. */
 const NOT_PROBING = new Set(['suspended', 'stopped', 'revoked'])
@@ -22,11 +23,11 @@ export function countDenial(context: RunContext, step: Step): void {
 /** A denial is counted after its receipt, so the counts that a replay needs are noted before. */
 export function consultMonitors(context: RunContext, proposer: string): void {
   for (const monitor of context.stream.monitors) {
-    if (monitor.per === 'principal') consultTotal(context.tx, denialHold(context, monitor, proposer))
+    if (monitor.per === 'principal') consultTotal(context.tx, denialReservation(context, monitor, proposer))
   }
 }
 
-const denialHold = ({ run }: RunContext, { id, per, window }: Monitor, proposer: string): Hold => ({
+const denialReservation = ({ run }: RunContext, { id, per, window }: Monitor, proposer: string): Reservation => ({
   account: per === 'run' ? accountKey('monitor', id, {}, run.id) : accountKey('monitor', id, { principal: proposer }),
   amount: '1',
   window,
@@ -34,14 +35,14 @@ const denialHold = ({ run }: RunContext, { id, per, window }: Monitor, proposer:
 
 function trips(context: RunContext, monitor: Monitor, proposer: string): boolean {
   const { tx } = context
-  const hold = denialHold(context, monitor, proposer)
-  const { account, window } = hold
-  if (Number(consultTotal(tx, hold)) + 1 >= monitor.denials) {
+  const reservation = denialReservation(context, monitor, proposer)
+  const { account, window } = reservation
+  if (Number(consultTotal(tx, reservation)) + 1 >= monitor.denials) {
     // Counting starts again, or the first denial after a resume would trip it at once.
     writeAccount(tx, account, { ...readAccount(tx, account, window), total: '0', spent: [] })
     return true
   }
-  charge(tx, hold)
+  charge(tx, reservation)
   return false
 }
 
@@ -54,15 +55,8 @@ function respond(context: RunContext, { id, denials, response }: Monitor, step: 
   else if (response === 'pause') escalate(context, cause, step)
   else {
     tx.tables.suspending.put(principal, true)
-    tx.tables.addJob({
-      kind: 'suspend',
-      id: tx.world.random(),
-      at: tx.now,
-      attempts: 0,
-      principal,
-      monitor: id,
-      run: run.id,
-    })
+    const job = { id: tx.world.random(), at: tx.now, attempts: 0 }
+    addJob(tx.tables, { ...job, kind: 'suspend', principal, monitor: id, run: run.id })
     notify(context, 'principal.suspended', { ...step, reasons: [cause] })
   }
 }

@@ -1,18 +1,18 @@
 import type { Baseline, RunStatus, TaskKind } from '../../api/runs'
-import type { Report, StepStatus } from '../../api/steps'
+import type { StepStatus } from '../../api/steps'
 import type { Decimal } from '../../base/decimal'
-import type { Json, JsonObject } from '../../base/json'
+import type { Json } from '../../base/json'
 import type { MapKey } from '../../policy/cel/values'
 import type { Reason } from '../../policy/rule'
-import type { Head } from '../../receipts/format'
-import type { Grant, Identity } from '../directory'
+import { EMPTY_HEAD, type Head } from '../../receipts/format'
 
-// What a stream's object stores. These shapes outlive releases: add optional fields, or migrate.
+// The rows that a stream stores, apart from steps (`step.ts`). `tables.ts` gives their keys. Rows that an earlier
+// release wrote must still open, so a change of shape needs a line in `upgrade.ts`.
 
-/** That of a run which was recovered without its input. */
+/** The partition of a run that was recovered without its input. */
 export const UNKNOWN_PARTITION = 'unknown'
 
-/** Once the run has ended this is its tombstone. It never holds a payload. */
+/** All that is small and per run. It stays after the run has ended, so it must never hold a payload. */
 export interface Run {
   readonly id: string
   readonly policy: string
@@ -22,6 +22,7 @@ export interface Run {
   readonly partition: string
   readonly opener: string
   readonly members: readonly string[]
+  /** The hash of the baseline that it started from. */
   readonly memory: string | null
   /** Where the guard was reached, for the links in webhooks. */
   readonly origin: string
@@ -40,22 +41,44 @@ export interface Run {
   /** The run's clock stands still while `pending` steps wait for a person. */
   pending: number
   pendingSince: number
-  /** The step with a `to` that is in flight. */
-  transition: string | null
-  /** There can be more once a step that was given up has succeeded after all. */
-  moreTransitions?: readonly string[] | undefined
+  /** Steps in flight that change the phase. There is a second only if one that was given up succeeds after all. */
+  phaseSteps: readonly string[]
   actions: readonly ActionLog[]
   /** Facts that a limit kept from learning something. What they lack is unknown, so no rule may read them. */
-  incomplete?: readonly string[]
+  incomplete: readonly string[]
   steps: number
   events: number
   messages: number
   queued: number
   /** Running steps that the guard performs. */
-  calling?: number
+  calling: number
+  /** Proposals that were denied because the queue was full. */
   dropped: number
   bytes: number
 }
+
+/** How a run starts. A stored run that lacks one of these fields also gets it from here. */
+export const NEW_RUN = {
+  status: 'open',
+  cause: null,
+  verified: false,
+  endedAt: null,
+  head: EMPTY_HEAD,
+  proposers: [],
+  due: null,
+  pending: 0,
+  pendingSince: 0,
+  phaseSteps: [],
+  actions: [],
+  incomplete: [],
+  steps: 0,
+  events: 0,
+  messages: 0,
+  queued: 0,
+  calling: 0,
+  dropped: 0,
+  bytes: 0,
+} as const satisfies Partial<Run>
 
 /** What `count`, `last` and `done` need to know of an action, so that none of them reads every step. */
 export interface ActionLog {
@@ -68,7 +91,7 @@ export interface ActionLog {
 export interface Finish {
   readonly step: string
   readonly seq: number
-  /** Where `step` was resolved late: the step that finished after it was last heard of. */
+  /** If a supervisor resolved `step`: a step that finished between its presumed finish and that resolution. */
   readonly later?: string | undefined
 }
 
@@ -77,83 +100,8 @@ export interface RunStart {
   readonly memory: Baseline | null
 }
 
-export interface Step {
-  readonly id: string
-  readonly action: string
-  readonly proposer: Identity
-  readonly proposerKey: string | null
-  /** Recovered from receipts, so of its proposer and its grant nothing is known for sure. */
-  readonly outlined?: true
-  readonly status: StepStatus
-  readonly reasons: readonly Reason[]
-  readonly evidence: 'hard' | 'soft'
-  readonly receipts: readonly string[]
-  readonly updatedAt: number
-  readonly expiresAt?: number | undefined
-
-  // Payloads, and the salt of their hashes.
-  readonly salt: string
-  readonly args?: JsonObject | undefined
-  /** Its args are stored in a row of their own. */
-  readonly argsApart?: true | undefined
-  readonly resource?: string | undefined
-  readonly justification?: string | undefined
-  readonly result?: Json | undefined
-  /** The MCP content blocks that stood beside a structured result. */
-  readonly content?: readonly Json[] | undefined
-  readonly error?: string | undefined
-  readonly late?: Report | undefined
-  readonly argsHash: string
-  readonly resourceHash?: string | undefined
-  readonly resultHash?: string | undefined
-
-  /** The `ask` rules that its approvers were shown, and who has approved them. */
-  readonly asked: readonly string[]
-  readonly approvals: readonly string[]
-  /** Who agreed to it beforehand. */
-  readonly verifier?: string
-  /** What its approvers and its verifier answered with. */
-  readonly credentials?: readonly { readonly principal: string; readonly key: string; readonly at: number }[]
-  readonly grant?: Grant | undefined
-  /** Present while the step took, or may yet take, effect. */
-  readonly holds?: readonly Hold[] | undefined
-  /** What a supervisor released before its executor had reported. A late success takes it again. */
-  readonly returned?: readonly Hold[] | undefined
-  /** The budgets that it holds beyond their limits, on an approval or a grant. */
-  readonly exceeded?: readonly string[] | undefined
-  readonly spentAt?: number | undefined
-
-  readonly claimant?: string
-  /** Positions in the run's chain. Clocks tie; these do not. */
-  readonly claimedSeq?: number
-  readonly finishedSeq?: number | undefined
-  /** Where it became unknown, or its late report came. Once it is resolved, it counts as having finished there. */
-  readonly heardSeq?: number
-
-  readonly rollback?: Rollback | undefined
-  /** Its contract has a rollback, and its result gave no valid args for it. */
-  readonly rollbackFailed?: true
-  readonly undoes?: { readonly step: string; readonly proposer: string }
-  readonly undoneBy?: string | undefined
-  /** There can be more once a rollback that was given up has succeeded after all. */
-  readonly alsoUndoneBy?: readonly string[] | undefined
-  /** A supervisor ordered its rollback, which came to nothing. */
-  readonly rollbackOwed?: boolean
-  readonly replaces?: string
-  readonly replacedBy?: string
-}
-
-/** A rollback on offer. */
-export interface Rollback {
-  readonly action: string
-  readonly args: JsonObject
-  readonly until: number
-  /** The key that its action takes. */
-  readonly once?: Hold | undefined
-}
-
-/** An amount that a step has put on an account of the ledger. */
-export interface Hold {
+/** An amount that a step has put on an account of the ledger: part of a budget, a `once` key or a use of a grant. */
+export interface Reservation {
   readonly account: string
   /** Accounts whose totals count with it: those that its key may have had before keys were folded. */
   readonly also?: readonly string[] | undefined
@@ -180,7 +128,7 @@ export interface Fact {
 }
 
 /** Something in a run that has a deadline or waits for someone. Timers, endings and the inbox read these, not steps. */
-export interface Watch {
+export interface OpenItem {
   readonly run: string
   readonly step?: string
   readonly status?: StepStatus
@@ -196,7 +144,7 @@ export interface Timer {
 }
 
 /** What an idempotency key was used for. Exactly one of `step`, `run` and `reply` says how to answer again. */
-export interface Repeat {
+export interface IdempotencyRecord {
   readonly fingerprint: string
   readonly step?: string
   readonly run?: string

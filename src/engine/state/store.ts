@@ -77,10 +77,12 @@ export class Table<Value> {
   constructor(
     private readonly draft: Draft,
     readonly prefix: string,
+    private readonly upgrade = (row: never): Value => row,
   ) {}
 
   get(key: string): Value | undefined {
-    return this.draft.get(this.prefix + key) as Value | undefined
+    const row = this.draft.get(this.prefix + key)
+    return row === undefined ? undefined : this.upgrade(row as never)
   }
 
   put(key: string, value: Value): void {
@@ -94,7 +96,7 @@ export class Table<Value> {
   /** Keys come without the prefix. Copy the rows first if the loop writes to this table. */
   *scan({ after, reverse = false }: Range = {}): Iterable<Row<Value>> {
     for (const [key, value] of this.draft.scan(this.prefix, { after: after && this.prefix + after, reverse })) {
-      yield [key.slice(this.prefix.length), value as Value]
+      yield [key.slice(this.prefix.length), this.upgrade(value as never)]
     }
   }
 
@@ -103,7 +105,7 @@ export class Table<Value> {
   }
 
   within(part: string): Table<Value> {
-    return new Table(this.draft, `${this.prefix}${part}/`)
+    return new Table(this.draft, `${this.prefix}${part}/`, this.upgrade)
   }
 }
 

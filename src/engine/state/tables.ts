@@ -1,77 +1,56 @@
 import type { JsonObject } from '../../base/json'
 import type { Message } from '../../policy/own-words'
-import type { Account, Fact, Lesson, OutboxJob, Repeat, Run, RunStart, Step, Timer, Watch } from './model'
+import type { Account, Fact, IdempotencyRecord, Lesson, OpenItem, OutboxJob, RunStart, Timer } from './model'
 import { type Draft, ordinal, Table } from './store'
+import { upgradeRun, upgradeStep } from './upgrade'
+
+// Every key prefix. Stored keys never change, so four keep an earlier word: `errand` is an outbox job, `watch` an open
+// item, `repeat` an idempotency record (also as a timer's kind), and `twin` a duplicate.
 
 export const OUTBOX = 'errand/'
 
 /** What belongs to the stream, and so outlasts its runs. */
-export class StreamTables {
-  readonly runs: Table<Run>
+export const streamTables = (draft: Draft) => ({
+  runs: new Table(draft, 'run/', upgradeRun),
   /** By run, then step. */
-  readonly watches: Table<Watch>
-  /** By kind, then in the order they fall due. */
-  readonly timers: Table<Timer>
+  openItems: new Table<OpenItem>(draft, 'watch/'),
+  /** By `timerKey`. */
+  timers: new Table<Timer>(draft, 'timer/'),
   /** Keys start with `ledger/`, or with a run's prefix. */
-  readonly accounts: Table<Account>
+  accounts: new Table<Account>(draft, ''),
   /** By partition, then run. */
-  readonly lessons: Table<Lesson>
-  /** Idempotency keys of calls that opened a run, ended one, or came after its end. */
-  readonly repeats: Table<Repeat>
-  /** In the order they fall due. */
-  readonly outbox: Table<OutboxJob>
+  lessons: new Table<Lesson>(draft, 'lesson/'),
+  /** For calls that opened a run, ended one, or came after its end. */
+  idempotency: new Table<IdempotencyRecord>(draft, 'repeat/'),
+  /** By `jobKey`. */
+  outbox: new Table<OutboxJob>(draft, OUTBOX),
   /** Principals that a monitor has suspended, until the directory says so too. */
-  readonly suspending: Table<true>
+  suspending: new Table<true>(draft, 'suspending/'),
   /** The run of each step that the guard itself is performing. */
-  readonly calls: Table<string>
+  calls: new Table<string>(draft, 'call/'),
+})
 
-  constructor(draft: Draft) {
-    this.runs = new Table(draft, 'run/')
-    this.watches = new Table(draft, 'watch/')
-    this.timers = new Table(draft, 'timer/')
-    this.accounts = new Table(draft, '')
-    this.lessons = new Table(draft, 'lesson/')
-    this.repeats = new Table(draft, 'repeat/')
-    this.outbox = new Table(draft, OUTBOX)
-    this.suspending = new Table(draft, 'suspending/')
-    this.calls = new Table(draft, 'call/')
-  }
+export type StreamTables = ReturnType<typeof streamTables>
 
-  setTimer(timer: Timer): void {
-    this.timers.put(timerKey(timer), timer)
-  }
-
-  addJob(job: OutboxJob): void {
-    this.outbox.put(jobKey(job), job)
-  }
-}
-
+// Both sort in the order that they fall due, timers within their kind.
 export const timerKey = ({ at, kind, id }: Timer): string => `${kind}/${ordinal(at)}/${id}`
 export const jobKey = ({ at, id }: OutboxJob): string => `${ordinal(at)}/${id}`
+
+export const setTimer = ({ timers }: StreamTables, timer: Timer): void => timers.put(timerKey(timer), timer)
+export const addJob = ({ outbox }: StreamTables, job: OutboxJob): void => outbox.put(jobKey(job), job)
 
 /** All of a run's working state is under this one prefix, so a reset cannot miss any. */
 export const runPrefix = (run: string): string => `work/${run}/`
 
-export class RunTables {
-  readonly start: Table<RunStart>
-  readonly messages: Table<Message>
-  readonly steps: Table<Step>
+export const runTables = (draft: Draft, prefix: string) => ({
+  start: new Table<RunStart>(draft, `${prefix}start`),
+  messages: new Table<Message>(draft, `${prefix}message/`),
+  steps: new Table(draft, `${prefix}step/`, upgradeStep),
   /** By step, where they are large, so that a run can time out or end its steps without holding them all. */
-  readonly args: Table<JsonObject>
+  args: new Table<JsonObject>(draft, `${prefix}args/`),
   /** By fact, then key. */
-  readonly facts: Table<Fact>
-  readonly repeats: Table<Repeat>
-  /** The waiting step of each proposal, so that a retry finds it. */
-  readonly twins: Table<string>
-
-  constructor(draft: Draft, run: string) {
-    const prefix = runPrefix(run)
-    this.start = new Table(draft, `${prefix}start`)
-    this.messages = new Table(draft, `${prefix}message/`)
-    this.steps = new Table(draft, `${prefix}step/`)
-    this.args = new Table(draft, `${prefix}args/`)
-    this.facts = new Table(draft, `${prefix}fact/`)
-    this.repeats = new Table(draft, `${prefix}repeat/`)
-    this.twins = new Table(draft, `${prefix}twin/`)
-  }
-}
+  facts: new Table<Fact>(draft, `${prefix}fact/`),
+  idempotency: new Table<IdempotencyRecord>(draft, `${prefix}repeat/`),
+  /** By a hash of a proposal, the step that a duplicate of it is answered with. */
+  duplicates: new Table<string>(draft, `${prefix}twin/`),
+})

@@ -5,78 +5,100 @@ import { type Expression, shorten } from '../../policy/cel/expression'
 import { toNumber } from '../../policy/cel/values'
 import { type Before, type Budget, type Contract, firstName } from '../../policy/contract'
 import type { Key } from '../../policy/key'
-import { checkRule, type Failure } from '../../policy/rule'
+import { checkRule, type Failure, type Reason } from '../../policy/rule'
 import { saltedHash } from '../../receipts/format'
-import { mayPropose } from '../access'
+import { brakeRefusal, mayPropose } from '../access'
 import { type Admission, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
-import { accountKey, consultTotal, FOREVER, fits, isTakenTwice, keyedAccounts } from '../ledger'
+import { accountKey, consultTotal, FOREVER, fits, hasReserved, isTakenTwice, keyedAccounts } from '../ledger'
 import { RunScope } from '../scope'
-import type { Hold, Run, Step } from '../state/model'
-import { holds } from './holds'
+import type { Reservation } from '../state/model'
+import { type Step, type WaitingStep, withConsent } from '../state/step'
+import { originalOf } from './save'
+
+// Finds the rules that a step fails, and changes nothing. `verdict.ts` says what follows from them.
 
 export interface Judgement {
   /** The step with its proposer, resource and grant as they stand now. */
-  readonly step: Step
+  readonly step: WaitingStep
   readonly failures: readonly Failure<Before>[]
-  /** What it must hold in order to go ahead. */
-  readonly demands: readonly Hold[]
+  /** What it must reserve in order to go ahead. */
+  readonly demands: readonly Reservation[]
 }
 
 const denial = (rule: string, message: string): Failure<Before> => ({ rule, message, else: 'deny' })
 
-export const repeated = ({ action }: Step): Failure<Before> =>
+/** For reasons that deny a step whatever its other rules say. */
+export function refused(step: WaitingStep, ...reasons: Reason[]): Judgement {
+  return { step, failures: reasons.map(({ rule, message }) => denial(rule, message)), demands: [] }
+}
+
+export const SUSPENDED: Reason = { rule: 'suspended', message: 'The proposer is suspended until an admin restores it.' }
+
+const repeated = ({ action }: Step): Failure<Before> =>
   denial('once', `${action} has been done, or is under way, for this key. Do not repeat it.`)
 
 /** `principal` is the step's proposer as the directory has them now. */
-export function proposerLapse(
-  principal: Principal | undefined,
-  { proposerKey, updatedAt }: Step,
-): Failure<Before> | undefined {
+function proposerRefusal(principal: Principal | undefined, { proposerKey, updatedAt }: Step): Reason | undefined {
   if (!principal || isRevoked(principal, proposerKey))
     return denial('revoked', 'The proposer, or the key it used, has been revoked.')
   // Its key was good when it last moved, and could be any that has been revoked since.
   if (proposerKey !== null && (principal.unlistedRevocationAt ?? -1) >= updatedAt)
     return denial('revoked', "Too many of the proposer's keys were revoked while this waited. Propose it again.")
-  if (principal.status === 'active') return undefined
-  return denial('suspended', 'The proposer is suspended until an admin restores it.')
+  return principal.status === 'active' ? undefined : SUSPENDED
 }
 
-/**
- * Checks a step against everything that can change while it waits. Proposing, approving and claiming all call this,
- * so a late approval skips nothing. It changes no state.
- */
-export function judge(
+/** Checks all that can change while a step waits. It is judged again at every move, so a late approval skips nothing. */
+export function judge(context: RunContext, waiting: WaitingStep, admitted?: Admission['failures']): Judgement {
+  const contract = context.contractOf(waiting)
+  const principal = context.tx.principal(waiting.proposer.id)
+  if (waiting.undoes) return judgeRollback(context, contract, waiting, principal)
+  const step = principal ? { ...waiting, proposer: identify(principal, waiting.proposer.environment) } : waiting
+  const refusal =
+    proposerRefusal(principal, step) ??
+    (context.tx.tenant.stopped ? denial('stopped', 'An admin has stopped every agent of this tenant.') : undefined) ??
+    roleRefusal(contract, step.proposer)
+  return refusal ? refused(step, refusal) : judgeRules(context, contract, step, admitted)
+}
+
+/** A supervisor's order stands in for the rules, whose facts may be gone. It lapses with that supervisor. */
+function judgeRollback(context: RunContext, contract: Contract, step: WaitingStep, supervisor?: Principal): Judgement {
+  const demoted =
+    supervisor && brakeRefusal(context, supervisor) && denial('role', `${supervisor.id} is no longer a supervisor.`)
+  const refusal =
+    proposerRefusal(supervisor, step) ??
+    demoted ??
+    alreadyDone(context, step) ??
+    phaseConflict(context, contract, step.id)
+  return refusal ? refused(step, refusal) : { step, failures: [], demands: step.reservations ?? [] }
+}
+
+/** Since this rollback was ordered, a step that was given up has turned out to have done its work. */
+function alreadyDone(context: RunContext, step: Step): Reason | undefined {
+  // Its once key is all that a rollback reserves.
+  if (step.reservations?.some((key) => isTakenTwice(context.tx, key))) return repeated(step)
+  const earlier = originalOf(context, step)?.rollback?.steps.find((id) => id !== step.id)
+  return earlier ? denial('once', `The earlier rollback ${earlier} has reported success.`) : undefined
+}
+
+function judgeRules(
   context: RunContext,
   contract: Contract,
-  proposed: Step,
+  step: WaitingStep,
   admitted?: Admission['failures'],
 ): Judgement {
   const { tx } = context
-  const principal = tx.principal(proposed.proposer.id)
-  let step = principal ? { ...proposed, proposer: identify(principal, proposed.proposer.environment) } : proposed
-  const refuse = (failure: Failure<Before>): Judgement => ({ step, failures: [failure], demands: [] })
-
-  const lapsed = proposerLapse(principal, step)
-  if (lapsed) return refuse(lapsed)
-  if (tx.tenant.stopped) return refuse(denial('stopped', 'An admin has stopped every agent of this tenant.'))
-  const role = roleRefusal(contract, step.proposer)
-  if (role) return refuse({ ...role, else: 'deny' })
-
   const failures: Failure<Before>[] = []
-  const demands: Hold[] = []
+  const demands: Reservation[] = []
   /** An expression that fails denies, in the name of the rule that needed it. */
   const attempt = (rule: string, check: () => void): void => {
     try {
       check()
     } catch (error) {
       const cause = context.stream.redacts ? '' : `: ${messageOf(error)}`
-      failures.push({
-        rule,
-        message: shorten(`${rule} could not be worked out for these args${cause}.`),
-        else: 'error',
-      })
+      const message = shorten(`${rule} could not be worked out for these args${cause}.`)
+      failures.push({ rule, message, else: 'error' })
     }
   }
 
@@ -91,8 +113,8 @@ export function judge(
   }
   const scope = new RunScope(context, { step, grant: useGrant })
 
-  const rival = phaseRival(context, contract, step.id)
-  if (rival) failures.push(rival)
+  const conflict = phaseConflict(context, contract, step.id)
+  if (conflict) failures.push(conflict)
   const stateless = admitted ?? statelessFailures(contract, step.proposer, step.args ?? {})
   contract.require.forEach((rule, index) => {
     const failure = rule.stateless ? stateless[index] : checkRule(rule, scope)
@@ -102,47 +124,52 @@ export function judge(
   const exceeded: string[] = []
   for (const budget of contract.budgets) {
     attempt(budget.id, () => {
-      const hold = budgetHold(context, budget, step, scope)
-      demands.push(hold)
-      const held = holds(step, hold)
+      const reservation = budgetReservation(context, budget, step, scope)
+      demands.push(reservation)
+      const reserved = hasReserved(step, reservation)
       // What let it past the limit must still stand at each later check.
-      if (held ? !step.exceeded?.includes(budget.id) : fits(tx, hold, budget.max)) return
+      if (reserved ? !step.consent.exceeded?.includes(budget.id) : fits(tx, reservation, budget.max)) return
       exceeded.push(budget.id)
-      failures.push(overBudget(budget, hold, subtract(consultTotal(tx, hold), held ? hold.amount : '0')))
+      failures.push(
+        overBudget(budget, reservation, subtract(consultTotal(tx, reservation), reserved ? reservation.amount : '0')),
+      )
     })
   }
   attempt('once', () => {
     if (!contract.once) return
-    const hold = onceHold(context, contract, contract.once, scope)
-    demands.push(hold)
-    if (holds(step, hold) ? isTakenTwice(tx, hold) : !fits(tx, hold, '1')) failures.push(repeated(step))
+    const reservation = onceReservation(context, contract, contract.once, scope)
+    demands.push(reservation)
+    if (hasReserved(step, reservation) ? isTakenTwice(tx, reservation) : !fits(tx, reservation, '1'))
+      failures.push(repeated(step))
   })
 
   const standing = failures.filter((failure) => failure.else !== 'grant' || !useGrant()).map(explainGrant(step))
   const used = grantUsed ? grant : undefined
   return {
-    step: { ...step, grant: used, exceeded: exceeded.length > 0 ? exceeded : undefined },
+    step: withConsent(step, { grant: used, exceeded: exceeded.length > 0 ? exceeded : undefined }),
     failures: standing,
-    demands: used ? [...demands, grantHold(context, used)] : demands,
+    demands: used ? [...demands, grantReservation(context, used)] : demands,
   }
 }
 
-export const transitionsOf = ({ transition, moreTransitions = [] }: Run): string[] =>
-  transition === null ? [] : [transition, ...moreTransitions]
-
 /** One step with `to` is in flight at a time. `step` is the one that asks, if it exists yet. */
-export function phaseRival({ run }: RunContext, { document }: Contract, step?: string): Failure<Before> | undefined {
-  if (!document.to || transitionsOf(run).every((id) => id === step)) return undefined
+export function phaseConflict({ run }: RunContext, { document }: Contract, step?: string): Failure<Before> | undefined {
+  if (!document.to || run.phaseSteps.every((id) => id === step)) return undefined
   return denial('phase', 'Another step that changes the phase is in flight. Wait for its result.')
 }
 
-export function onceHold({ tx, run }: RunContext, { action, document }: Contract, once: Key, scope: RunScope): Hold {
+export function onceReservation(
+  { tx, run }: RunContext,
+  { action, document }: Contract,
+  once: Key,
+  scope: RunScope,
+): Reservation {
   const accountOf = (key: string | undefined): string =>
     accountKey('once', firstName(action, document), { partition: run.partition, key })
   return { ...keyedAccounts(tx, once(scope), accountOf), amount: '1' }
 }
 
-export function withResource(context: RunContext, expression: Expression | undefined, step: Step): Step {
+export function withResource<S extends Step>(context: RunContext, expression: Expression | undefined, step: S): S {
   if (!expression) return step
   const resource = expression.evaluate(new RunScope(context, { step }))
   if (typeof resource !== 'string' || resource.length > LIMITS.resourceLength) {
@@ -151,12 +178,12 @@ export function withResource(context: RunContext, expression: Expression | undef
   return resource === step.resource ? step : { ...step, resource, resourceHash: saltedHash(step.salt, resource) }
 }
 
-export function budgetHold(
+export function budgetReservation(
   { tx, run }: RunContext,
   { firstName, sum, key, per, window }: Budget,
   step: Step,
   scope: RunScope,
-): Hold {
+): Reservation {
   const amount = sum ? toNumber(sum.evaluate(scope)) : 1
   if (amount < 0) throw new Error('the amount is negative')
   const principal = per === 'principal' ? step.proposer.id : undefined
@@ -166,18 +193,18 @@ export function budgetHold(
   return { ...accounts, amount: decimal(amount), window: per === 'run' ? window : (window ?? FOREVER) }
 }
 
-function overBudget(budget: Budget, { amount }: Hold, used: Decimal): Failure<Before> {
+function overBudget(budget: Budget, { amount }: Reservation, used: Decimal): Failure<Before> {
   const left = subtract(budget.max, used)
   const message = `This needs ${amount} of the budget ${budget.id}, which has ${left.startsWith('-') ? 0 : left} of ${budget.max} left.`
   return { rule: budget.id, message, else: budget.else }
 }
 
-const grantHold = ({ run }: RunContext, { id }: Grant): Hold => ({
+const grantReservation = ({ run }: RunContext, { id }: Grant): Reservation => ({
   account: accountKey('grant', id, { partition: run.partition }),
   amount: '1',
 })
 
-/** The grant that the step already holds a use of, or else the one that expires first. */
+/** The grant that the step has already reserved a use of, or else the one that expires first. */
 function coveringGrant(context: RunContext, step: Step): Grant | undefined {
   const covering = context.tx
     .grants(step.proposer.id)
@@ -192,8 +219,8 @@ function coveringGrant(context: RunContext, step: Step): Grant | undefined {
     })
     .sort((a, b) => a.expiresAt - b.expiresAt)
   return (
-    covering.find((grant) => holds(step, grantHold(context, grant))) ??
-    covering.find((grant) => fits(context.tx, grantHold(context, grant), decimal(grant.uses)))
+    covering.find((grant) => hasReserved(step, grantReservation(context, grant))) ??
+    covering.find((grant) => fits(context.tx, grantReservation(context, grant), decimal(grant.uses)))
   )
 }
 

@@ -1,29 +1,38 @@
-import type { ReceiptFields } from '../../api/receipts'
-import type { JsonObject } from '../../base/json'
+import type { Receipt, ReceiptFields } from '../../api/receipts'
+import type { Proposal } from '../../api/steps'
+import { canonical } from '../../base/hash'
 import type { Contract } from '../../policy/contract'
 import type { Reason } from '../../policy/rule'
 import { GUARD, type ReceiptType, saltedHash } from '../../receipts/format'
-import type { RunContext } from '../context'
+import { notify } from '../alerts'
+import { type RunContext, requireFit } from '../context'
 import type { Identity } from '../directory'
 import { stepId } from '../ids'
-import { isShared } from '../ledger'
-import { requireFit } from '../runs/room'
-import type { Step } from '../state/model'
+import { isShared, released } from '../ledger'
+import {
+  approvedBy,
+  type DroppedStep,
+  isUnfinished,
+  isUnsettled,
+  type Step,
+  shownVerdict,
+  stageOf,
+  TRANSITIONS,
+  type WaitingStep,
+  withRollback,
+} from '../state/step'
 import type { PayloadFields } from '../transaction'
-import { released } from './holds'
-import { transitionsOf } from './judge'
-import { saveStep } from './save'
-import { approvedBy, isUnsettled, verdictOf } from './status'
-import { followRollback } from './undone'
+import { originalOf, saveStep } from './save'
 
-export interface Draft {
-  readonly action: string
-  readonly args: JsonObject
-  readonly justification?: string | undefined
-}
-
-export const evidenceOf = (contract: Contract | undefined): Step['evidence'] =>
-  (contract?.executor ?? 'self') === 'self' ? 'soft' : 'hard'
+export const blankStep = (contract: Contract | undefined, now: number) =>
+  ({
+    status: 'queued',
+    evidence: (contract?.executor ?? 'self') === 'self' ? 'soft' : 'hard',
+    reasons: [],
+    receipts: [],
+    updatedAt: now,
+    consent: { asked: [], approvals: [] },
+  }) as const satisfies Partial<WaitingStep>
 
 /** In characters of JSON. */
 const LARGEST_INLINE_ARGS = 1024
@@ -31,10 +40,10 @@ const LARGEST_INLINE_ARGS = 1024
 /** A step that has no receipt yet and is not stored. */
 export function newStep(
   context: RunContext,
-  { action, args, justification }: Draft,
+  { action, args, justification }: Pick<Proposal, 'action' | 'args' | 'justification'>,
   proposer: Identity,
   proposerKey: string | null,
-): Step {
+): WaitingStep {
   const { run, stream, tx } = context
   const { id, kind, roles, attributes, environment } = proposer
   const salt = tx.world.random()
@@ -43,35 +52,33 @@ export function newStep(
   const argsApart = JSON.stringify(args).length > LARGEST_INLINE_ARGS || undefined
   if (argsApart) context.tables.args.put(step, args)
   return {
+    ...blankStep(stream.contract(action), tx.now),
     id: step,
     action,
     args,
     argsApart,
+    argsHash: saltedHash(salt, args),
+    salt,
     justification,
     proposer: { id, kind, roles, attributes, environment },
     proposerKey,
-    status: 'queued',
-    reasons: [],
-    evidence: evidenceOf(stream.contract(action)),
-    receipts: [],
-    updatedAt: tx.now,
-    salt,
-    argsHash: saltedHash(salt, args),
-    asked: [],
-    approvals: [],
   }
 }
 
+/** The receipt to write for a step, beyond what the step itself gives. */
 export interface Note {
   readonly type: ReceiptType
   readonly fields?: ReceiptFields
   readonly payload?: PayloadFields | undefined
 }
 
-/** Receipts a step's new state and stores it. Every change of status goes through here. */
+/** Every move of a step goes through here, to be checked against `TRANSITIONS`, receipted and stored. */
 export function recordStep(context: RunContext, step: Step, { type, fields, payload }: Note): Step {
   const before = step.receipts.length > 0 ? context.tables.steps.get(step.id) : undefined
+  const [from, to] = [stageOf(before), stageOf(step)]
+  if (!TRANSITIONS[from].includes(to)) throw new Error(`a step cannot go from ${from} to ${to}`)
   const contract = context.stream.contract(step.action)
+  const shared = step.reservations?.filter(isShared) ?? []
   const approvers = approvedBy(step)
   const hash = context.record(
     type,
@@ -80,19 +87,19 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       action: contract || context.stream.policy.hasAction(step.action) ? step.action : undefined,
       step: step.id,
       contract: contract?.hash,
-      verdict: verdictOf(step),
+      verdict: shownVerdict(step),
       status: step.status,
       rules: step.reasons.map(({ rule }) => rule),
       args_hash: step.argsHash,
       resource_hash: step.resourceHash,
-      result_hash: step.resultHash,
-      grant: step.grant?.id,
+      result_hash: step.outcome?.hash,
+      grant: step.consent.grant?.id,
       approved_by: approvers.length > 0 ? approvers : undefined,
       obligations: contract?.document.obligations,
       event: contract?.document.event,
       strength: step.finishedSeq === undefined ? undefined : step.evidence,
       undoes: step.undoes?.step,
-      rollback_failed: before?.rollbackFailed ? undefined : step.rollbackFailed,
+      rollback_failed: before?.rollback?.invalid ? undefined : step.rollback?.invalid,
       replaces: step.replaces,
       ...fields,
     },
@@ -100,40 +107,50 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       step_salt: step.salt === before?.salt ? undefined : step.salt,
       resource: step.resource === before?.resource ? undefined : step.resource,
       reasons: step.reasons.length > 0 ? step.reasons : undefined,
-      holds: step.status === 'running' && step.holds?.some(isShared) ? step.holds.filter(isShared) : undefined,
+      holds: step.status === 'running' && shared.length > 0 ? shared : undefined,
       ...payload,
     },
   )
-  const updatedAt = step.status === before?.status ? before.updatedAt : context.tx.now
-  const recorded = { ...step, receipts: [...step.receipts, hash], updatedAt }
-  if (!context.ended) trackInRun(context, before, recorded)
-  saveStep(context, recorded)
-  if (before) followRollback(context, before, recorded, type)
+  const recorded = applyTransition(context, before, step, { type, hash })
+  if (from !== to) warnOfFailedRollback(context, recorded, type)
   return recorded
 }
 
-export const awaitingVerifier = ({ tx }: RunContext, { verifier, timeout }: Contract): Partial<Step> => ({
-  status: 'verifying',
-  reasons: [{ rule: 'verifier', message: `Waiting for ${verifier?.role} to agree.` }],
-  expiresAt: tx.now + timeout,
-})
-
-/** Ends a step that never ran, and returns what it held. */
-export function endUnexecuted(
+/** Ends a step that never ran, and gives back what it reserved. */
+export function dropStep(
   context: RunContext,
-  step: Step,
-  status: 'denied' | 'expired' | 'cancelled',
+  step: WaitingStep,
+  status: DroppedStep['status'],
   reason: Reason,
   note: Note,
 ): Step {
-  return recordStep(context, { ...released(context, step), status, reasons: [reason], expiresAt: undefined }, note)
+  return recordStep(context, { ...released(context, step), status, reasons: [reason] }, note)
+}
+
+/** All that follows from a step's receipt. A recovery calls this too, with a receipt that the log already has. */
+export function applyTransition(
+  context: RunContext,
+  before: Step | undefined,
+  after: Step,
+  receipt: Pick<Receipt, 'type' | 'hash'>,
+): Step {
+  const step = {
+    ...after,
+    receipts: [...after.receipts, receipt.hash],
+    updatedAt: after.status === before?.status ? before.updatedAt : context.tx.now,
+    expiresAt: isUnfinished(after.status) ? after.expiresAt : undefined,
+  }
+  if (!context.ended) trackInRun(context, before, step)
+  saveStep(context, step)
+  trackInOriginal(context, step, receipt.type)
+  return step
 }
 
 function trackInRun(context: RunContext, before: Step | undefined, step: Step): void {
   const { run, stream, tx } = context
   const entered = (status: Step['status']): number => Number(step.status === status) - Number(before?.status === status)
   run.queued += entered('queued')
-  if (step.claimant === GUARD.principal) run.calling = Math.max(0, (run.calling ?? 0) + entered('running'))
+  if (step.claimant === GUARD.principal) run.calling = Math.max(0, run.calling + entered('running'))
 
   const wasPending = run.pending > 0
   run.pending += entered('pending')
@@ -145,8 +162,25 @@ function trackInRun(context: RunContext, before: Step | undefined, step: Step): 
   }
 
   if (!stream.contract(step.action)?.document.to) return
-  const others = transitionsOf(run).filter((id) => id !== step.id)
-  const [first = null, ...more] = step.holds && isUnsettled(step.status) ? [...others, step.id] : others
-  run.transition = first
-  run.moreTransitions = more.length > 0 ? more : undefined
+  const others = run.phaseSteps.filter((id) => id !== step.id)
+  run.phaseSteps = step.reservations && isUnsettled(step.status) ? [...others, step.id] : others
+}
+
+/** Lists a rollback on the step that it undoes, for as long as it took or may take effect. */
+function trackInOriginal(context: RunContext, step: Step, cause: Receipt['type']): void {
+  const original = originalOf(context, step)
+  if (!original?.rollback) return
+  const others = original.rollback.steps.filter((id) => id !== step.id)
+  const listed = step.status === 'verified' ? [step.id, ...others] : [...others, step.id]
+  const steps = step.reservations ? listed : others
+  if (canonical(steps) !== canonical(original.rollback.steps))
+    saveStep(context, withRollback(original, { steps, ordered: cause !== 'step.cancelled' }))
+}
+
+/** Whoever ordered a rollback believes the step undone, so one that comes to nothing must not do so quietly. */
+function warnOfFailedRollback(context: RunContext, step: Step, cause: ReceiptType): void {
+  if (!step.undoes || !['failed', 'expired', 'denied', 'cancelled'].includes(step.status)) return
+  const hasOther = originalOf(context, step)?.rollback?.steps.some((id) => id !== step.id)
+  const bySupervisor = cause === 'step.cancelled' || cause === 'step.resolved'
+  if (!hasOther && !bySupervisor) notify(context, 'rollback.failed', step)
 }

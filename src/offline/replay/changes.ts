@@ -55,7 +55,7 @@ class Standing {
 const refusalIn = (reply: Reply): Outcome | undefined =>
   'problem' in reply ? { status: 'refused', rules: [reply.problem.code] } : undefined
 
-/** A proposal that made no step was refused, or was answered with its waiting twin. */
+/** A proposal that made no step was refused, or was answered with the step that it duplicates. */
 function answerIn(reply: Reply): Outcome {
   const { verdict, status = 'absent', reasons = [] } = (('value' in reply && reply.value) || {}) as Partial<StepView>
   return refusalIn(reply) ?? { verdict, status, rules: reasons.map(({ rule }) => rule) }

@@ -30,7 +30,7 @@ export class Fidelity {
   /** The recorded receipt that each replayed one stands for. */
   readonly #hashes = new Map<string, string>()
 
-  observe({ receipts, revision = 1 }: RecordedCall, { entries, reply }: Replayed): void {
+  observe({ receipts, revision }: RecordedCall, { entries, reply }: Replayed): void {
     for (const [index, recorded] of receipts.entries()) {
       const replayed = entries[index]?.receipt
       const instead = 'problem' in reply ? `its call is refused (${reply.problem.code})` : 'it is not written'

@@ -8,7 +8,7 @@ import { ownChain } from '../../receipts/verify'
 
 /** One call as the guard decided it: what was asked, what it read, and the receipts that it wrote in the run. */
 export interface RecordedCall extends Pick<Call, 'caller' | 'command'> {
-  readonly revision?: number
+  readonly revision: number
   readonly run: string
   readonly policy: Policy
   readonly receipts: [Receipt, ...Receipt[]]

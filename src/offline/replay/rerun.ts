@@ -7,7 +7,7 @@ import type { Log } from '../../engine/ids'
 import { accountPrefix, budgetPrefix, isShared, readAccount } from '../../engine/ledger'
 import type { Account } from '../../engine/state/model'
 import { Draft } from '../../engine/state/store'
-import { StreamTables } from '../../engine/state/tables'
+import { streamTables } from '../../engine/state/tables'
 import type { Entry } from '../../engine/transaction'
 import type { Policy } from '../../policy/compile'
 import { EMPTY_HEAD } from '../../receipts/format'
@@ -43,7 +43,7 @@ export class Rerun {
       budgets.find((budget) => key.startsWith(budgetPrefix(budget))) ??
       monitors.find(({ id }) => key.startsWith(accountPrefix('monitor', id)))
     const window = limit?.window === undefined ? undefined : parseDuration(limit.window)
-    return readAccount({ tables: new StreamTables(this.#ledger), now: timeOf(call) }, key, window)
+    return readAccount({ tables: streamTables(this.#ledger), now: timeOf(call) }, key, window)
   }
 
   /** Puts on an account, or takes off it, what happened outside the runs at hand. */
@@ -58,7 +58,7 @@ export class Rerun {
     const state = this.#stateBefore(call)
     const directory = this.#directoryAt(call, policy)
     // With the recorded salt, the hashes of args and results come out as they were recorded.
-    const { revision = 1 } = call
+    const { revision } = call
     const world = { log: this.log, now: timeOf(call), directory, revision, kid: '', random: () => call.salt ?? '' }
     const command = this.#commandOf(call, policy)
     const { replies, changes, entries } = decideLoaded(state, EMPTY_HEAD, world, [{ caller: call.caller, command }])
@@ -67,7 +67,7 @@ export class Rerun {
     for (const [key, value] of changes.writes) (isShared({ account: key }) ? this.#ledger : state).put(key, value)
     for (const { receipt } of entries) {
       // Who is suspended, and until when, comes from the record.
-      if (receipt.type === 'monitor.tripped') new StreamTables(state).suspending.delete(receipt.subject ?? '')
+      if (receipt.type === 'monitor.tripped') streamTables(state).suspending.delete(receipt.subject ?? '')
     }
     if (call.receipts.at(-1)?.type === 'run.ended') this.#runs.delete(call.run)
     return { reply: replies[0] as Reply, entries: entries.filter(({ receipt }) => receipt.run === call.run) }
@@ -77,7 +77,7 @@ export class Rerun {
     const state = this.#runs.get(id) ?? new Draft({ get: (key) => this.#ledger.get(key), scan: () => [] })
     this.#runs.set(id, state)
     // A candidate may make fewer steps, and the later ones must keep the ids that the calls use.
-    const { runs } = new StreamTables(state)
+    const { runs } = streamTables(state)
     const run = runs.get(id)
     if (run) runs.put(id, { ...run, steps })
     return state

@@ -257,10 +257,10 @@ test('a record of an earlier revision reproduces, and names that revision where 
   const [proof] = proofs()
   const sign = () =>
     proof.payloads.map((payload, at) => Object.assign(proof.receipts[at], { payload_hash: hashOf(payload) }))
-  for (const { call } of proof.payloads) if (call) delete call.revision
+  for (const { call } of proof.payloads) if (call) call.revision = 3
   sign()
   expect(replayRuns([proof])[0].fault).toBeUndefined()
   proof.payloads[3].call.command.result.settled = false
   sign()
-  expect(replayRuns([proof])[0].fault.message).toContain('decided by revision 1')
+  expect(replayRuns([proof])[0].fault.message).toContain('decided by revision 3')
 })

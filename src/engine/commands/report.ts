@@ -5,15 +5,12 @@ import { shorten } from '../../policy/cel/expression'
 import type { Contract } from '../../policy/contract'
 import { saltedHash } from '../../receipts/format'
 import { enforce, executorRefusal, requireStatus } from '../access'
-import type { RunContext } from '../context'
-import { isShared } from '../ledger'
-import { escalate } from '../runs/escalate'
-import { countBytes, requireFit } from '../runs/room'
-import type { Step } from '../state/model'
-import { checkResult, concludeResult, finished, isRead, markUnknown, salted, withResult } from './finish'
-import { released, spent, withHolds } from './holds'
-import { type Note, recordStep } from './record'
-import { isResolvedUnheard } from './status'
+import { escalate } from '../alerts'
+import { countBytes, type RunContext, requireFit } from '../context'
+import { isShared, released, spent, withReservations } from '../ledger'
+import { type ExecutedStep, isFailedWithoutReport, type Step, withOutcome } from '../state/step'
+import { checkResult, concludeResult, finished, isRead, markUnknown, salted, withResult } from '../steps/finish'
+import { type Note, recordStep } from '../steps/record'
 
 /** What came of a call that the guard made. `error` says that it had no effect; whenever it may have, it is `unknown`. */
 export interface Outcome extends Report {
@@ -43,71 +40,74 @@ export function executed(context: RunContext, { step: id, ...outcome }: Outcome 
   return takeReport(context, salted(context, step), outcome)
 }
 
-function requireUnreported(step: Step): void {
-  if (!isResolvedUnheard(step)) requireStatus(step, 'running', 'unknown')
+function requireUnreported(step: Step): asserts step is ExecutedStep {
+  if (!isFailedWithoutReport(step)) requireStatus(step, 'running', 'unknown')
 }
 
-function takeReport(context: RunContext, step: Step, { result = null, content, doubt, error, unknown }: Outcome): Step {
+function takeReport(
+  context: RunContext,
+  step: ExecutedStep,
+  { result = null, content, doubt, error, unknown }: Outcome,
+): Step {
   const contract = context.contractOf(step)
   const quote = (text: string): string => context.stream.screen('result', text) ?? shorten(text)
   if (unknown !== undefined) {
     if (step.status !== 'running') return step
     if (isRead(contract)) return markFailed(context, step, unknown)
     const message = 'Its executor could not tell what came of it.'
-    return markUnknown(context, { ...step, error: quote(unknown) }, message, RESULT)
+    return markUnknown(context, withOutcome(step, { error: quote(unknown) }), message, RESULT)
   }
   if (step.status !== 'running') return takeLateReport(context, step, error === undefined ? { result } : { error })
   if (error !== undefined) return markFailed(context, step, error)
   countBytes(context, content ? [result, content] : result)
-  const reported = { ...withResult(step, result), content }
-  const unconfirmed = { ...reported, result: undefined, content: undefined, late: { result } }
+  const reported = withOutcome(withResult(step, result), { content })
+  const unconfirmed = withOutcome(reported, { result: undefined, content: undefined, late: { result } })
   if (doubt !== undefined && !isRead(contract) && !judgesResult(contract))
-    return markUnknown(context, { ...unconfirmed, error: quote(doubt) }, 'Its upstream did not confirm it.', RESULT)
-  const { failures, undecided } = checkResult(context, contract, reported)
-  if (failures.length > 0 || undecided.length === 0)
-    return concludeResult(context, contract, reported, failures, RESULT)
+    return markUnknown(
+      context,
+      withOutcome(unconfirmed, { error: quote(doubt) }),
+      'Its upstream did not confirm it.',
+      RESULT,
+    )
+  const { failures, undecided } = checkResult(context, reported)
+  if (failures.length > 0 || undecided.length === 0) return concludeResult(context, reported, failures, RESULT)
   const message = `Its result cannot be checked against ${undecided.join(', ')}, since the run has ended.`
   return markUnknown(context, unconfirmed, message, RESULT)
 }
 
-/** A stream's `ensure` was not written with this upstream in mind. */
+/** Whether the contract itself checks the result. A stream's `ensure` was not written with this upstream in mind. */
 const judgesResult = ({ document: { result, ensure = [] } }: Contract): boolean =>
   (result !== undefined && result !== true) || ensure.some(({ that }) => /\bresult\b/.test(that))
 
-function markFailed(context: RunContext, step: Step, error: string): Step {
+function markFailed(context: RunContext, step: ExecutedStep, error: string): Step {
   const screened = context.stream.screen('result', error)
   const reasons = screened ? [{ rule: 'screen', message: screened }] : []
   // An agent could report failure of anything, so only an outside report gives the budget back.
   const settled = step.evidence === 'hard' ? released(context, step) : spent(context, step)
-  const failed: Step = {
-    ...finished(context, settled),
-    status: 'failed',
-    reasons,
-    resultHash: saltedHash(step.salt, error),
-  }
-  return recordStep(context, screened ? failed : { ...failed, error: shorten(error) }, RESULT)
+  const outcome = { hash: saltedHash(step.salt, error), error: screened ? undefined : shorten(error) }
+  return recordStep(context, { ...finished(context, settled), status: 'failed', reasons, outcome }, RESULT)
 }
 
 /** Receipted and shown to the supervisor, but it settles nothing: nobody resolves their own step. */
-function takeLateReport(context: RunContext, step: Step, late: Report): Step {
-  if (step.resultHash) throw new Problem('wrong-status', 'The step is unknown, and already has a late report.')
+function takeLateReport(context: RunContext, step: ExecutedStep, late: Report): Step {
+  if (step.outcome.hash) throw new Problem('wrong-status', 'The step is unknown, and already has a late report.')
   requireFit(step.args, late)
   countBytes(context, late)
-  const resultHash = saltedHash(step.salt, late.error ?? late.result ?? null)
-  const heard = { ...step, late, resultHash, heardSeq: context.run.head.size }
+  const hash = saltedHash(step.salt, late.error ?? late.result ?? null)
+  const reported = { ...withOutcome(step, { late, hash }), presumedFinishSeq: context.run.head.size }
   return step.status === 'failed' && late.error === undefined && !isRead(context.contractOf(step))
-    ? reopen(context, heard)
-    : recordStep(context, heard, LATE)
+    ? reopen(context, reported)
+    : recordStep(context, reported, LATE)
 }
 
-/** The supervisor was wrong, or the executor is. Until that is settled the step holds again what it gave back. */
-function reopen(context: RunContext, { returned, ...step }: Step): Step {
-  const holding = step.holds ? step : { ...withHolds(context, step, returned ?? []), spentAt: undefined }
+/** The supervisor was wrong, or the executor is. Until that is settled the step reserves again what it gave back. */
+function reopen(context: RunContext, { returned, ...step }: ExecutedStep): Step {
+  const reserved = step.reservations ? step : { ...withReservations(context, step, returned ?? []), spentAt: undefined }
   const note = returned
     ? { ...LATE, fields: { decision: 'retake' }, payload: { holds: returned.filter(isShared) } }
     : LATE
   const message = `${step.action} was resolved as failed, and then succeeded.`
-  const unknown = markUnknown(context, { ...holding, finishedSeq: undefined }, message, note)
+  const unknown = markUnknown(context, { ...reserved, finishedSeq: undefined }, message, note)
   escalate(context, { rule: 'timeout', message }, unknown)
   return unknown
 }

@@ -1,9 +1,10 @@
 import { Problem } from '../../base/problem'
 import { brakeRefusal, enforce, requireActive, requireLive, requireOpen, supervisorRefusal } from '../access'
+import { BY_HAND, markPaused, PAUSE } from '../alerts'
 import type { RunContext } from '../context'
-import { decideProposal } from '../steps/propose'
-import { endRun } from './end'
-import { BY_HAND, markPaused, PAUSE } from './escalate'
+import { endRun } from '../runs/end'
+import { judge } from '../steps/judge'
+import { decideProposal } from './propose'
 
 export function pause(context: RunContext): void {
   const { caller } = context.tx
@@ -15,17 +16,18 @@ export function pause(context: RunContext): void {
 
 /** Decides the queue in order. If one of its steps pauses or ends the run again, the rest go on waiting. */
 export function resume(context: RunContext): void {
-  const { run, tx, watches } = context
+  const { run, tx, openItems } = context
   enforce(supervisorRefusal(context, tx.caller, 'resume'))
   requireLive(context)
   if (run.status !== 'paused') throw new Problem('wrong-status', 'The run is not paused.')
   requireActive(tx)
   Object.assign(run, { status: 'open', cause: null })
-  watches.delete(PAUSE)
+  openItems.delete(PAUSE)
   context.record('run.resumed', { status: 'open' })
-  for (const { step, status } of watches.values()) {
+  for (const { step: id, status } of openItems.values()) {
     if (context.run.status !== 'open') return
-    if (step && status === 'queued') decideProposal(context, context.step(step), { type: 'step.decided' })
+    const step = id && status === 'queued' ? context.step(id) : undefined
+    if (step?.status === 'queued') decideProposal(context, judge(context, step), { type: 'step.decided' })
   }
 }
 

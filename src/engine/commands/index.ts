@@ -1,32 +1,30 @@
-import type { RunView } from '../api/runs'
-import type { StepView } from '../api/steps'
-import { Problem } from '../base/problem'
-import { enforce, readerRefusal } from './access'
-import type { Admission } from './admit'
-import { RunContext } from './context'
-import type { Caller } from './directory'
-import { getAbilities } from './queries/abilities'
-import { inbox } from './queries/inbox'
-import { getContext, getRun, getStep, listContracts, listSteps, reviewStep } from './queries/run'
-import { activity, grantUses, listLessons, listRuns } from './queries/stream'
-import { absorb, haltRecovered, recover } from './recovery'
-import { pin, recall, remember } from './repeats'
-import { halt, pause, resume } from './runs/brakes'
-import { complete } from './runs/complete'
-import { reviewLesson, withdrawLesson } from './runs/memory'
-import { noteEvent, type OpenCommand, open } from './runs/open'
-import type { Repeat, Step } from './state/model'
-import { answerApproval } from './steps/approve'
-import { cancel, claim } from './steps/claim'
-import { propose } from './steps/propose'
-import { executed, report } from './steps/report'
-import { resolve } from './steps/resolve'
-import { rollBack } from './steps/rollback'
-import { answerVerification } from './steps/verify'
-import { fire, sweep } from './timers'
-import type { Transaction } from './transaction'
-import { finishJob, noteErasure } from './upkeep'
-import { viewRun, viewStep } from './views'
+import type { RunView } from '../../api/runs'
+import type { StepView } from '../../api/steps'
+import { Problem } from '../../base/problem'
+import { enforce, readerRefusal } from '../access'
+import type { Admission } from '../admit'
+import { RunContext } from '../context'
+import type { Caller } from '../directory'
+import { pin, recall, remember } from '../idempotency'
+import { inbox } from '../queries/inbox'
+import { getAbilities, getContext, getRun, getStep, listContracts, listSteps, reviewStep } from '../queries/run'
+import { activity, grantUses, listLessons, listRuns } from '../queries/stream'
+import { absorb, haltRecovered, recover } from '../recovery'
+import { reviewLesson, withdrawLesson } from '../runs/memory'
+import type { IdempotencyRecord } from '../state/model'
+import type { Step } from '../state/step'
+import { fire, sweep } from '../timers'
+import type { Transaction } from '../transaction'
+import { finishJob, noteErasure } from '../upkeep'
+import { viewRun, viewStep } from '../views'
+import { answerApproval, answerVerification } from './approve'
+import { halt, pause, resume } from './brakes'
+import { cancel, claim } from './claim'
+import { complete } from './complete'
+import { noteEvent, type OpenCommand, open } from './open'
+import { propose } from './propose'
+import { executed, report } from './report'
+import { resolve, rollBack } from './supervise'
 
 /** A handler that throws a problem changes nothing. One that returns a problem keeps its changes and receipts. */
 type Handler<Input, Output> = (tx: Transaction, command: Input) => Output | Problem
@@ -38,11 +36,11 @@ const reads =
   (tx, command) =>
     query(RunContext.load(tx, command.run), command)
 
-/** How a command's outcome is shown, and how it is shown again to a repeat of its idempotency key. */
+/** How a command's outcome is shown, and how it is shown again to a retry with the same idempotency key. */
 interface Answer<Outcome, Output> {
   show(context: RunContext, outcome: Outcome): Output
-  keep(context: RunContext, outcome: Outcome): Omit<Repeat, 'fingerprint'>
-  restore(context: RunContext, repeat: Repeat): Outcome
+  keep(context: RunContext, outcome: Outcome): Omit<IdempotencyRecord, 'fingerprint'>
+  restore(context: RunContext, record: IdempotencyRecord): Outcome
 }
 
 function changes<Input, Outcome, Output>(
@@ -51,8 +49,8 @@ function changes<Input, Outcome, Output>(
 ): Handler<OnRun<Input>, Output> {
   return (tx, command) => {
     const context = RunContext.load(tx, command.run)
-    const repeat = recall(tx, context)
-    if (repeat) return answer.show(context, answer.restore(context, repeat))
+    const record = recall(tx, context)
+    if (record) return answer.show(context, answer.restore(context, record))
     const outcome = act(context, command)
     context.save()
     if (outcome instanceof Problem) return outcome

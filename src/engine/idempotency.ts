@@ -1,12 +1,13 @@
 import { DAY } from '../base/duration'
 import { Problem } from '../base/problem'
 import type { RunContext } from './context'
-import type { Repeat } from './state/model'
+import type { IdempotencyRecord } from './state/model'
 import type { Table } from './state/store'
+import { setTimer } from './state/tables'
 import type { Transaction } from './transaction'
 
 /** How long an idempotency key lasts where no run's end erases it. */
-export const REPEAT_LIFETIME = DAY
+export const IDEMPOTENCY_LIFETIME = DAY
 
 export const keyReused = (): Problem =>
   new Problem('idempotency-mismatch', 'This Idempotency-Key was used with another body.')
@@ -14,26 +15,26 @@ export const keyReused = (): Problem =>
 /** The key of one call of a batch. */
 export const keyAt = (key: string, index: number): string => `${key}.${index}`
 
-const tableOf = (tx: Transaction, context?: RunContext): Table<Repeat> =>
-  (context && !context.ended ? context.tables : tx.tables).repeats
+const tableOf = (tx: Transaction, context?: RunContext): Table<IdempotencyRecord> =>
+  (context && !context.ended ? context.tables : tx.tables).idempotency
 
 /** What an earlier call with this idempotency key did, if there was one. */
-export function recall(tx: Transaction, context?: RunContext): Repeat | undefined {
+export function recall(tx: Transaction, context?: RunContext): IdempotencyRecord | undefined {
   const { idempotency } = tx.call
   if (!idempotency) return undefined
-  const repeat = tableOf(tx, context).get(idempotency.key)
-  if (repeat && repeat.fingerprint !== idempotency.fingerprint) throw keyReused()
-  return repeat?.unanswered ? undefined : repeat
+  const record = tableOf(tx, context).get(idempotency.key)
+  if (record && record.fingerprint !== idempotency.fingerprint) throw keyReused()
+  return record?.unanswered ? undefined : record
 }
 
-export function remember(tx: Transaction, answer: Omit<Repeat, 'fingerprint'>, context?: RunContext): void {
+export function remember(tx: Transaction, answer: Omit<IdempotencyRecord, 'fingerprint'>, context?: RunContext): void {
   const { idempotency } = tx.call
   if (!idempotency) return
   const { key, fingerprint } = idempotency
   const table = tableOf(tx, context)
   function keep(id: string, kept: typeof answer): void {
     table.put(id, { fingerprint, ...kept })
-    if (table === tx.tables.repeats) tx.tables.setTimer({ at: tx.now + REPEAT_LIFETIME, kind: 'repeat', id })
+    if (table === tx.tables.idempotency) setTimer(tx.tables, { at: tx.now + IDEMPOTENCY_LIFETIME, kind: 'repeat', id })
   }
   keep(key, answer)
   // Another body must be refused at its first call, before any of it takes effect.

@@ -4,17 +4,16 @@ import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
 import type { Message } from '../../policy/own-words'
-import { EMPTY_HEAD } from '../../receipts/format'
 import { enforce, memberRefusal, requireActive, requireLive, requireUnsuspended } from '../access'
 import { place } from '../admit'
-import { RunContext } from '../context'
+import { RunContext, takeRoom } from '../context'
 import { holdsAny, type Identity } from '../directory'
 import { runId } from '../ids'
 import { countCall } from '../rate'
+import { baselineOf } from '../runs/memory'
+import { NEW_RUN } from '../state/model'
 import { ordinal } from '../state/store'
 import type { Transaction } from '../transaction'
-import { baselineOf } from './memory'
-import { takeRoom } from './room'
 
 export interface OpenCommand extends Opening {
   readonly origin: string
@@ -42,7 +41,7 @@ export function open(
   const { partition } = place(stream, input)
   const memory = baselineOf(tx, stream, partition)
   const context = new RunContext(tx, stream, {
-    ...UNUSED,
+    ...NEW_RUN,
     id: id ?? runId({ ...world.log, policyVersion: tenant.policy }, now, world.random()),
     policy: stream.policy.hash,
     epoch: tenant.epoch,
@@ -56,43 +55,20 @@ export function open(
     phase: stream.document.phases?.[0] ?? null,
   })
   context.tables.start.put('', { input, memory })
-  if (message) hear(context, message)
+  if (message) addMessage(context, message)
   context.wakeBy(context.run.expiresAt)
   const spoken = text === undefined ? {} : ({ event: 'user_message', strength: 'hard' } as const)
   context.record('run.opened', { status: 'open', stream: stream.name, memory: memory?.hash, ...spoken })
   return context
 }
 
-export const UNUSED = {
-  status: 'open',
-  cause: null,
-  verified: false,
-  endedAt: null,
-  head: EMPTY_HEAD,
-  proposers: [],
-  due: null,
-  pending: 0,
-  pendingSince: 0,
-  transition: null,
-  actions: [],
-  steps: 0,
-  events: 0,
-  messages: 0,
-  queued: 0,
-  dropped: 0,
-  bytes: 0,
-} as const
-
 function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: Json): Problem | undefined {
   const mismatch = stream.input?.(input, 'input')
   const screened = stream.screen('input', [input, message]) ?? stream.screen('events', message)
-  const problem = mismatch
-    ? new Problem('input-schema', shorten(mismatch))
-    : screened
-      ? new Problem('screen', screened)
-      : undefined
+  if (!mismatch && !screened) return undefined
+  const problem = mismatch ? new Problem('input-schema', shorten(mismatch)) : new Problem('screen', screened ?? '')
   // With no payload, since there is no run by which it could be read or erased.
-  if (problem) tx.record('run.refused', { policy: stream.policy.hash, verdict: 'deny', rules: [problem.code] }, {}, 0)
+  tx.record('run.refused', { policy: stream.policy.hash, verdict: 'deny', rules: [problem.code] }, {}, 0)
   return problem
 }
 
@@ -107,7 +83,7 @@ const messageFrom = (text: string | undefined, pasted: Pasted | undefined): Mess
   ...(pasted !== undefined && { pasted: [pasted].flat() }),
 })
 
-function hear(context: RunContext, message: Message): void {
+function addMessage(context: RunContext, message: Message): void {
   context.tables.messages.put(ordinal(context.run.messages++), message)
 }
 
@@ -127,7 +103,7 @@ export function noteEvent(context: RunContext, { event: { type, payload } }: { e
     context.record('event.refused', { event: type, verdict: 'deny', rules: ['screen'] })
     return new Problem('screen', screened)
   }
-  if (message) hear(context, message)
+  if (message) addMessage(context, message)
   const evidence = message ? 'hard' : 'soft'
   return { type, evidence, receipt: context.record('event.noted', { event: type, strength: evidence }) }
 }

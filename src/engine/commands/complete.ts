@@ -3,13 +3,12 @@ import type { Json } from '../../base/json'
 import { shorten } from '../../policy/cel/expression'
 import type { Reason } from '../../policy/rule'
 import { enforce, memberRefusal, requireActive, requireOpen } from '../access'
-import type { RunContext } from '../context'
-import { isExecuted, isUnsettled } from '../steps/status'
-import { endRun } from './end'
-import { escalate } from './escalate'
-import { checkRequirements } from './evidence'
-import { offerLesson } from './memory'
-import { takeRoom } from './room'
+import { escalate } from '../alerts'
+import { type RunContext, takeRoom } from '../context'
+import { endRun } from '../runs/end'
+import { checkRequirements } from '../runs/evidence'
+import { offerLesson } from '../runs/memory'
+import { isExecuted, isUnsettled } from '../state/step'
 
 export function complete(context: RunContext, { output = {}, plan, lesson }: Completion): CompletionReply {
   enforce(memberRefusal(context, context.tx.caller))
@@ -29,11 +28,8 @@ export function complete(context: RunContext, { output = {}, plan, lesson }: Com
     // Refusals are not rate-limited, so they are bounded as events.
     takeRoom(context, 'event', '')
     context.run.events++
-    const receipt = context.record(
-      'completion.refused',
-      { verdict: 'deny', rules: missing.map(({ rule }) => rule) },
-      { reasons: missing },
-    )
+    const rules = missing.map(({ rule }) => rule)
+    const receipt = context.record('completion.refused', { verdict: 'deny', rules }, { reasons: missing })
     if (mismatch) escalate(context, mismatch)
     return { accepted: false, verified: false, missing, evidence: [], receipt }
   }
@@ -50,7 +46,7 @@ const PLAN_NEEDED: Reason = {
 }
 
 function unsettledSteps(context: RunContext): Reason[] {
-  const unsettled = context.watches.values().filter(({ status }) => isUnsettled(status))
+  const unsettled = context.openItems.values().filter(({ status }) => isUnsettled(status))
   if (unsettled.length === 0) return []
   const list = unsettled.map(({ step, status }) => `${step} is ${status}`).join(', ')
   return [{ rule: 'unfinished', message: shorten(`Every step must finish, or be cancelled or resolved: ${list}.`) }]
@@ -69,13 +65,11 @@ function outputRefusals({ stream }: RunContext, output: Json): Reason[] {
 function planMismatch(context: RunContext, plan: readonly string[]): Reason | undefined {
   const executed: { action: string; seq: number }[] = []
   for (const [, step] of context.tables.steps.scan()) {
-    if (isExecuted(step)) executed.push({ action: step.action, seq: step.claimedSeq ?? 0 })
+    if (isExecuted(step)) executed.push({ action: step.action, seq: step.claimedSeq })
   }
   executed.sort((a, b) => a.seq - b.seq)
   const differs = executed.findIndex(({ action }, index) => action !== plan[index])
   if (differs < 0 && plan.length === executed.length) return undefined
-  return {
-    rule: 'plan',
-    message: `The plan differs from what ran, at its step ${(differs < 0 ? executed.length : differs) + 1}.`,
-  }
+  const place = (differs < 0 ? executed.length : differs) + 1
+  return { rule: 'plan', message: `The plan differs from what ran, at its step ${place}.` }
 }

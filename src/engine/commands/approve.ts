@@ -1,0 +1,135 @@
+import type { ReceiptFields } from '../../api/receipts'
+import type { Approval, Verification } from '../../api/steps'
+import type { JsonObject } from '../../base/json'
+import { Problem } from '../../base/problem'
+import type { Reason } from '../../policy/rule'
+import {
+  approverRefusal,
+  enforce,
+  requireActive,
+  requireOpen,
+  requireStatus,
+  requireUnsuspended,
+  verifierRefusal,
+} from '../access'
+import { admit } from '../admit'
+import { escalate } from '../alerts'
+import { type RunContext, takeRoom } from '../context'
+import { endRun } from '../runs/end'
+import { type Consent, isExecuted, type Step, type WaitingStep, withConsent } from '../state/step'
+import { markVerified, refuseVerification } from '../steps/finish'
+import { judge } from '../steps/judge'
+import { dropStep, type Note, newStep, recordStep } from '../steps/record'
+import { advance, stillApproves } from '../steps/verdict'
+
+export function answerApproval(
+  context: RunContext,
+  { step: id, decision, args, rules, comment }: Approval & { step: string },
+): Step {
+  const { tx } = context
+  const step = context.step(id)
+  enforce(approverRefusal(context, context.contractOf(step), tx.caller))
+  requireStatus(step, 'pending')
+  const asked = [...step.consent.asked]
+  const fields = { ...answerFields(context, step, decision), rules: asked, asked }
+
+  if (decision === 'reject' || decision === 'halt') {
+    const reason = { rule: 'rejected', message: `${tx.caller.id} rejected this${comment ? `: ${comment}` : '.'}` }
+    const rejected = dropStep(context, step, 'denied', reason, { type: 'step.rejected', fields })
+    if (decision === 'halt')
+      endRun(context, 'halted', { rule: 'rejected', message: `${tx.caller.id} rejected a step and halted the run.` })
+    return rejected
+  }
+
+  requireActive(tx)
+  requireOpen(context)
+  if (rules && !asked.every((rule) => rules.includes(rule)))
+    throw new Problem('wrong-status', 'The step now asks for a reason that you were not shown. Read it again.')
+  if (args) return edit(context, step, args, fields)
+  if (stillApproves(context, step, tx.caller.id))
+    throw new Problem('already-approved', 'You have approved this step. It needs another person.')
+  const approvals = [...new Set([...step.consent.approvals, tx.caller.id])]
+  const approved = withAnswer(context, step, { approvals })
+  return advance(context, judge(context, approved), { type: 'step.approved', fields }).step
+}
+
+/** Args never change under a step's id. An edit is a new step, checked in full, which only its editor has approved. */
+function edit(context: RunContext, old: WaitingStep, args: JsonObject, fields: ReceiptFields): Step {
+  const { id: editor } = context.tx.caller
+  const proposal = { action: old.action, args, justification: old.justification }
+  takeRoom(context, 'step', args)
+  const fresh = newStep(context, proposal, old.proposer, old.proposerKey)
+  const answer = { asked: old.consent.asked, approvals: [editor] }
+  const step = { ...withAnswer(context, fresh, answer), updatedAt: old.updatedAt, replaces: old.id }
+  const reason = { rule: 'cancelled', message: `${editor} edited the args. Continue with step ${step.id}.` }
+  const replaced: Step = { ...old, status: 'cancelled', reasons: [reason], replacedBy: step.id }
+  recordStep(context, replaced, { type: 'step.cancelled', fields })
+
+  const { refusals } = admit(context.stream, old.proposer, proposal)
+  if (refusals.length > 0) throw editDenied(refusals)
+  const edited = advance(context, judge(context, step), { type: 'step.proposed', payload: { args } }).step
+  if (edited.status === 'denied') throw editDenied(edited.reasons)
+  return edited
+}
+
+/** Thrown, so that nothing of the edit is kept and the request stays as it was. */
+function editDenied(reasons: readonly Reason[]): Problem {
+  const list = reasons.map(({ rule, message }) => `${rule}: ${message}`).join(' ')
+  return new Problem('edit-denied', `The policy denies these args, so the request still waits. ${list}`, { reasons })
+}
+
+export function answerVerification(
+  context: RunContext,
+  { step: id, decision, contract: checked, when, message }: Verification & { step: string },
+): Step {
+  const { tx } = context
+  const step = context.step(id)
+  const contract = context.contractOf(step)
+  enforce(verifierRefusal(context, contract, step, tx.caller))
+  requireStatus(step, 'verifying')
+  // A slow answer about the args must not vouch for a result that its giver never saw.
+  const awaited = isExecuted(step) ? 'after' : 'before'
+  if (when === undefined && awaited === 'after' && contract.verifier?.before)
+    throw new Problem('invalid', 'This step is checked twice. Say which check this is, with `when`: before or after.')
+  if ((when ?? awaited) !== awaited)
+    throw new Problem('wrong-status', `The step now waits for the check ${awaited} it.`)
+  const note = (answer: string): Note => ({ type: 'step.verification', fields: answerFields(context, step, answer) })
+
+  if (checked !== contract.hash) {
+    requireUnsuspended(tx)
+    // Its answer is about some other contract, so it counts for nothing and the step goes on waiting.
+    const reason = {
+      rule: 'contract-mismatch',
+      message: `${tx.caller.id} checked against a contract other than ${contract.hash}.`,
+    }
+    const waiting = recordStep(context, { ...step, reasons: [reason] }, note('mismatch'))
+    escalate(context, reason, waiting)
+    return waiting
+  }
+  if (decision === 'refuse')
+    return refuseVerification(
+      context,
+      step,
+      `${tx.caller.id} refused this${message ? `: ${message}` : '.'}`,
+      note(decision),
+    )
+  requireActive(tx)
+  if (isExecuted(step)) return markVerified(context, { ...step, evidence: 'hard' }, note(decision))
+  requireOpen(context)
+  const agreed = withAnswer(context, step, { verifier: tx.caller.id })
+  return advance(context, judge(context, agreed), note(decision)).step
+}
+
+/** Also notes the key that the caller answers with, so that revoking it withdraws the answer. */
+function withAnswer({ tx }: RunContext, step: WaitingStep, answer: Partial<Consent>): WaitingStep {
+  const { id } = tx.caller
+  const key = tx.call.caller?.key
+  const others = step.consent.credentials?.filter(({ principal }) => principal !== id) ?? []
+  return withConsent(step, { ...answer, credentials: key ? [...others, { principal: id, key, at: tx.now }] : others })
+}
+
+const answerFields = ({ tx }: RunContext, step: Step, decision: string): ReceiptFields => ({
+  decision,
+  key: tx.call.caller?.key ?? undefined,
+  waited_ms: tx.now - step.updatedAt,
+})

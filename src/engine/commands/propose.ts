@@ -1,0 +1,73 @@
+import type { Proposal } from '../../api/steps'
+import type { Problem } from '../../base/problem'
+import type { Reason } from '../../policy/rule'
+import { enforce, memberRefusal, requireLive } from '../access'
+import { type Admission, admit } from '../admit'
+import { escalate } from '../alerts'
+import { type RunContext, takeRoom } from '../context'
+import { countCall } from '../rate'
+import { consultMonitors, countDenial } from '../runs/monitors'
+import { awaitsConsent, isUnfinished, type Step, type WaitingStep } from '../state/step'
+import { type Judgement, judge, refused, SUSPENDED } from '../steps/judge'
+import { dropStep, type Note, newStep, recordStep } from '../steps/record'
+import { advance, duplicateKey, type Move, noteDuplicates } from '../steps/verdict'
+
+const PROPOSED: Note = { type: 'step.proposed' }
+
+export function propose(context: RunContext, proposal: Proposal): Step | Problem {
+  const { tx, run, stream } = context
+  const { caller } = tx
+  enforce(memberRefusal(context, caller))
+  requireLive(context)
+  const limited = countCall(tx, stream, context)
+  if (limited) return limited
+
+  // Whatever else is wrong with it, a suspended agent's proposal must not pause the run, queue, or trip a monitor.
+  const { refusals, escalates, failures }: Admission =
+    caller.status === 'suspended'
+      ? { refusals: [SUSPENDED], failures: {} }
+      : (tx.call.admission ?? admit(stream, caller, proposal))
+  const earlier = refusals.length === 0 && duplicated(context, caller.id, proposal)
+  if (earlier) return earlier
+
+  takeRoom(context, 'step', [proposal.args, proposal.justification ?? ''])
+  const step = newStep(context, proposal, caller, tx.call.caller?.key ?? null)
+  if (refusals.length > 0) return decideProposal(context, refused(step, ...refusals), PROPOSED, escalates)
+  if (!run.proposers.includes(caller.id)) run.proposers = [...run.proposers, caller.id]
+  if (proposal.rejoin) noteDuplicates(context, step)
+  if (run.status === 'paused') return enqueue(context, step)
+  const claimant = context.contractOf(step).executor === 'self' ? caller.id : undefined
+  return decideProposal(context, judge(context, step, failures), { ...PROPOSED, claimant })
+}
+
+/** The first verdict on a proposal, whether it has just arrived or has waited in the queue. Monitors count only this one. */
+export function decideProposal(context: RunContext, judgement: Judgement, move: Move, escalates = false): Step {
+  consultMonitors(context, judgement.step.proposer.id)
+  const { step, verdict } = advance(context, judgement, move)
+  if (escalates) escalate(context, step.reasons[0] as Reason, step)
+  if (verdict === 'deny') countDenial(context, step)
+  return step
+}
+
+function enqueue(context: RunContext, step: WaitingStep): Step {
+  const { run, stream } = context
+  if (run.queued < stream.queue) {
+    const message = 'The run is paused. This will be decided when a supervisor resumes it.'
+    return recordStep(context, { ...step, reasons: [{ rule: 'queue', message }] }, PROPOSED)
+  }
+  run.dropped++
+  const message = `The run is paused and already holds ${stream.queue} proposals. Wait for it to resume.`
+  return dropStep(context, step, 'denied', { rule: 'queue', message }, PROPOSED)
+}
+
+/** The step that this proposal duplicates. A retry must not ask an approver twice nor, with `rejoin`, make a second call. */
+function duplicated(context: RunContext, proposer: string, proposal: Proposal): Step | undefined {
+  const { rejoin, action } = proposal
+  const mayAwaitConsent = context.run.pending > 0 || context.stream.contract(action)?.verifier?.before
+  const id = (rejoin || mayAwaitConsent) && context.tables.duplicates.get(duplicateKey(proposer, proposal))
+  if (!id) return undefined
+  const step = context.step(id)
+  // A step that its proposer performs is never handed out twice.
+  const rejoins = rejoin && isUnfinished(step.status) && step.claimant !== proposer
+  return rejoins || awaitsConsent(step) ? step : undefined
+}

@@ -1,0 +1,36 @@
+import { NEW_RUN, type Run } from './model'
+import type { Step } from './step'
+
+// Rows that release b706c5a stored take today's shapes as they are read. Nothing else knows the earlier ones.
+
+type Stored = Record<string, unknown>
+
+const listOf = (first: unknown, more: unknown): unknown[] => [first ?? [], more ?? []].flat()
+
+/** Always a copy, which `RunContext` may change. */
+export function upgradeRun({ transition, moreTransitions, ...run }: Stored): Run {
+  return { ...NEW_RUN, phaseSteps: listOf(transition, moreTransitions), ...run } as unknown as Run
+}
+
+export function upgradeStep(row: Stored): Step {
+  if (row.consent) return row as unknown as Step
+  const { asked, approvals, verifier, credentials, grant, exceeded, holds, outlined, ...flat } = row
+  const { result, content, error, late, resultHash, heardSeq, ...unreported } = flat
+  const { rollback, rollbackFailed, undoneBy, alsoUndoneBy, rollbackOwed, ...unchanged } = unreported
+  return {
+    ...unchanged,
+    recovered: outlined,
+    reservations: holds,
+    consent: { asked, approvals, verifier, credentials, grant, exceeded },
+    ...(row.claimedSeq !== undefined && {
+      presumedFinishSeq: heardSeq,
+      outcome: { result, content, error, late, hash: resultHash },
+      rollback: {
+        offer: rollback,
+        invalid: rollbackFailed,
+        steps: listOf(undoneBy, alsoUndoneBy),
+        ordered: rollbackOwed,
+      },
+    }),
+  } as Step
+}

@@ -1,0 +1,135 @@
+import { SECOND } from '../../base/duration'
+import { canonical, sha256 } from '../../base/hash'
+import { LIMITS } from '../../base/limits'
+import type { Before } from '../../policy/contract'
+import type { Failure, Reason } from '../../policy/rule'
+import { GUARD } from '../../receipts/format'
+import { approverRefusal, verifierRefusal } from '../access'
+import { notify } from '../alerts'
+import type { RunContext } from '../context'
+import { isRevoked, type Principal } from '../directory'
+import { released, withReservations } from '../ledger'
+import { awaitsConsent, type ExecutedStep, type Step, type WaitingStep, withConsent } from '../state/step'
+import type { Judgement } from './judge'
+import { type Note, recordStep } from './record'
+
+export type StepVerdict = 'deny' | 'needs-grant' | 'needs-verifier' | 'needs-approval' | 'allow'
+
+/**
+ * What follows from the rules that a step fails. Proposing, resuming, approving, verifying and claiming all come
+ * here, so this is the one place that gives a rule's `else` its meaning.
+ */
+function verdictOn(context: RunContext, { step, failures }: Judgement): StepVerdict {
+  const fails = (kind: Failure<Before>['else']): boolean => failures.some((failure) => failure.else === kind)
+  if (fails('deny') || fails('error')) return 'deny'
+  if (fails('grant')) return 'needs-grant'
+  const { approvers, verifier } = context.contractOf(step)
+  if (fails('ask') && !approvers) return 'deny'
+  if (verifier?.before && !step.undoes && !stillAgrees(context, step)) return 'needs-verifier'
+  if (fails('ask') && approvalsFor(context, step, failures).length < (approvers?.quorum ?? 1)) return 'needs-approval'
+  return 'allow'
+}
+
+export interface Move extends Note {
+  /** Who performs the step at once if it is allowed. */
+  readonly claimant?: string | undefined
+}
+
+/** Moves a step as far as its verdict lets it go. */
+export function advance(context: RunContext, judgement: Judgement, move: Move): { step: Step; verdict: StepVerdict } {
+  const verdict = verdictOn(context, judgement)
+  const step = verdict === 'allow' ? allow(context, judgement, move) : stop(context, judgement, verdict, move)
+  if (awaitsConsent(step) && !awaitsConsent(judgement.step)) noteDuplicates(context, step)
+  return { step, verdict }
+}
+
+function stop(context: RunContext, { step: judged, failures }: Judgement, verdict: StepVerdict, move: Move): Step {
+  const reasons = failures.map(({ rule, message }): Reason => ({ rule, message }))
+  const step = { ...withConsent(released(context, judged), { grant: undefined }), reasons }
+  // A claim that fails is not receipted as a claim, and an approval's receipt gives the rules that now stop the step.
+  const { rules: _, ...fields } = move.fields ?? {}
+  const note = { ...move, type: move.type === 'step.claimed' ? 'step.decided' : move.type, fields } as const
+
+  if (verdict === 'needs-verifier') return recordStep(context, { ...step, ...awaitingVerifier(context, step) }, note)
+  if (verdict === 'needs-approval') {
+    const sameRequest = step.status === 'pending' && wereShown(step, reasons)
+    const expiresAt = sameRequest ? step.expiresAt : context.tx.now + (context.contractOf(step).approvers?.ttl ?? 0)
+    const consent = { approvals: approvalsFor(context, step, reasons), asked: reasons.map(({ rule }) => rule) }
+    const pending = recordStep(context, { ...withConsent(step, consent), status: 'pending', expiresAt }, note)
+    if (!sameRequest) notify(context, 'step.pending', pending)
+    return pending
+  }
+  const denied = recordStep(context, { ...step, status: 'denied' }, note)
+  if (verdict === 'needs-grant') notify(context, 'grant.needed', denied)
+  return denied
+}
+
+export function awaitingVerifier(
+  context: RunContext,
+  step: Step,
+): { status: 'verifying'; reasons: Reason[]; expiresAt: number } {
+  const { verifier, timeout } = context.contractOf(step)
+  const reasons = [{ rule: 'verifier', message: `Waiting for ${verifier?.role} to agree.` }]
+  return { status: 'verifying', reasons, expiresAt: context.tx.now + timeout }
+}
+
+/** Leaves time to record an upstream's answer that comes at the last moment. */
+const RECORDING_TIME = 5 * SECOND
+
+/** Records a step as allowed, or as running if someone is there to perform it. The guard always is. */
+function allow(context: RunContext, { step: judged, failures, demands }: Judgement, move: Move): Step {
+  const { tx, run } = context
+  const { executor, timeout: limit } = context.contractOf(judged)
+  const approvals = failures.length > 0 ? approvalsFor(context, judged, failures) : judged.consent.approvals
+  const reserved = withReservations(context, withConsent(judged, { approvals }), demands)
+  const step: WaitingStep = { ...reserved, status: 'allowed', reasons: [], expiresAt: tx.now + limit }
+  if (executor === 'self' || 'role' in executor)
+    return recordStep(context, move.claimant ? started(step, move.claimant, run.head.size) : step, move)
+
+  const longest = LIMITS.upstreamSeconds * SECOND
+  const timeout = Math.min(limit, longest)
+  tx.tables.calls.put(step.id, run.id)
+  tx.executions.push({ run: run.id, step: step.id, action: step.action, args: step.args ?? {}, executor, timeout })
+  // A call's timeout starts once it has a connection, and those ahead of it can each take the longest time.
+  const queued = Math.floor(run.calling / LIMITS.connections) * (longest + RECORDING_TIME)
+  const expiresAt = tx.now + queued + timeout + RECORDING_TIME
+  return recordStep(context, { ...started(step, GUARD.principal, run.head.size), expiresAt }, move)
+}
+
+export function started(step: Step, claimant: string, claimedSeq: number): ExecutedStep {
+  return { ...step, status: 'running', claimant, claimedSeq, outcome: {}, rollback: { steps: [] } }
+}
+
+export const duplicateKey = (proposer: string, { action, args }: Pick<Step, 'action' | 'args'>): string =>
+  sha256(canonical([proposer, action, args]))
+
+/** From now on, the same proposal from the same proposer can be answered with this step. */
+export function noteDuplicates({ tables }: RunContext, step: Step): void {
+  tables.duplicates.put(duplicateKey(step.proposer.id, step), step.id)
+}
+
+// An approval, or a verifier's agreement, stands only while its giver could give it again with the same credential.
+
+const wereShown = ({ consent }: Step, reasons: readonly Reason[]): boolean =>
+  reasons.every(({ rule }) => consent.asked.includes(rule))
+
+/** None counts if the step now fails a rule that its approvers were not shown. */
+const approvalsFor = (context: RunContext, step: Step, reasons: readonly Reason[]): string[] =>
+  wereShown(step, reasons) ? step.consent.approvals.filter((id) => stillApproves(context, step, id)) : []
+
+export function stillApproves(context: RunContext, step: Step, id: string): boolean {
+  const approver = step.consent.approvals.includes(id) ? trustedGiver(context, step, id) : undefined
+  return approver !== undefined && !approverRefusal(context, context.contractOf(step), approver)
+}
+
+function stillAgrees(context: RunContext, step: Step): boolean {
+  const verifier = step.consent.verifier ? trustedGiver(context, step, step.consent.verifier) : undefined
+  return verifier !== undefined && !verifierRefusal(context, context.contractOf(step), step, verifier)
+}
+
+function trustedGiver({ tx }: RunContext, { consent }: Step, id: string): Principal | undefined {
+  const giver = tx.principal(id)
+  if (giver?.status !== 'active') return undefined
+  const used = consent.credentials?.find(({ principal }) => principal === id)
+  return used && (isRevoked(giver, used.key) || (giver.unlistedRevocationAt ?? -1) >= used.at) ? undefined : giver
+}
