@@ -326,12 +326,13 @@ describe('replay', () => {
     const { url } = await upstream()
     const source = policy.replace(
       '      publish:',
-      `      ping: { effect: read, executor: { http: { url: "${url}" } } }\n$&`,
+      `      ping: { effect: read, executor: { http: { url: "${url}" } } }
+      note: { effect: reversible, rollback: { plan: Delete it. }, timeout: 1s }\n$&`,
     )
     const { admin, controller, clerk, bank, screener, cli, open } = await office(source)
     const [a, b, c] = [await open(), await open(), await open()]
 
-    const silent = await a.act('look_up')
+    const silent = await a.act('note')
     const paid = await a.settle(await a.propose(1, 100))
     await b.propose(1, 100)
     const large = await b.propose(2, 290)

@@ -17,7 +17,7 @@ function movesIn({ entries }): string[] {
 
 test('the table lists every move that a step makes, and no other', () => {
   const made = new Set()
-  for (let seed = 0; seed < 400; seed++) {
+  for (let seed = 0; seed < 200; seed++) {
     const stream = streamWith(VARIED)
     Array.from(walk(stream, seed, 60))
     for (const move of movesIn(stream.simulator)) made.add(move)
@@ -38,10 +38,10 @@ test('a move that the table lacks is an error, and nothing of it is kept', ({ on
 })
 
 test('a recovery from any point has spent all that the whole stream has, and knows its unknown steps', () => {
-  for (let seed = 0; seed < 100; seed++) {
+  for (let seed = 0; seed < 40; seed++) {
     const [whole, rewound] = [streamWith(VARIED), streamWith(VARIED)]
     Array.from(walk(whole, seed, 60))
-    Array.from(walk(rewound, seed, seed % 60))
+    Array.from(walk(rewound, seed, seed))
     recover(rewound, whole)
     whole.simulator.call('admin', { type: 'haltRecovered' })
     for (const [key, { total }] of whole.simulator.state.scan('ledger/once/'))

@@ -5,7 +5,7 @@ const outside = { effect: 'irreversible', executor: { role: 'runner' } }
 const ensure = [{ id: 'ok', that: 'result.ok' }]
 const rollback = { action: 'refund', args: "{'id': args.id}" }
 const odd = { id: 'odd', that: "args.id != 1 && count('look') % 2 == 0", else: 'ask' }
-const early = { id: 'early', that: "count('look') < 3" }
+const early = { id: 'early', that: "count('look') < 2" }
 const checked = { ensure, verifier: { role: 'checker', when: 'both' } }
 
 /** A stream in which a step can reach every status. */
@@ -42,6 +42,7 @@ export function* walk({ simulator, open, send }, seed: number, length: number) {
   for (const id of ['auditing', 'filing']) simulator.addPrincipal({ id, kind: 'service', roles: [id] })
   const run = open()
   const steps: string[] = []
+  const focus = pick('pay', 'pay', 'publish', 'publish', 'file', 'call', 'vetted')
 
   function move(step: string) {
     const { status, action, contract } = run.now({ id: step })
@@ -81,14 +82,15 @@ export function* walk({ simulator, open, send }, seed: number, length: number) {
         ...pick({}, {}, {}, {}, { decision: 'refuse' }, { contract: 'other' }),
         when: pick('before', 'after'),
       })
-    const invited = { pending: approve, verifying: verify, allowed: () => on('runner', 'claim'), running: report }
-    const other = pick(
-      report,
-      resolve,
-      resolve,
-      () => on('boss', 'rollback'),
-      () => on('boss', 'cancel'),
-    )
+    const rollBack = () => on('boss', 'rollback')
+    const invited = {
+      pending: approve,
+      verifying: verify,
+      allowed: () => on('runner', 'claim'),
+      running: report,
+      verified: pick(resolve, rollBack),
+    }
+    const other = pick(report, resolve, resolve, rollBack, () => on('boss', 'cancel'))
     const act = pick(true, true, true, false) ? (invited[status] ?? other) : other
     return pick(true, false, false, false, false) ? unverified(act) : act()
   }
@@ -114,8 +116,7 @@ export function* walk({ simulator, open, send }, seed: number, length: number) {
 
   for (let turn = 0; turn < length; turn++) {
     const kind = steps.length === 0 ? 'propose' : pick('propose', 'disturb', 'move', 'move', 'move', 'move')
-    const proposal = () =>
-      run.propose(pick('look', 'pay', 'pay', 'publish', 'publish', 'file', 'call', 'vetted'), { id: pick(1, 2, 3) })
+    const proposal = () => run.propose(pick('look', focus, focus), { id: pick(1, 2, 3) })
     const reply = kind === 'propose' ? proposal() : kind === 'move' ? move(pick(...steps.slice(-3))) : disturb()
     if (reply?.id && !steps.includes(reply.id)) steps.push(reply.id)
     yield
