@@ -16,13 +16,14 @@ function movesIn({ entries }): string[] {
 }
 
 test('the table lists every move that a step makes, and no other', () => {
+  const listed = Object.entries(TRANSITIONS).flatMap(([from, stages]) => stages.map((to) => `${from} > ${to}`))
   const made = new Set()
-  for (let seed = 0; seed < 200; seed++) {
+  // Some moves are rare, so it goes on until it has seen them all.
+  for (let seed = 0; seed < (made.size < listed.length ? 1000 : 100); seed++) {
     const stream = streamWith(VARIED)
     Array.from(walk(stream, seed, 60))
     for (const move of movesIn(stream.simulator)) made.add(move)
   }
-  const listed = Object.entries(TRANSITIONS).flatMap(([from, stages]) => stages.map((to) => `${from} > ${to}`))
   expect([...made].sort()).toEqual(listed.sort())
 })
 

@@ -4,7 +4,7 @@ import { sha256 } from '../../src/base/hash'
 const outside = { effect: 'irreversible', executor: { role: 'runner' } }
 const ensure = [{ id: 'ok', that: 'result.ok' }]
 const rollback = { action: 'refund', args: "{'id': args.id}" }
-const odd = { id: 'odd', that: "args.id != 1 && count('look') % 2 == 0", else: 'ask' }
+const odd = { id: 'odd', that: "args.id != 1 && (int(args.id) + count('look')) % 2 == 0", else: 'ask' }
 const early = { id: 'early', that: "count('look') < 2" }
 const checked = { ensure, verifier: { role: 'checker', when: 'both' } }
 
@@ -45,7 +45,7 @@ export function* walk({ simulator, open, send }, seed: number, length: number) {
   const focus = pick('pay', 'pay', 'publish', 'publish', 'file', 'call', 'vetted')
 
   function move(step: string) {
-    const { status, action, contract } = run.now({ id: step })
+    const { status, verdict, action, contract } = run.now({ id: step })
     const on = (who, type, fields = {}) => run.as(who, type, { step, ...fields })
     const report = () => {
       const outcome = pick(
@@ -80,7 +80,7 @@ export function* walk({ simulator, open, send }, seed: number, length: number) {
         decision: 'agree',
         contract,
         ...pick({}, {}, {}, {}, { decision: 'refuse' }, { contract: 'other' }),
-        when: pick('before', 'after'),
+        when: verdict === 'allow' ? 'after' : 'before',
       })
     const rollBack = () => on('boss', 'rollback')
     const invited = {
@@ -92,7 +92,7 @@ export function* walk({ simulator, open, send }, seed: number, length: number) {
     }
     const other = pick(report, resolve, resolve, rollBack, () => on('boss', 'cancel'))
     const act = pick(true, true, true, false) ? (invited[status] ?? other) : other
-    return pick(true, false, false, false, false) ? unverified(act) : act()
+    return pick(true, false, false) ? unverified(act) : act()
   }
 
   /** The verifier's agreement lapses for as long as this takes. */
