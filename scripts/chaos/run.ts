@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Call } from '../../src/api/call'
+import type { CallRoute } from '../../src/api/call'
 import type { PublicKey } from '../../src/api/receipts'
 import type { WorkerBuild } from '../../src/cli/dev/runtime'
 import type { PrincipalKind } from '../../src/engine/directory'
@@ -50,7 +50,7 @@ export async function runChaos(build: WorkerBuild, plan: Plan): Promise<Outcome>
 }
 
 /** The SDK retries under one idempotency key, here for long enough to outlast any restart. */
-const clientOf = ({ url }: MortalGuard, key: string | undefined): Call => connect({ url, key, retries: 12 })
+const clientOf = ({ url }: MortalGuard, key: string | undefined): CallRoute => connect({ url, key, retries: 12 })
 
 /** Pays whatever it is sent, without looking for repeats, and takes a moment so that some kills fall before its answer. */
 async function startUpstream({ effects }: Witness): Promise<Server> {
@@ -64,7 +64,7 @@ async function startUpstream({ effects }: Witness): Promise<Server> {
   return server
 }
 
-async function setUp(guard: MortalGuard, policy: object): Promise<Call> {
+async function setUp(guard: MortalGuard, policy: object): Promise<CallRoute> {
   const root = clientOf(guard, guard.secrets.INTERLOCK_ROOT_TOKEN)
   const admin = clientOf(guard, (await root('POST /v1/tenants', { body: { id: 'chaos' } })).admin.key)
   const { hash } = await admin('POST /v1/policies', { body: policy })
@@ -72,8 +72,8 @@ async function setUp(guard: MortalGuard, policy: object): Promise<Call> {
   return admin
 }
 
-async function load(guard: MortalGuard, admin: Call, witness: Witness, plan: Plan): Promise<void> {
-  const add = async (id: string, kind: PrincipalKind, role: string): Promise<Call> =>
+async function load(guard: MortalGuard, admin: CallRoute, witness: Witness, plan: Plan): Promise<void> {
+  const add = async (id: string, kind: PrincipalKind, role: string): Promise<CallRoute> =>
     clientOf(guard, (await admin('POST /v1/principals', { body: { id, kind, roles: [role] } })).key)
   const shared = {
     boss: await add('boss', 'human', 'boss'),
@@ -81,7 +81,7 @@ async function load(guard: MortalGuard, admin: Call, witness: Witness, plan: Pla
     witness,
     invoices: Math.ceil(plan.steps / 2),
   }
-  const clerks = new Map<string, Call>()
+  const clerks = new Map<string, CallRoute>()
   for (let count = 0; count < plan.agents; count++)
     clerks.set(`agent-${count}`, await add(`agent-${count}`, 'agent', 'clerk'))
 
@@ -113,7 +113,7 @@ async function load(guard: MortalGuard, admin: Call, witness: Witness, plan: Pla
   await Promise.all(tasks)
 }
 
-async function untilSealed(guard: MortalGuard, admin: Call): Promise<void> {
+async function untilSealed(guard: MortalGuard, admin: CallRoute): Promise<void> {
   for (let attempt = 0; attempt < 60; attempt++) {
     // A kill can cut off the sealing of a change to the directory, which the hourly upkeep then makes good.
     if ((await guard.fireCron()) !== 'ok') throw new Error('The hourly upkeep raised an alert.')

@@ -1,4 +1,4 @@
-import type { Call } from '../../src/api/call'
+import type { CallRoute } from '../../src/api/call'
 import type { Proposal, StepView } from '../../src/api/steps'
 import { sha256 } from '../../src/base/hash'
 
@@ -64,9 +64,9 @@ export function policyFor(upstream: string, budget: number): object {
 
 export interface Agent {
   readonly id: string
-  readonly clerk: Call
-  readonly boss: Call
-  readonly bank: Call
+  readonly clerk: CallRoute
+  readonly boss: CallRoute
+  readonly bank: CallRoute
   readonly witness: Witness
   /** How many different invoices there are, so that agents contend for them. */
   readonly invoices: number
@@ -103,7 +103,7 @@ function proposalFor({ invoices, draw }: Agent, customer: string): Proposal {
   return { action, args: { customer, invoice: `${action}-${draw(invoices)}`, amount: 1 + draw(100) } }
 }
 
-async function propose(clerk: Call, run: string, calls: Proposal[]): Promise<StepView[]> {
+async function propose(clerk: CallRoute, run: string, calls: Proposal[]): Promise<StepView[]> {
   if (calls.length <= 1)
     return Promise.all(calls.map((body) => clerk('POST /v1/runs/{run}/steps', { params: { run }, body })))
   const { items } = await clerk('POST /v1/runs/{run}/batch', { params: { run }, body: { calls } })

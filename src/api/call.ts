@@ -46,4 +46,4 @@ type PartsOf<R extends Route> = Pick<Parts, 'idempotencyKey' | 'patience' | 'sig
 
 export type ArgumentsOf<R extends Route> = object extends PartsOf<R> ? [parts?: PartsOf<R>] : [parts: PartsOf<R>]
 
-export type Call = <R extends Route>(route: R, ...parts: ArgumentsOf<R>) => Promise<Routes[R]['reply']>
+export type CallRoute = <R extends Route>(route: R, ...parts: ArgumentsOf<R>) => Promise<Routes[R]['reply']>

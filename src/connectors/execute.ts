@@ -11,7 +11,7 @@ import { mayGoTo, type Secret, withoutSecret } from './secret'
 
 export type { Outcome }
 
-interface Call {
+interface UpstreamCall {
   readonly executor: { http: HttpExecutor } | { mcp: McpExecutor }
   readonly action: string
   /** The step's id, which the upstream receives as `Idempotency-Key`. */
@@ -23,7 +23,7 @@ interface Call {
 }
 
 /** Performs a step upstream. It never throws and never tries twice. */
-export async function execute(call: Call, network: Network): Promise<Outcome> {
+export async function execute(call: UpstreamCall, network: Network): Promise<Outcome> {
   const outcome = await attempt(call, network).catch((error): Outcome => ({ error: messageOf(error) }))
   const clean = <Value extends Json>(value: Value): Value =>
     call.secret ? withoutSecret(value, call.secret.value.trim()) : value
@@ -39,7 +39,7 @@ export async function execute(call: Call, network: Network): Promise<Outcome> {
 }
 
 /** Throws only if the action was not sent. */
-async function attempt(call: Call, { allowLoopback }: Network): Promise<Outcome> {
+async function attempt(call: UpstreamCall, { allowLoopback }: Network): Promise<Outcome> {
   const { executor, args } = call
   const target = 'http' in executor ? executor.http : executor.mcp
   const problem = urlProblem(target.url, allowLoopback)

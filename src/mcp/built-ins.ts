@@ -1,6 +1,6 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server'
 import { z } from 'zod'
-import type { Call } from '../api/call'
+import type { CallRoute } from '../api/call'
 import { isUnderWay } from '../api/explain'
 import { completion } from '../api/runs'
 import type { StepView } from '../api/steps'
@@ -9,7 +9,7 @@ import { refusal, text, WAIT } from './results'
 
 /** The run that an MCP request acts in, as its caller. */
 export interface RunAccess {
-  readonly call: Call
+  readonly call: CallRoute
   readonly run: string
 }
 

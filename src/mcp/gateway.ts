@@ -1,6 +1,6 @@
 import { createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server'
 import type { Context } from 'hono'
-import type { Call, Parts } from '../api/call'
+import type { CallRoute, Parts } from '../api/call'
 import { GuardError } from '../api/errors'
 import type { Json } from '../base/json'
 import { logError } from '../base/log'
@@ -51,7 +51,7 @@ const BY_ROUTE = new Map(
 )
 
 /** The API without the network, under the caller's own permissions. */
-function callAs(visitor: Visitor, idempotencyKey: string | undefined): Call {
+function callAs(visitor: Visitor, idempotencyKey: string | undefined): CallRoute {
   async function call(route: string, parts: Parts): Promise<unknown> {
     try {
       return await invoke(BY_ROUTE.get(route) as Operation, visitor, { ...parts, idempotencyKey })
@@ -61,5 +61,5 @@ function callAs(visitor: Visitor, idempotencyKey: string | undefined): Call {
       throw new GuardError(problem.code, problem.message)
     }
   }
-  return call as Call
+  return call as CallRoute
 }

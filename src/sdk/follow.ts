@@ -1,4 +1,4 @@
-import type { Call } from '../api/call'
+import type { CallRoute } from '../api/call'
 import { hasCode } from '../api/errors'
 import { isUnderWay } from '../api/explain'
 import type { StepView } from '../api/steps'
@@ -22,7 +22,7 @@ const isOwn = (step: StepView): boolean => step.evidence === 'soft'
 
 /** Takes a step that was just proposed to its end: waits, follows an approver's edit, and performs it if it is ours. */
 export async function follow(
-  call: Call,
+  call: CallRoute,
   proposed: StepView,
   perform: Perform,
   { signal, onWait }: FollowOptions,
@@ -62,7 +62,7 @@ export async function follow(
 }
 
 /** Cancels a step, or the one that an approver's edit has just put in its place. */
-async function withdraw(call: Call, params: { run: string; step: string }): Promise<void> {
+async function withdraw(call: CallRoute, params: { run: string; step: string }): Promise<void> {
   try {
     await call('POST /v1/runs/{run}/steps/{step}/cancel', { params })
   } catch (error) {

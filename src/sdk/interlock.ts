@@ -1,4 +1,4 @@
-import type { ArgumentsOf, Call, ItemOf, ListRoute, Parts } from '../api/call'
+import type { ArgumentsOf, CallRoute, ItemOf, ListRoute, Parts } from '../api/call'
 import { GuardError, hasCode } from '../api/errors'
 import type { InboxItem, Opening, RunView, TaskKind } from '../api/runs'
 import type { Approval, StepView } from '../api/steps'
@@ -30,7 +30,7 @@ export interface VerifyOptions extends LoopOptions {
 /** A guard, as one principal sees it. */
 export class Interlock {
   /** Any route of the API, typed: `call('DELETE /v1/grants/{id}', { params: { id } })`. */
-  readonly call: Call
+  readonly call: CallRoute
 
   constructor(connection: Connection) {
     this.call = connect(connection)

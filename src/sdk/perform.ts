@@ -1,4 +1,4 @@
-import type { Call } from '../api/call'
+import type { CallRoute } from '../api/call'
 import { GuardError, hasCode, NotPerformed } from '../api/errors'
 import type { Report, StepView } from '../api/steps'
 import { MINUTE } from '../base/duration'
@@ -22,7 +22,7 @@ const PATIENCE = MINUTE
 export const brief = (text: string): string => text.slice(0, LIMITS.messageLength).toWellFormed()
 
 /** The step, running and the caller's to perform. Nothing if another has it, or if it may not start now. */
-export async function claim(call: Call, step: StepView): Promise<StepView | undefined> {
+export async function claim(call: CallRoute, step: StepView): Promise<StepView | undefined> {
   try {
     // Never aborted: a claim whose reply goes unread leaves a step running with nobody to perform it.
     const claimed = await call('POST /v1/runs/{run}/steps/{step}/claim', { params: paramsOf(step), patience: PATIENCE })
@@ -34,7 +34,7 @@ export async function claim(call: Call, step: StepView): Promise<StepView | unde
 }
 
 /** Calls `perform` once for a running step, and reports what came of it. */
-export async function performAndReport(call: Call, step: StepView, perform: Perform): Promise<StepView> {
+export async function performAndReport(call: CallRoute, step: StepView, perform: Perform): Promise<StepView> {
   if (!step.args) throw new GuardError('unreadable', `The guard gave no args for ${step.action}.`)
   const report = (body: Report, patience = PATIENCE): Promise<StepView> =>
     call('POST /v1/runs/{run}/steps/{step}/result', { params: paramsOf(step), body, patience })

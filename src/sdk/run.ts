@@ -1,4 +1,4 @@
-import type { BodyOf, Call, Routes } from '../api/call'
+import type { BodyOf, CallRoute, Routes } from '../api/call'
 import { hasCode, NotPerformed, StepError } from '../api/errors'
 import type { Completion, CompletionReply, ContractView, EventReply, Opening, RunView } from '../api/runs'
 import type { Proposal, StepView } from '../api/steps'
@@ -18,13 +18,13 @@ const noFunction: Perform = (_, { action }) => {
 
 /** One principal's handle on a run. */
 export class Run {
-  readonly #call: Call
+  readonly #call: CallRoute
   readonly #params: { run: string }
   /** Shared by the handles that `as` makes. */
   #known = { ended: false }
 
   constructor(
-    call: Call,
+    call: CallRoute,
     readonly id: string,
   ) {
     this.#call = call
@@ -32,7 +32,7 @@ export class Run {
   }
 
   /** The same run in the hands of another principal, such as the agent that the opener named as a participant. */
-  as(principal: { readonly call: Call }): Run {
+  as(principal: { readonly call: CallRoute }): Run {
     const run = new Run(principal.call, this.id)
     run.#known = this.#known
     return run

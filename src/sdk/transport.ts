@@ -1,4 +1,4 @@
-import type { Call, Parts } from '../api/call'
+import type { CallRoute, Parts } from '../api/call'
 import { GuardError, hasCode, isUnanswered } from '../api/errors'
 import { SECOND } from '../base/duration'
 import { LIMITS } from '../base/limits'
@@ -35,7 +35,7 @@ type Attempt = { reply: unknown } | { error: GuardError; pause: number }
 const NEVER = Infinity
 
 /** Gives the one function through which the SDK reaches the guard. */
-export function connect(connection: Connection): Call {
+export function connect(connection: Connection): CallRoute {
   const { retries = 4 } = connection
   const base = connection.url?.trim().replace(/\/+$/, '') ?? ''
   if (!/^https?:\/\/./i.test(base)) throw new TypeError(`Interlock needs the guard's http(s) url, not "${base}".`)
@@ -68,7 +68,7 @@ export function connect(connection: Connection): Call {
       await sleep(Math.max(pause, backoff), signal)
     }
   }
-  return call as Call
+  return call as CallRoute
 }
 
 function target(path: string, { params = {}, query = {} }: Parts): string {

@@ -7,7 +7,7 @@ const KEY = /^[ -~]+$/
 /** In characters. A page that has grown to twice this is cut into pages of this size. */
 const PAGE_SIZE = 16 * 1024
 
-type Entry = readonly [key: string, json: string]
+type StoredRow = readonly [key: string, json: string]
 
 /** Holds the keys from `first` up to the `first` of the next page, as lines of a key, a tab and its JSON. */
 type Page = { readonly first: string; readonly lines: string; readonly next: string | null }
@@ -26,7 +26,7 @@ export class Pages {
   }
 
   /** Holds one page at a time, and no cursor, so the map may be written to meanwhile. */
-  *scan(prefix: string, { after, reverse = false }: Range = {}): Iterable<Entry> {
+  *scan(prefix: string, { after, reverse = false }: Range = {}): Iterable<StoredRow> {
     const end = prefix + END
     let position = after ?? (reverse ? end : '')
     for (let page = this.#pageOf(after ?? (reverse ? end : prefix)); ; ) {
@@ -78,7 +78,7 @@ export class Pages {
     return this.sql.exec<Page>(query, key).one()
   }
 
-  #replace(page: Page, entries: readonly Entry[]): void {
+  #replace(page: Page, entries: readonly StoredRow[]): void {
     const [lines = '', ...others] = paginate(entries.map(([key, json]) => `${key}\t${json}\n`))
     const upsert = 'INSERT INTO pages VALUES (?, ?) ON CONFLICT DO UPDATE SET lines = excluded.lines'
     if (lines === '' && page.lines !== '') this.sql.exec('DELETE FROM pages WHERE first = ?', page.first)
@@ -87,7 +87,7 @@ export class Pages {
   }
 }
 
-function entriesOf({ lines }: Page): Entry[] {
+function entriesOf({ lines }: Page): StoredRow[] {
   return lines
     .split('\n')
     .slice(0, -1)

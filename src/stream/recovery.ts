@@ -3,7 +3,7 @@ import type { LogRecovery, Recovery } from '../api/recovery'
 import { hashOf } from '../base/hash'
 import { Problem } from '../base/problem'
 import type { Caller } from '../engine/directory'
-import { type Lost, lostFrom, takesHolds } from '../engine/recovery/lost'
+import { type Lost, lostFrom, reserves } from '../engine/recovery/lost'
 import type { Payload } from '../engine/transaction'
 import { fromLines, type StoredPayload } from '../log/archive'
 import { receiptsOf } from '../log/journal'
@@ -113,7 +113,7 @@ function account(
   const lost = receipts.map((receipt) => {
     const stored = bySeq.get(receipt.seq)
     const payload = stored && hashOf(stored) === receipt.payload_hash ? stored : undefined
-    if (takesHolds(receipt)) progress[payload ? 'charged' : 'unaccounted']++
+    if (reserves(receipt)) progress[payload ? 'charged' : 'unaccounted']++
     return lostFrom(receipt, payload)
   })
   return { lost, progress }

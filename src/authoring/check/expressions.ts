@@ -4,7 +4,7 @@ import { HISTORY_FUNCTIONS, policyFunctions } from '../../policy/cel/functions'
 import { Meter } from '../../policy/work'
 import { checkHosts } from './hosts'
 import { checkAction, checkPhase } from './names'
-import { type Call, callOf, literalOf, type Parsed, type Read, readOf, textOf } from './reads'
+import { type CelCall, callOf, literalOf, type Parsed, type Read, readOf, textOf } from './reads'
 import type { Compiler } from './schemas'
 import { SCOPES, type Site } from './sites'
 import { didYouMean, listed, quoted } from './suggest'
@@ -92,7 +92,7 @@ function checkVariable(stream: StreamView, { place, path }: Site, { root, fields
   }
 }
 
-function checkCall({ report }: StreamView, { place, path }: Site, { name, method, args }: Call): void {
+function checkCall({ report }: StreamView, { place, path }: Site, { name, method, args }: CelCall): void {
   if (place === 'partition' && HISTORY_FUNCTIONS.includes(name)) {
     const message = `${quoted(`${name}()`)} reads a run's history, and a run is placed before it has any.`
     report.add('out-of-scope', path, { message, fix: 'Use only `input` here.' })
@@ -119,7 +119,7 @@ function checkCall({ report }: StreamView, { place, path }: Site, { name, method
 }
 
 /** The names in `phase == 'a'` and `phase in ['a', 'b']`. */
-function phasesCompared({ name, args }: Call): (string | undefined)[] {
+function phasesCompared({ name, args }: CelCall): (string | undefined)[] {
   const isPhase = (read: Read | undefined): boolean => read?.root === 'phase' && read.fields.length === 0
   const list = args[1]?.exprKind
   if (name === '@in' && list?.case === 'listExpr' && isPhase(readOf(args[0]))) return list.value.elements.map(textOf)

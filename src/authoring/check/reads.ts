@@ -16,7 +16,7 @@ export interface Read {
   readonly fields: readonly Field[]
 }
 
-export interface Call {
+export interface CelCall {
   readonly name: string
   readonly method: boolean
   readonly args: readonly Node[]
@@ -28,7 +28,7 @@ export interface Parsed {
   readonly reads: Read[]
   /** Reads whose presence is tested, with `has` or `in`. */
   readonly tested: Read[]
-  readonly calls: Call[]
+  readonly calls: CelCall[]
   readonly texts: string[]
   nodes: number
 }
@@ -56,7 +56,7 @@ export function textOf(node: Node | undefined): string | undefined {
 }
 
 /** A method's receiver comes first among the `args`. */
-export function callOf({ exprKind: { case: kind, value } }: Node): Call | undefined {
+export function callOf({ exprKind: { case: kind, value } }: Node): CelCall | undefined {
   if (kind !== 'callExpr') return undefined
   const { function: name, target, args } = value
   if (target?.exprKind.case === 'identExpr' && target.exprKind.value.name === 'strings' && name === 'quote') {

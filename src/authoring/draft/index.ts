@@ -37,7 +37,7 @@ const ESCAPED: ScalarTag = {
     JSON.stringify(value).replace(HIDDEN, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`),
 }
 
-interface Draft {
+interface DraftedTool {
   readonly tool: Tool
   args: Json | undefined
   notes: string[]
@@ -46,7 +46,7 @@ interface Draft {
 /** A commented YAML policy for a tool list, which passes `checkPolicy`. Throws a `Problem` if there can be none. */
 export function draftPolicy(toolList: Json, options: DraftOptions = {}): string {
   const { tools, skipped } = readTools(toolList)
-  const drafts = new Map<string, Draft>()
+  const drafts = new Map<string, DraftedTool>()
   const taken = new Set(tools.map(({ name }) => name))
   for (const tool of tools) {
     const action = actionName.safeParse(tool.name).success ? tool.name : renamed(tool.name, taken)
@@ -88,7 +88,7 @@ function renamed(name: string, taken: Set<string>): string {
 }
 
 function render(
-  drafts: ReadonlyMap<string, Draft>,
+  drafts: ReadonlyMap<string, DraftedTool>,
   skipped: readonly string[],
   { stream = 'tools', mcp }: DraftOptions,
 ): string {

@@ -9,7 +9,7 @@ export interface Moment {
 }
 
 /** One line of a timeline: a step with all that happened to it, or one event of the run. */
-export interface Entry {
+export interface TimelineItem {
   readonly step: string | undefined
   readonly moments: Moment[]
   /** The step as it stands, while the guard still holds it. */
@@ -20,9 +20,9 @@ export function entriesOf(
   receipts: readonly Receipt[],
   payloads: ReadonlyMap<number, Payload>,
   views: readonly StepView[],
-): Entry[] {
-  const entries = new Map<string, Entry>()
-  function entryFor(key: string, step: string | undefined): Entry {
+): TimelineItem[] {
+  const entries = new Map<string, TimelineItem>()
+  function entryFor(key: string, step: string | undefined): TimelineItem {
     const entry = entries.get(key) ?? { step, moments: [] }
     entries.set(key, entry)
     return entry
@@ -53,7 +53,7 @@ export interface StepContent {
 }
 
 /** What was proposed and what came back: from the payloads where the viewer has them, and else from the live step. */
-export function contentOf({ moments, view }: Entry): StepContent {
+export function contentOf({ moments, view }: TimelineItem): StepContent {
   const payloads = moments.flatMap(({ payload }) => payload ?? [])
   const commands = payloads.flatMap(({ call }) => call?.command ?? [])
   const proposal = commands.find((command) => command.type === 'propose')

@@ -9,11 +9,11 @@ import { verifyRun } from '../../receipts/verify'
 import { listRunPayloads, listRunReceipts } from '../../service/operations/audit'
 import { listSteps } from '../../service/operations/steps'
 import { each, take, type Visit } from '../context'
-import { type Entry, entriesOf } from './entries'
+import { entriesOf, type TimelineItem } from './entries'
 import type { LoadedRun } from './load'
 
 export interface History {
-  readonly entries: readonly Entry[]
+  readonly entries: readonly TimelineItem[]
   /** Every receipt from the run's first to the end of this page. They are what was verified. */
   readonly receipts: readonly Receipt[]
   readonly fault: Fault | undefined

@@ -6,7 +6,7 @@ import { Reasons, Status, type Tone, toneOf } from '../ui/parts'
 import { Text, Value } from '../ui/text'
 import { AgentWords, PastedWords, UserWords } from '../ui/voices'
 import { span, titled, utc } from '../ui/words'
-import { commentOf, contentOf, type Entry, type Moment, reasonsOf } from './entries'
+import { commentOf, contentOf, type Moment, reasonsOf, type TimelineItem } from './entries'
 import { Evidence, isBlank } from './parts'
 
 /** Each completes a sentence that starts with who did it. */
@@ -67,7 +67,7 @@ const Labelled = ({ label, value }: { label: string; value: Json | undefined }) 
   )
 
 /** Why it stands as it does, or else why it had to wait. */
-function StepReasons({ entry: { moments, view } }: { entry: Entry }) {
+function StepReasons({ entry: { moments, view } }: { entry: TimelineItem }) {
   const explained = moments.findLast(
     ({ receipt, payload }) => payload?.reasons || (receipt.rules?.length && !receipt.decision),
   )
@@ -75,7 +75,7 @@ function StepReasons({ entry: { moments, view } }: { entry: Entry }) {
   return <Reasons of={live ?? (explained ? reasonsOf(explained) : [])} />
 }
 
-function StepEntry({ entry }: { entry: Entry }) {
+function StepEntry({ entry }: { entry: TimelineItem }) {
   const { step, moments, view } = entry
   const { action, args, justification, result, error } = contentOf(entry)
   const status = view?.status ?? moments.at(-1)?.receipt.status ?? ''
@@ -147,7 +147,7 @@ function EventEntry({ moment }: { moment: Moment }) {
   )
 }
 
-export const Timeline = ({ entries }: { entries: readonly Entry[] }) => (
+export const Timeline = ({ entries }: { entries: readonly TimelineItem[] }) => (
   <ol class="timeline">
     {entries.map((entry) =>
       entry.step ? <StepEntry entry={entry} /> : entry.moments.map((moment) => <EventEntry moment={moment} />),

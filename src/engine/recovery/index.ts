@@ -28,7 +28,7 @@ import { applyTransition, blankStep } from '../steps/record'
 import { deleteStep } from '../steps/save'
 import { started } from '../steps/verdict'
 import type { Transaction } from '../transaction'
-import { type Lost, takesHolds } from './lost'
+import { type Lost, reserves } from './lost'
 
 // A state that was rewound knows less than its log does. Receipts do not hold enough to rebuild it, so it is brought
 // only as far as is safe: what was spent is spent again, each step takes the status of its last receipt, and every
@@ -124,7 +124,7 @@ function followExecuted(context: RunContext, known: Step, lost: Lost): ExecutedS
 }
 
 function followReservations(context: RunContext, step: ExecutedStep, { receipt, holds }: Lost): ExecutedStep {
-  if (takesHolds(receipt)) {
+  if (reserves(receipt)) {
     const wanted = holds ?? (step.reservations ?? step.returned ?? []).filter(isShared)
     const cleared = { ...released(context, step), spentAt: undefined, returned: undefined }
     return spent(context, withReservations(context, cleared, wanted))

@@ -16,7 +16,7 @@ export interface Lost {
   readonly holds?: readonly Reservation[] | undefined
 }
 
-export const takesHolds = ({ status, decision }: Receipt): boolean => status === 'running' || decision === 'retake'
+export const reserves = ({ status, decision }: Receipt): boolean => status === 'running' || decision === 'retake'
 
 /** `payload` must be the one that the receipt signed. */
 export function lostFrom(receipt: Receipt, payload: Payload | undefined): Lost {
@@ -27,7 +27,7 @@ export function lostFrom(receipt: Receipt, payload: Payload | undefined): Lost {
     return { receipt, opening: { participants, input, origin } }
   }
   const { step_salt: salt, args = command?.type === 'propose' ? command.args : undefined } = payload
-  const lost = { receipt, salt, holds: takesHolds(receipt) ? (payload.holds ?? []) : undefined }
+  const lost = { receipt, salt, holds: reserves(receipt) ? (payload.holds ?? []) : undefined }
   if ((command?.type === 'result' || command?.type === 'executed') && receipt.result_hash) {
     const { result = null, error } = command
     return { ...lost, report: error === undefined ? { result } : { error } }

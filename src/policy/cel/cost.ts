@@ -3,7 +3,7 @@ import type { Meter } from '../work'
 import { childrenOf, identifierOf, type Node, nodesOf, parseExpression } from './syntax'
 
 type Overloads = NonNullable<ReturnType<CelEnv['funcs']['find']>>
-type Call = Overloads['call']
+type OverloadCall = Overloads['call']
 
 // Names that no policy can spell.
 const LOOP = '@loop'
@@ -65,7 +65,7 @@ function internalCall(name: string, target: Node | undefined, args: Node[] = [])
 export function metered(env: CelEnv, meter: () => Meter): CelEnv {
   const growing = new WeakMap<CelList, CelValue[]>()
 
-  const internal: Readonly<Record<string, Call>> = {
+  const internal: Readonly<Record<string, OverloadCall>> = {
     [SAME]: (_id, value) => value,
     [LOOP](_id, range, [perRound]) {
       if (isCelList(range) || isCelMap(range)) meter().spend(range.size * Number(perRound))
@@ -81,7 +81,7 @@ export function metered(env: CelEnv, meter: () => Meter): CelEnv {
   }
 
   function find(name: string): Pick<Overloads, 'call'> | undefined {
-    if (Object.hasOwn(internal, name)) return { call: internal[name] as Call }
+    if (Object.hasOwn(internal, name)) return { call: internal[name] as OverloadCall }
     const overloads = env.funcs.find(name)
     if (!overloads) return undefined
     return {
