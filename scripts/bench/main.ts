@@ -89,4 +89,4 @@ if (!quick) {
 }
 
 if (json) console.log(JSON.stringify(rounded(ratios)))
-else show('Against the targets: at most 1.5, at least 0.65, at least 0.5', ratios)
+else show('Ratios to the floor and to Cerbos', ratios)

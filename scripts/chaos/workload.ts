@@ -7,7 +7,7 @@ export const CUSTOMERS = 4
 export const SMALL = 80
 const STEPS_PER_RUN = 20
 const GRANT_USES = 1
-/** Enough for the journal to compress it. */
+/** Many receipts in one journal row. */
 const BATCH_SIZE = 10
 
 export interface Payment {

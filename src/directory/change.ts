@@ -11,9 +11,9 @@ import { IDEMPOTENCY_LIFETIME, keyReused } from '../engine/idempotency'
 import { logName } from '../engine/ids'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, type ReceiptType, withHash } from '../receipts/format'
-import { decryptStored, encrypt } from './encryption'
+import { recordedReply, recordReply } from './idempotency'
 import { refuseIfSeenRewound, sealDirectory } from './log'
-import { isStanding, readPrincipal } from './records/principal'
+import { isUnrevoked, readPrincipal } from './records/principal'
 import { logsOf, readTenant, type TenantRecord, type TenantState } from './records/tenant'
 import { isConflict } from './schema'
 
@@ -46,7 +46,7 @@ export interface Change {
   readonly statements?: readonly D1PreparedStatement[]
 }
 
-/** No `change` means that things are already as asked. */
+/** Checks a request against the tenant, and says what to store. No `change` means that there is nothing to do. */
 export type Prepare<Reply> = (
   tenant: TenantRecord,
   now: number,
@@ -61,25 +61,25 @@ const SEALED_AT_ONCE = 8
  */
 export async function commit<Reply>(author: Author, prepare: Prepare<Reply>): Promise<Reply> {
   const reply = await append(author, prepare)
-  // Also when things were already as asked: whoever made them so may have failed here, or not have got here yet.
+  // Even if nothing changed: the request that made this change earlier may not have reached every object.
   await tellObjects(author)
   return reply
 }
 
-/** Another's change can be newer than the tenant that `prepare` was given, so the epoch is read again. */
+/** Announces the latest epoch, which a racing change may have moved past the one that `prepare` saw. */
 export const tellObjects = async (author: Author): Promise<void> => author.announce(await currentTenant(author))
 
 /** The author's tenant as D1 has it now. One that does not exist yet has the epoch -1. */
 export const currentTenant = async ({ platform, tenant: { id } }: Author): Promise<TenantRecord> =>
-  (await readTenant(platform.db, id)) ?? { ...BLANK, id }
+  (await readTenant(platform.db, id)) ?? { ...UNCREATED, id }
 
 /** Commits without telling the objects. Enough for a receipt that changes nothing that they read. */
 export async function append<Reply>(author: Author, prepare: Prepare<Reply>): Promise<Reply> {
   for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
     const tenant = await currentTenant(author)
-    const repeated = await recall<Reply>(author)
+    const repeated = author.idempotency && (await recordedReply<Reply>(author.platform, author.idempotency))
     if (repeated) return repeated.reply
-    if (tenant.epoch !== author.tenant.epoch) await recheck(author)
+    if (tenant.epoch !== author.tenant.epoch) await refuseIfRightsLost(author)
     const now = Date.now()
     const { change, reply } = await prepare(tenant, now)
     try {
@@ -93,8 +93,7 @@ export async function append<Reply>(author: Author, prepare: Prepare<Reply>): Pr
   throw new Problem('unavailable', 'Too many changes to this tenant are racing. Try again.')
 }
 
-/** A tenant that does not exist yet. */
-const BLANK = {
+const UNCREATED = {
   epoch: -1,
   head: null,
   stopped: false,
@@ -107,24 +106,14 @@ const BLANK = {
 }
 
 /** The tenant has changed since the author was authorised, and that change may have been to the author. */
-async function recheck({ platform, tenant, principal, caller }: Author): Promise<void> {
+async function refuseIfRightsLost({ platform, tenant, principal, caller }: Author): Promise<void> {
   if (!caller) return
   const current = await readPrincipal(platform.db, tenant.id, caller.id)
-  if (!current || !(await isStanding(platform.db, tenant.id, caller.id, caller.key)))
+  if (!current || !(await isUnrevoked(platform.db, tenant.id, caller.id, caller.key)))
     throw new Problem('unauthenticated', 'This credential has been revoked.')
   const lostRole = principal.roles?.some((role) => !current.roles.includes(role))
   if (lostRole || (principal.status === 'active' && current.status === 'suspended'))
     throw new Problem('forbidden', 'Your rights have just changed.')
-}
-
-async function recall<Reply>({ platform, idempotency }: Author): Promise<{ reply: Reply } | undefined> {
-  if (!idempotency) return undefined
-  const row = await platform.db
-    .prepare('SELECT fingerprint, encrypted FROM repeats WHERE key = ?')
-    .bind(idempotency.key)
-    .first<{ fingerprint: string; encrypted: string }>()
-  if (row && row.fingerprint !== idempotency.fingerprint) throw keyReused()
-  return row ? JSON.parse(decryptStored(platform, `repeat/${idempotency.key}`, row.encrypted)) : undefined
 }
 
 async function write(
@@ -136,16 +125,7 @@ async function write(
 ): Promise<void> {
   const { platform, idempotency } = author
   const { db } = platform
-  const statements: D1PreparedStatement[] = []
-  if (idempotency) {
-    // Encrypted, because a reply can hold a new key.
-    const encrypted = encrypt(platform.encryptionKey, `repeat/${idempotency.key}`, JSON.stringify({ reply }))
-    statements.push(
-      db
-        .prepare('INSERT INTO repeats VALUES (?, ?, ?, ?)')
-        .bind(idempotency.key, idempotency.fingerprint, encrypted, now + IDEMPOTENCY_LIFETIME),
-    )
-  }
+  const statements = idempotency ? [recordReply(platform, idempotency, reply)] : []
   if (!change) {
     if (statements.length > 0) await db.batch(statements)
     return

@@ -8,7 +8,7 @@ import { type Author, commit, type SignedIn } from './change'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, successorsOf } from './lineage'
 import { mapPage, readPage } from './paging'
-import { commitOrHold, vetCredential } from './second-admin'
+import { checkNewCredential, commitOrHold } from './second-admin'
 
 export const KEY_PREFIX = 'ilk_'
 
@@ -93,7 +93,7 @@ export async function createKey(session: SignedIn, principal: string, options: K
     session,
     { type: 'key.created', principal, terms: options },
     async (tenant, now) => {
-      const empowers = await vetCredential(session, principal)
+      const empowers = await checkNewCredential(session, principal)
       const { view, statement } = mintKey(db, tenant.id, principal, keyTerms(options, now), now)
       const detail = { principal, environment: view.environment, expires_at: view.expires_at }
       return {
@@ -107,7 +107,7 @@ export async function createKey(session: SignedIn, principal: string, options: K
 }
 
 /**
- * Also ends the key's line, and all that was proposed, approved or granted with those keys and has not run. A key that
+ * Also revokes the keys linked to it by rotation, and ends all that was proposed, approved or granted with those keys and has not run. A key that
  * is revoked already can still have successors to end, if it was one of them that revoked it.
  */
 export async function revokeKey(session: SignedIn, id: string): Promise<void> {

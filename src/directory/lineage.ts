@@ -19,7 +19,7 @@ function predecessorsOf(db: D1Database, key: string): Promise<string[]> {
   return idsOf(db.prepare(query).bind(key))
 }
 
-/** The keys that end with `credential` and have not yet. A successor that asks is tidying up, so the successors stay. */
+/** The live keys to revoke with `credential`. If `asker` is one of its successors, those are spared. */
 export async function keysEndingWith(db: D1Database, credential: string, asker?: string | null): Promise<string[]> {
   const [successors, predecessors] = await Promise.all([successorsOf(db, credential), predecessorsOf(db, credential)])
   const line = [credential, ...predecessors, ...(asker && successors.includes(asker) ? [] : successors)]

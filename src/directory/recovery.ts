@@ -41,7 +41,7 @@ async function adopt(platform: Platform, before: TenantRecord, receipt: Receipt)
   const { db } = platform
   const { seq, hash, type } = receipt
   const tenant = {
-    ...(await replayed(platform, before, receipt)),
+    ...(await tenantAfter(platform, before, receipt)),
     epoch: seq,
     head: hash,
     stopped: true,
@@ -60,7 +60,7 @@ async function adopt(platform: Platform, before: TenantRecord, receipt: Receipt)
   return tenant
 }
 
-/** What ended with a key or an issuer, as far as the restored D1 knows its line. */
+/** Revokes again what went with a key or an issuer, as far as the restored D1 knows their rotations. */
 async function revocationsFor(db: D1Database, receipt: Receipt): Promise<D1PreparedStatement[]> {
   const { tenant, type, subject = '', key, time } = receipt
   const at = Date.parse(time)
@@ -114,7 +114,7 @@ async function restorePolicy(platform: Platform, { tenant, policy = '' }: Receip
     .bind(tenant, version, policy, author, submitted_at, findings, document, source)
 }
 
-async function replayed({ db }: Platform, tenant: TenantRecord, receipt: Receipt): Promise<TenantRecord> {
+async function tenantAfter({ db }: Platform, tenant: TenantRecord, receipt: Receipt): Promise<TenantRecord> {
   const { type, seq, policy = '', decision } = receipt
   if (type === 'tenant.updated') return { ...tenant, secondHuman: true }
   if (type !== 'policy.activated') return tenant
@@ -150,7 +150,7 @@ async function finish(author: Author): Promise<DirectoryRecovery> {
       reply: { lost, admin },
     }
   })
-  // The reply holds the new admin's only key, so it outweighs an object that hears of the stop half a minute late.
+  // The reply holds the new admin's only key, so it must not fail. An object that is not told rereads D1 within 30 s.
   await tellObjects(author).catch((error: unknown) =>
     logError('recovery.unannounced', error, { tenant: author.tenant.id }),
   )

@@ -6,13 +6,13 @@ const PER_PRINCIPAL = 10
 const PER_TENANT = 60
 
 /** Until when a principal's refusals are known to be over the bound, so that a flood does not reach D1. */
-const quiet = new Cache<number>(1000)
+const overLimitUntil = new Cache<number>(1000)
 
 /** Receipts a 403, up to a few a minute: a refused caller must not be able to fill the log. */
 export async function recordRefusal(session: SignedIn, operation: string, code: string): Promise<void> {
   const { platform, tenant, principal } = session
   const key = `${tenant.id}/${principal.id}`
-  if ((quiet.get(key) ?? 0) > Date.now()) return
+  if ((overLimitUntil.get(key) ?? 0) > Date.now()) return
   await append({ ...session, idempotency: undefined }, async (_, now) => {
     const recent = await platform.db
       .prepare(
@@ -28,7 +28,7 @@ export async function recordRefusal(session: SignedIn, operation: string, code: 
         reply: null,
       }
     }
-    quiet.set(key, now + MINUTE / 2)
+    overLimitUntil.set(key, now + MINUTE / 2)
     return { reply: null }
   })
 }

@@ -3,7 +3,7 @@ import { HOUR, isoTime, parseDuration, SECOND } from '../base/duration'
 import { Problem } from '../base/problem'
 import { type Author, type Change, commit, type SignedIn } from './change'
 import { currentKey, isActive, type KeyRow, keyRow, mintKey } from './keys'
-import { commitOrHold, vetCredential } from './second-admin'
+import { checkNewCredential, commitOrHold } from './second-admin'
 
 // Together these bound how many working keys a stolen one can become.
 const LONGEST_OWN_GRACE = '24h'
@@ -16,7 +16,7 @@ export async function rotateKey(session: SignedIn, id: string, rotation: Rotatio
   const { principal: holder } = await keyRow(session, id)
   const [itself, own] = [id === caller.key, holder === principal.id]
   const grace = parseDuration(rotation.grace ?? '0s')
-  // Before the commit, which would answer a repeat, and so hand the new key to any key of the same principal.
+  // Checked before the commit, which answers a retry from its record and would show the new key to a sibling key.
   if (!itself && !principal.roles.includes('admin'))
     throw new Problem('forbidden', 'Only an admin, or the key itself, may rotate it.')
   if (itself && grace > parseDuration(LONGEST_OWN_GRACE))
@@ -28,7 +28,7 @@ export async function rotateKey(session: SignedIn, id: string, rotation: Rotatio
     const old = await keyRow(session, id)
     if (!isActive(old) || old.rotated_at)
       throw new Problem('wrong-status', 'The key has expired, or been revoked or rotated.')
-    const waiting = await awaitedRotation(db, id)
+    const waiting = await pendingRotation(db, id)
     if (waiting && isActive(await keyRow(session, waiting.predecessor)))
       throw new Problem('wrong-status', `This key has not been used yet. Rotate ${waiting.predecessor} again instead.`)
     if (itself) await limitRate(db, id, now)
@@ -51,7 +51,7 @@ export async function rotateKey(session: SignedIn, id: string, rotation: Rotatio
     return {
       change: { ...change, statements: [...statements, ...(change.statements ?? [])] },
       reply: minted.view,
-      empowers: await vetCredential(session, holder),
+      empowers: await checkNewCredential(session, holder),
     }
   })
   return currentKey(session, successor)
@@ -61,14 +61,14 @@ export async function rotateKey(session: SignedIn, id: string, rotation: Rotatio
 export async function completeRotation(author: Author, successor: string): Promise<void> {
   const { db } = author.platform
   await commit(author, async (_, now) => {
-    const waiting = await awaitedRotation(db, successor)
+    const waiting = await pendingRotation(db, successor)
     if (!waiting || !isActive(await keyRow(author, successor))) return { reply: null }
     const old = await keyRow(author, waiting.predecessor)
     return { change: retirement(db, old, successor, Math.max(waiting.grace_until, now), now), reply: null }
   })
 }
 
-const awaitedRotation = (
+const pendingRotation = (
   db: D1Database,
   successor: string,
 ): Promise<{ predecessor: string; grace_until: number } | null> =>

@@ -4,13 +4,13 @@ import { canonical, randomHex } from '../base/hash'
 import { Problem } from '../base/problem'
 import type { Principal } from '../engine/directory'
 import { append, type Change, commit, type SignedIn } from './change'
-import { isStanding, readPrincipal } from './records/principal'
+import { isUnrevoked, readPrincipal } from './records/principal'
 import type { TenantRecord } from './records/tenant'
 
 // Under `second_human`, a change that lets someone act as a human is held until a second admin approves it.
 
 const LIFETIME = 14 * DAY
-/** Removing an admin cannot wait for that admin. So whoever is left alone by it waits instead, long enough to be noticed. */
+/** An admin can remove the others without approval, so a sole admin must wait this long to approve their own change. */
 const WAIT_ALONE = 7 * DAY
 
 export interface HeldRow {
@@ -50,7 +50,7 @@ export function refuseHumanCredential({ principal }: SignedIn, holder: Pick<Prin
 }
 
 /** Throws unless the caller may make a credential for this principal, and says whether doing so empowers. */
-export async function vetCredential(session: SignedIn, id: string): Promise<boolean> {
+export async function checkNewCredential(session: SignedIn, id: string): Promise<boolean> {
   const holder = await readPrincipal(session.platform.db, session.tenant.id, id)
   if (!holder || holder.status === 'revoked') throw new Problem('not-found', 'There is no such principal.')
   refuseHumanCredential(session, holder)
@@ -144,7 +144,7 @@ async function approved(session: SignedIn, id: string, change: Change | undefine
   if (
     asker?.status !== 'active' ||
     !asker.roles.includes('admin') ||
-    !(await isStanding(platform.db, tenant.id, author, key))
+    !(await isUnrevoked(platform.db, tenant.id, author, key))
   )
     throw new Problem(
       'wrong-status',

@@ -32,6 +32,7 @@ const SEGMENTS_PER_CHECK = 600
 
 type Row = TenantRow & { readonly log: string; readonly progress: string | null }
 
+/** Gives every log a row in `checks`. */
 const ENROL = `
   WITH RECURSIVE shards (shard) AS (SELECT 0 UNION ALL SELECT shard + 1 FROM shards WHERE shard < ?1)
   INSERT OR IGNORE INTO checks (tenant, log)
@@ -80,7 +81,7 @@ async function checkLog(
   let head: Head = row.progress ? JSON.parse(row.progress) : EMPTY_HEAD
   let read = 0
   try {
-    // Whoever wrote the log says how long it is, so that a dropped end shows too.
+    // The journal says how much is sealed, so that segments missing from the end are noticed too.
     const { sealed, diverged } = await statusOf(platform, toTenant(row), row.log)
     if (diverged) throw new Error('Its object is behind R2. An admin must recover it.')
     while (head.size < sealed && read < share) {

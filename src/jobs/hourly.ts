@@ -2,18 +2,19 @@ import { SECOND } from '../base/duration'
 import { log, logError } from '../base/log'
 import { messageOf } from '../base/problem'
 import { boundedFetch } from '../connectors/request'
+import { deleteExpiredReplies } from '../directory/idempotency'
 import { sealDirectory, tenantsWithUnsealed } from '../directory/log'
 import { reencryptSecrets } from '../directory/secrets'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG } from '../receipts/format'
 import { type Alert, checkArchive } from './check-archive'
 
-/** Two subrequests each, or four for a policy. */
-const SEALED_PER_RUN = 50
+/** Receipts, at two subrequests each, or four for a policy's. */
+const SEALED_PER_HOUR = 50
 
 /** The hourly upkeep of what no object looks after. Fails if anything needs the operator, so that the platform shows it. */
 export async function runScheduled(platform: Platform): Promise<void> {
-  const jobs = [sealStragglers, checkArchive, tidy]
+  const jobs = [sealDirectories, checkArchive, maintainDirectory]
   const alerts: Alert[] = []
   for (const job of jobs) {
     // One job's failure must not keep the next from running.
@@ -26,19 +27,20 @@ export async function runScheduled(platform: Platform): Promise<void> {
 }
 
 /** Directory receipts whose sealing failed, or was cut off, just after they were written. */
-async function sealStragglers(platform: Platform): Promise<Alert[]> {
+async function sealDirectories(platform: Platform): Promise<Alert[]> {
   const alerts: Alert[] = []
-  const tenants = await tenantsWithUnsealed(platform.db, SEALED_PER_RUN / 5)
+  const tenants = await tenantsWithUnsealed(platform.db, SEALED_PER_HOUR / 5)
   for (const tenant of tenants) {
-    await sealDirectory(platform, tenant, Math.floor(SEALED_PER_RUN / tenants.length)).catch((error: unknown) =>
+    await sealDirectory(platform, tenant, Math.floor(SEALED_PER_HOUR / tenants.length)).catch((error: unknown) =>
       alerts.push({ tenant, log: DIRECTORY_LOG, problem: messageOf(error) }),
     )
   }
   return alerts
 }
 
-async function tidy(platform: Platform): Promise<Alert[]> {
-  await platform.db.prepare('DELETE FROM repeats WHERE expires_at < ?').bind(Date.now()).run()
+/** Deletes what has expired and, while the encryption key is being rotated, moves secrets to the new one. */
+async function maintainDirectory(platform: Platform): Promise<Alert[]> {
+  await deleteExpiredReplies(platform.db)
   if (!platform.previousEncryptionKey) return []
   const unreadable = await reencryptSecrets(platform)
   log('secrets.reencrypted', { unreadable: unreadable.length })

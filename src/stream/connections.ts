@@ -2,7 +2,7 @@ import { LIMITS } from '../base/limits'
 
 /** Lets each run have a few calls open at a time. The rest wait here, in order, before their timeouts start. */
 export class Connections {
-  /** For each run with a call, the starts of those that wait. */
+  /** By run: how many calls are open, and a function to start each that waits. */
   readonly #runs = new Map<string, { open: number; readonly waiting: (() => void)[] }>()
 
   async use<Result>(run: string, call: (waited: boolean) => Promise<Result>): Promise<Result> {

@@ -7,7 +7,7 @@ const KEY = /^[ -~]+$/
 /** In characters. A page that has grown to twice this is cut into pages of this size. */
 const PAGE_SIZE = 16 * 1024
 
-type StoredRow = readonly [key: string, json: string]
+type Pair = readonly [key: string, json: string]
 
 /** Holds the keys from `first` up to the `first` of the next page, as lines of a key, a tab and its JSON. */
 type Page = { readonly first: string; readonly lines: string; readonly next: string | null }
@@ -26,15 +26,15 @@ export class Pages {
   }
 
   /** Holds one page at a time, and no cursor, so the map may be written to meanwhile. */
-  *scan(prefix: string, { after, reverse = false }: Range = {}): Iterable<StoredRow> {
+  *scan(prefix: string, { after, reverse = false }: Range = {}): Iterable<Pair> {
     const end = prefix + END
     let position = after ?? (reverse ? end : '')
     for (let page = this.#pageOf(after ?? (reverse ? end : prefix)); ; ) {
-      const entries = entriesOf(page).filter(
+      const pairs = pairsOf(page).filter(
         ([key]) => key.startsWith(prefix) && (reverse ? key < position : key > position),
       )
-      yield* reverse ? entries.reverse() : entries
-      position = entries.at(-1)?.[0] ?? position
+      yield* reverse ? pairs.reverse() : pairs
+      position = pairs.at(-1)?.[0] ?? position
       if (reverse && page.first > prefix) page = this.#pageOf(page.first, '<')
       else if (!reverse && page.next !== null && page.next < end) page = this.#pageOf(page.next)
       else return
@@ -46,16 +46,16 @@ export class Pages {
     const keys = [...changes.keys()].sort().reverse()
     for (let key = keys.pop(); key !== undefined; ) {
       const page = this.#pageOf(key)
-      const entries = new Map(entriesOf(page))
+      const pairs = new Map(pairsOf(page))
       for (; key !== undefined && (page.next === null || key < page.next); key = keys.pop()) {
         const json = changes.get(key)
-        if (!json) entries.delete(key)
-        else if (KEY.test(key)) entries.set(key, json)
+        if (!json) pairs.delete(key)
+        else if (KEY.test(key)) pairs.set(key, json)
         else throw new Error('a key must be printable ASCII')
       }
       this.#replace(
         page,
-        [...entries].sort(([a], [b]) => (a < b ? -1 : 1)),
+        [...pairs].sort(([a], [b]) => (a < b ? -1 : 1)),
       )
     }
   }
@@ -64,7 +64,7 @@ export class Pages {
     const { prefix } = clearing
     for (let from: string | null = prefix; from !== null && from < prefix + END; ) {
       const page = this.#pageOf(from)
-      const kept = entriesOf(page).filter(([key]) => !clears(clearing, key))
+      const kept = pairsOf(page).filter(([key]) => !clears(clearing, key))
       this.#replace(page, kept)
       from = page.next
     }
@@ -78,8 +78,8 @@ export class Pages {
     return this.sql.exec<Page>(query, key).one()
   }
 
-  #replace(page: Page, entries: readonly StoredRow[]): void {
-    const [lines = '', ...others] = paginate(entries.map(([key, json]) => `${key}\t${json}\n`))
+  #replace(page: Page, pairs: readonly Pair[]): void {
+    const [lines = '', ...others] = paginate(pairs.map(([key, json]) => `${key}\t${json}\n`))
     const upsert = 'INSERT INTO pages VALUES (?, ?) ON CONFLICT DO UPDATE SET lines = excluded.lines'
     if (lines === '' && page.lines !== '') this.sql.exec('DELETE FROM pages WHERE first = ?', page.first)
     else if (lines !== page.lines) this.sql.exec(upsert, page.first, lines)
@@ -87,7 +87,7 @@ export class Pages {
   }
 }
 
-function entriesOf({ lines }: Page): StoredRow[] {
+function pairsOf({ lines }: Page): Pair[] {
   return lines
     .split('\n')
     .slice(0, -1)

@@ -1,6 +1,6 @@
 import { newSalt } from '../base/hash'
 import { Problem } from '../base/problem'
-import type { Call } from '../engine/commands'
+import { type Call, isQuery } from '../engine/commands'
 import { type Decision, decide, type Missing, overdueCalls } from '../engine/decide'
 import type { Tenant } from '../engine/directory'
 import { addsJobs } from '../engine/upkeep'
@@ -15,7 +15,7 @@ const isAlwaysTaken = ({ command }: Call): boolean =>
   ['pause', 'halt', 'cancel', 'result', 'recover', 'haltRecovered'].includes(command.type) ||
   (command.type === 'approval' && ['reject', 'halt'].includes(command.decision))
 
-/** A `pin` is on behalf of another stream, and rests on nothing that was lost. */
+/** Recovery's own commands, and `pin`, which only records an idempotency key for another stream. */
 const isTakenWhileDiverged = ({ command }: Call): boolean =>
   ['absorb', 'recover', 'haltRecovered', 'pin'].includes(command.type)
 
@@ -76,7 +76,8 @@ export class Pipeline {
     if (sealer.diverged && !calls.every(isTakenWhileDiverged)) throw logDiverged(address.log)
     const world = { log: address.log, now: Date.now(), directory, kid: platform.signer.kid, random: newSalt }
     // A read changes nothing, so deadlines that the alarm is late for are applied first, as the guard's own calls.
-    const overdue = overdueCalls(state, world, calls)
+    const reads = calls.filter(({ command }) => isQuery(command))
+    const overdue = overdueCalls(state, world, reads)
     const decision = decide(state, journal.head, world, [...overdue, ...calls])
     return 'missing' in decision ? decision : { ...decision, replies: decision.replies.slice(overdue.length) }
   }

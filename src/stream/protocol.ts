@@ -23,16 +23,17 @@ export interface Envelope extends Address {
   readonly v: 1
   /** The epoch that the Worker authenticated and admitted under. */
   readonly epoch: number
-  /** Read from D1 during this request, so a reload would tell the Worker nothing that it had to know. */
+  /** The Worker read that epoch from D1 during this request, and not from its cache, so it is never answered `stale`. */
   readonly fresh: boolean
   readonly calls: readonly Call[]
   /**
-   * Hold the reply to a `getStep` while the step has this status, or by default the one it has now. Hold that to a
-   * proposal that the guard performs no longer than this.
+   * For a `getStep`, a long poll: the reply waits while the step has `status`, by default the one that it has now.
+   * For a proposal that the guard performs, the longest that the reply waits for the outcome.
    */
   readonly wait?: { readonly seconds: number; readonly status?: StepStatus | undefined } | undefined
 }
 
+/** `stale` means that the tenant has changed since the envelope's epoch, and nothing was decided. */
 export type Answer = { readonly stale: true } | { readonly replies: Reply[] }
 
 export interface LogPage extends Page<Receipt> {

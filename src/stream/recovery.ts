@@ -49,7 +49,7 @@ async function catchUp(host: Host): Promise<boolean> {
     refuseFork(host, receipts)
     const payloads = await payloadsOf(host, first, receipts.length)
     const unknown = receipts.filter(({ seq }) => seq >= journal.head.size)
-    const { lost, progress } = account(unknown, payloads, progressOf(host))
+    const { lost, progress } = tallyLost(unknown, payloads, progressOf(host))
     await pipeline.submit([{ caller: null, command: { type: 'absorb', lost } }], {
       alongside({ replies }) {
         unwrap(replies[0])
@@ -103,7 +103,7 @@ async function haltRuns(host: Host, caller: Caller): Promise<boolean> {
 }
 
 /** Payloads can be rewritten, so one counts only if it is the one that its receipt signed. */
-function account(
+function tallyLost(
   receipts: readonly Receipt[],
   payloads: readonly StoredPayload[],
   before: Progress,

@@ -60,7 +60,7 @@ export class SqlState implements State {
     const json = `{${texts.map(({ key, text = 'null' }) => `${JSON.stringify(key)}:${text}`)}}`
     const last = signed.at(-1)
     const foldsLater =
-      // Without a payload beside them, the changes would keep in the journal what a reset must erase.
+      // Changes hold args and results. A stream that retains no payloads must not keep those in its journal either.
       signed.some(({ payloads }) => payloads) &&
       cleared.length === 0 &&
       this.#unfoldedSize + json.length <= MAX_UNFOLDED &&

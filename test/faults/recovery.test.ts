@@ -95,7 +95,7 @@ describe('an object rewound behind R2', () => {
     const run = await t.open()
     await t.set({ rules: [{ call: '^r2.put payloads/.*/pay' }] })
     await t.pay(run, 'a', 1)
-    // Enough to be compressed.
+    // Many receipts in one journal row.
     await t.clerk.post(`${run}/batch`, { calls: Array(16).fill({ action: 'wire', args: { id: 'b', amount: 1 } }) })
     const snapshot = await t.snapshot()
     const { items } = await t.admin.get(`${run}/payloads`)

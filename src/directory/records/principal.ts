@@ -38,7 +38,7 @@ export async function readPrincipal(db: D1Database, tenant: string, id: string):
 }
 
 /** Whether neither the principal nor this credential of theirs has been revoked, however long ago. */
-export async function isStanding(db: D1Database, tenant: string, id: string, key: string | null): Promise<boolean> {
+export async function isUnrevoked(db: D1Database, tenant: string, id: string, key: string | null): Promise<boolean> {
   const query = `SELECT 1 FROM principals WHERE tenant = ? AND id = ? AND status != 'revoked'
     AND ? NOT IN (SELECT revoked.id ${REVOKED_KEYS})`
   return (await db.prepare(query).bind(tenant, id, key).first()) !== null

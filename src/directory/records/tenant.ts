@@ -58,7 +58,8 @@ export const readEpoch = async (db: D1Database, id: string): Promise<number> => 
 export const logsOf = ({ placements }: TenantState): Log[] =>
   placements.flatMap(({ stream, shards }) => Array.from({ length: shards }, (_, shard) => ({ stream, shard })))
 
-// An object is placed for good near whoever first calls it. That must be an agent, and not an admin's list or change.
+// Cloudflare creates an object near its first caller, and never moves it. That should be an agent, so the directory
+// lists the logs that no agent has used yet, and an admin's reads and changes leave their objects uncalled.
 
 export const isUnused = ({ unused }: TenantRecord, log: Log): boolean => unused.includes(logName(log))
 
