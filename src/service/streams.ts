@@ -49,13 +49,9 @@ export async function send(
   if ('replies' in answer) return answer.replies
   if (fresh) throw new Error('the object called a fresh session stale')
   await session.refresh()
-  // They were admitted under older roles, so the engine must do that again.
-  return send(
-    session,
-    log,
-    calls.map((call) => ({ ...call, admission: undefined })),
-    wait,
-  )
+  // The engine must admit them again, under today's roles. A JWT may also have another issuer or principal by now.
+  const renewed = calls.map((call) => ({ ...call, caller: session.caller, admission: undefined }))
+  return send(session, log, renewed, wait)
 }
 
 export const callOf = <Type extends CommandType>(
