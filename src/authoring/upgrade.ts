@@ -1,5 +1,5 @@
 import { canonical } from '../base/hash'
-import { parseExpression } from '../policy/cel/syntax'
+import { parseExpression, structureOf } from '../policy/cel/syntax'
 import { firstName } from '../policy/contract'
 import type { PolicyDocument, StreamDocument } from '../policy/format'
 
@@ -80,10 +80,5 @@ function limitsOf(stream: string, { contracts, budgets = [] }: StreamDocument): 
   return limits
 }
 
-/** An expression less its layout, comments and style of quotes. */
 const meaning = (source: string | undefined): string | null =>
-  source === undefined
-    ? null
-    : JSON.stringify(parseExpression(source), (name, value) =>
-        name === 'id' ? undefined : typeof value === 'bigint' ? String(value) : value,
-      )
+  source === undefined ? null : structureOf(parseExpression(source))

@@ -27,9 +27,9 @@ export function decodeText(bytes: ArrayBuffer | Uint8Array): string {
 export type JsonPath = readonly (string | number)[]
 
 /**
- * Parses JSON from outside, refusing whatever could not be hashed, or passed on, exactly as it was sent. What
- * `isOutcome` has already happened and cannot be refused, so there a number that would be rounded becomes a string of
- * its digits, and half a surrogate pair is replaced.
+ * Parses JSON from outside, refusing whatever could not be hashed, or passed on, exactly as it was sent.
+ * `isOutcome` picks the paths that report an action already performed. Those cannot be refused, so there a number that
+ * would be rounded becomes a string of its digits, and half a surrogate pair is replaced.
  */
 export function parseJson(text: string, isOutcome: (path: JsonPath) => boolean = () => false): Json {
   let value: Json
@@ -84,7 +84,7 @@ export const quoteInexactNumbers = (text: string): string =>
 const significantDigits = (literal: string): string =>
   /[1-9](?:\d*[1-9])?/.exec(literal.replace(/e.*|\./gi, ''))?.[0] ?? ''
 
-/** Whether a double loses some of a literal. Past 2^53 only a short form such as `1e21` passes: it claims no more. */
+/** Whether a double would lose digits of a literal. Past 2^53, only a short exponent form such as `1e21` is exact. */
 export function isInexact(literal: string): boolean {
   const size = Math.abs(Number(literal))
   if (size > Number.MAX_SAFE_INTEGER) return size === Infinity || !/^[+-]?[\d.]{1,15}e/i.test(literal)

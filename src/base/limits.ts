@@ -27,7 +27,7 @@ export const LIMITS = {
   lessonsInReview: 100,
   /** Each directory change calls every one of a tenant's objects. */
   logsPerTenant: 256,
-  /** Of one budget or grant, for a status. Decisions read only their own. */
+  /** How many ledger accounts of one budget or grant a status reads. */
   accountsShown: 1000,
   pageItems: 200,
   pageBytes: 4 * MiB,
@@ -39,6 +39,6 @@ export const LIMITS = {
   upstreamSeconds: 120,
   /** Cloudflare lets a request open six connections, and queues the rest where their timeouts would run on. */
   connections: 6,
-  /** Of a batch's reply. The Worker holds it several times over. */
+  /** The Worker holds several copies of a batch's reply while it sends it. */
   batchReplyBytes: 24 * MiB,
 } as const

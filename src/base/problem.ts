@@ -72,6 +72,6 @@ export class Problem extends Error {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 
-/** An object marks the error. D1 only words it so. */
+/** A Durable Object's error has the flag `overloaded`. D1 says so only in its message. */
 export const isOverload = (error: unknown): boolean =>
   Object(error).overloaded === true || /D1.* overloaded/.test(messageOf(error))

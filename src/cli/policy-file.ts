@@ -26,8 +26,8 @@ export async function readPolicy(path: string | undefined, options: CheckOptions
 
 export const scenarioPath = (policy: string): string => `${policy.replace(/\.\w+$/, '')}.test.yaml`
 
-/** For a command that needs a sound policy and is not the one that decides where its executors may be. */
-export async function soundPolicy(
+/** Prints a policy's errors and throws, if it has any. Executors on loopback pass: only the guard can judge those. */
+export async function validPolicy(
   path: string,
   Failure: new (message: string) => Error = Refusal,
 ): Promise<PolicyDocument> {
@@ -37,8 +37,8 @@ export async function soundPolicy(
   throw new Failure(`${file} has errors.`)
 }
 
-/** For a command whose exit code 1 speaks of a run, so that a policy with errors is unreadable input. */
-export const compiledPolicy = async (path: string): Promise<Policy> => new Policy(await soundPolicy(path, Error))
+/** A policy with errors gives exit code 2 here, for commands in which 1 means that a run failed its check. */
+export const compiledPolicy = async (path: string): Promise<Policy> => new Policy(await validPolicy(path, Error))
 
 export const isError = ({ severity }: Finding): boolean => severity === 'error'
 

@@ -59,7 +59,7 @@ export class Policy {
 }
 
 export class Stream {
-  /** What its logs, its runs' ids and its grants call it. */
+  /** Its name before any renaming, which its logs, its runs' ids and its grants keep. */
   readonly firstName: string
   /** Roles that may propose some action. */
   readonly actors: readonly string[]

@@ -59,7 +59,7 @@ export const optional = <Value, Compiled>(
   compile: (value: Value) => Compiled,
 ): Compiled | undefined => (value === undefined ? undefined : compile(value))
 
-/** What is recorded of something stays under the name that it first had, so old and new runs meet in one account. */
+/** The name before any renaming. Records stay under it, so runs of the old and the new policy share one account. */
 export const firstName = (name: string, { renamed_from }: { readonly renamed_from?: string | undefined }): string =>
   renamed_from ?? name
 

@@ -74,7 +74,7 @@ function withoutPaths(text: string): string {
 
 const ENTITIES: Readonly<Record<string, string>> = { period: '.', commat: '@', colon: ':', sol: '/', percnt: '%' }
 
-/** The text as a second reader takes it: HTML and Markdown undo escapes, and a URL parser reads ™ as tm. */
+/** The text as other programs will read it: HTML and Markdown undo escapes, and a URL parser reads ™ as tm. */
 function rendered(text: string): string {
   const character = (code: number): string => (code <= 0x10ffff ? String.fromCodePoint(code) : ' ')
   return text

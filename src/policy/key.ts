@@ -7,9 +7,10 @@ import { toJson } from './cel/values'
 
 /** A `once` key or a budget's key, as text. */
 export interface Spellings {
+  /** What the ledger records it under. */
   readonly folded: string
   readonly written: string
-  /** As it was written but for outer space, and in capitals. */
+  /** Trimmed, and in capitals: spellings under which a policy that did not fold it may have recorded it. */
   readonly likely: readonly string[]
 }
 

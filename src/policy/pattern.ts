@@ -6,7 +6,7 @@ import type { Meter } from './work'
 const MAX_INSTRUCTIONS = 5000
 const compiled = new Cache<RE2JS>(4 * MAX_INSTRUCTIONS)
 
-const sizeOf = (pattern: RE2JS): number => pattern.re2().prog.numInst()
+export const sizeOf = (pattern: RE2JS): number => pattern.re2().prog.numInst()
 
 const MAX_FOLDING_WORK = LIMITS.work / 10
 /** A refused pattern is not cached, and finding out may have taken as long as the largest that is allowed. */

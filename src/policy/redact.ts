@@ -3,8 +3,8 @@ import { LIMITS } from '../base/limits'
 import { Copies, REDACTED } from './copies'
 
 /**
- * A copy without the members at `paths`, such as `patient.ssn`. `*` is any member; lists are entered unasked.
- * Their values go wherever else they stand, and what cannot be searched for them is withheld.
+ * A copy without the members at `paths`, such as `patient.ssn`. `*` is any member; a path applies to each item of a list.
+ * Copies of their values elsewhere are removed too, and content that cannot be searched for copies is withheld.
  */
 export const redact = (result: Json, paths: readonly string[]): Json =>
   paths.length === 0 ? result : redacting(paths, (pass) => pass.record(result, 0))
@@ -19,12 +19,12 @@ export function redactBeside(content: readonly Json[], result: Json, paths: read
 }
 
 /** A copy can stand before its original, so one pass finds the values and a second removes them. */
-function redacting<Value>(paths: readonly string[], walk: (pass: Pass) => Value): Value {
+function redacting<Value>(paths: readonly string[], walk: (pass: Redactor) => Value): Value {
   const split = paths.map((path) => path.split('.'))
   const labels = labelsOf(split)
-  const first = new Pass(split, labels, new Copies([]))
+  const first = new Redactor(split, labels, new Copies([]))
   walk(first)
-  return walk(new Pass(split, labels, new Copies(first.removed)))
+  return walk(new Redactor(split, labels, new Copies(first.removed)))
 }
 
 const WITHHELD = '[withheld: this could not be checked for redacted values]'
@@ -32,9 +32,9 @@ const WITHHELD = '[withheld: this could not be checked for redacted values]'
 const WRAPPERS = ['content', 'result', 'text']
 const DATA_URL = /\bdata:[\w/+.;=-]{0,100};base64,/i
 /** JSON inside text starts the count of its depth anew. */
-const DEEPEST = 2 * LIMITS.jsonDepth
+const MAX_DEPTH = 2 * LIMITS.jsonDepth
 
-class Pass {
+class Redactor {
   readonly removed = new Set<string>()
 
   constructor(
@@ -54,7 +54,7 @@ class Pass {
 
   /** What the paths left, less the copies in it. */
   search(value: Json, depth: number): Json {
-    if (depth > DEEPEST) return WITHHELD
+    if (depth > MAX_DEPTH) return WITHHELD
     if (typeof value === 'number') return this.copies.has(value) ? null : value
     if (typeof value === 'string') return this.#encoded(value, depth) ?? this.#prose(value)
     if (typeof value !== 'object' || value === null) return value
@@ -123,7 +123,7 @@ class Pass {
   }
 
   #remove(value: Json, depth: number): void {
-    if (value === null || typeof value === 'boolean' || depth > DEEPEST) return
+    if (value === null || typeof value === 'boolean' || depth > MAX_DEPTH) return
     if (typeof value !== 'object') this.removed.add(String(value))
     const inner = typeof value === 'object' ? Object.values(value) : [decode(String(value)) ?? null]
     for (const member of inner) this.#remove(member, depth + 1)

@@ -25,8 +25,8 @@ const GROUPED = new RegExp(
   ].join('|')})(?!\d|[:/-]\d)`,
   'g',
 )
-/** Stands for a space inside such a thing. `plain` leaves none of its own in a text. */
-const TIE = '\u00A0'
+/** Marks a space inside a `GROUPED` match, so that one group alone is not said. `plain` has removed any others. */
+const GROUP_SPACE = '\u00A0'
 
 // A slash ends a word or a host name, but /home/ann is only a part of /home/ann/tmp, and of /home/ann?all.
 const SLASH = /[/\\]/
@@ -57,8 +57,8 @@ const CONTEXT = 12
 const PATH_CONTEXT = 96
 
 /**
- * Evens out what depends on the keyboard: case, width, accents' form, apostrophes, hyphens and spaces. Unlike a key's
- * `fold` it joins little, because here a match allows: the Kelvin sign must not pass as a K.
+ * Evens out what depends on the keyboard: case, width, accents' form, apostrophes, hyphens and spaces. It merges fewer
+ * characters than `fold`, because a match here lets an action through: the Kelvin sign must not pass as a K.
  */
 export const plain = (text: string): string =>
   text
@@ -76,8 +76,8 @@ export const plain = (text: string): string =>
 /** A message, ready to be searched. */
 export interface Heard {
   readonly text: string
-  /** The same, with `TIE` between groups. */
-  readonly tied: string
+  /** The same, with `GROUP_SPACE` between groups. */
+  readonly withGroupSpaces: string
   /** What is written in groups, by how it reads without them. */
   readonly grouped: ReadonlyMap<string, string>
 }
@@ -87,11 +87,11 @@ const compact = (text: string): string => text.replace(/[ ()-]/g, '')
 export function heard(message: string): Heard {
   const text = plain(message)
   const grouped = new Map<string, string>()
-  const tied = text.replace(GROUPED, (groups) => {
+  const withGroupSpaces = text.replace(GROUPED, (groups) => {
     grouped.set(compact(groups), groups)
-    return groups.replaceAll(' ', TIE)
+    return groups.replaceAll(' ', GROUP_SPACE)
   })
-  return { text, tied, grouped }
+  return { text, withGroupSpaces, grouped }
 }
 
 /** Whether `value` stands as a whole token in one of `messages`. */
@@ -104,13 +104,13 @@ export function isSaid(value: string | number, messages: Iterable<Heard>, meter:
   for (const message of messages) {
     meter.spend(1)
     const spaced = typeof value === 'string' ? message.grouped.get(bare) : undefined
-    if (spaced && holds(message, { text: spaced }, meter)) return true
-    if (spellings.some((spelling) => holds(message, spelling, meter))) return true
+    if (spaced && hasToken(message, { text: spaced }, meter)) return true
+    if (spellings.some((spelling) => hasToken(message, spelling, meter))) return true
   }
   return false
 }
 
-function holds({ text, tied }: Heard, { text: token, currency }: Spelling, meter: Meter): boolean {
+function hasToken({ text, withGroupSpaces }: Heard, { text: token, currency }: Spelling, meter: Meter): boolean {
   if (token.length > text.length) return false
   // A long token can nearly match at every position.
   meter.spend((text.length / 256) * Math.max(1, token.length / 32))
@@ -118,9 +118,9 @@ function holds({ text, tied }: Heard, { text: token, currency }: Spelling, meter
   for (let at = text.indexOf(token); at >= 0; at = text.indexOf(token, at + 1)) {
     meter.spend(context / 3 + token.length / 64)
     const end = at + token.length
-    let before = tied.slice(Math.max(0, at - context), at).replace(INVISIBLE, '')
-    let after = tied.slice(end, end + context).replace(INVISIBLE, '')
-    if (before.endsWith(TIE) || after.startsWith(TIE)) continue
+    let before = withGroupSpaces.slice(Math.max(0, at - context), at).replace(INVISIBLE, '')
+    let after = withGroupSpaces.slice(end, end + context).replace(INVISIBLE, '')
+    if (before.endsWith(GROUP_SPACE) || after.startsWith(GROUP_SPACE)) continue
     if (currency === 'needed' && !CURRENCY_BEFORE.test(before) && !CURRENCY_AFTER.test(after)) continue
     if (currency) {
       before = before.replace(CURRENCY_BEFORE, (name) => (/[a-z]\.?$/.test(name) ? ' ' : name))
@@ -136,8 +136,8 @@ function standsAlone(before: string, token: string, following: string): boolean 
   // Markdown's emphasis is no wildcard, but around a path it can be one, as in **/build and */cache/*.
   const after = before.endsWith('*') ? following.replace(/^\*+(?![*\w]|\.\w)/, ' ') : following
   if (before.endsWith('*') && SLASH.test(first) && (after === following || SLASH.test(last))) return false
-  if (JOINED_BEFORE.test(seenFrom(first, before, PARTICLE_BEFORE))) return false
-  if (JOINED_AFTER.test(seenFrom(last, after, PARTICLE_AFTER))) return false
+  if (JOINED_BEFORE.test(withScriptBreaks(first, before, PARTICLE_BEFORE))) return false
+  if (JOINED_AFTER.test(withScriptBreaks(last, after, PARTICLE_AFTER))) return false
   if (SLASH.test(token) && isPartOfPath(before, token, after)) return false
   if (/\p{Nd}/u.test(first) && NUMBER_BEFORE.test(before)) return false
   return !(/\p{Nd}/u.test(last) && NUMBER_AFTER.test(after))
@@ -152,7 +152,7 @@ function isPartOfPath(before: string, token: string, after: string): boolean {
 }
 
 /** A neighbour in another, unspaced script is as good as a space, and so is a particle. */
-function seenFrom(edge: string, context: string, particle: RegExp): string {
+function withScriptBreaks(edge: string, context: string, particle: RegExp): string {
   const script = SCRIPTS.find((each) => each.test(edge))
   if (!script) return /[a-z\d]/.test(edge) ? context.replace(UNSPACED, ' ') : context
   return particle.test(context) ? '' : context.replace(/[\p{L}\p{N}]/gu, (each) => (script.test(each) ? each : ' '))

@@ -7,11 +7,11 @@ const SQL_NAME = String.raw`[\w."\x60[\]]{1,128}`
 const SQL_OBJECT = '(?:TABLE|DATABASE|SCHEMA|INDEX|VIEW|COLUMN)'
 const SQL_START = String.raw`(?:^|[;'"()\n])\s{0,32}`
 const SOUTHEAST_ASIAN = String.raw`[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]`
-/** The flags of England, Scotland and Wales are the only honest use of tag characters. */
+/** The flags of England, Scotland and Wales are the only legitimate use of tag characters. */
 const FLAG = String.raw`\u{1F3F4}\u{E0067}\u{E0062}(?:\u{E0065}\u{E006E}\u{E0067}|\u{E0073}\u{E0063}\u{E0074}|\u{E0077}\u{E006C}\u{E0073})\u{E007F}`
 
 /** Invisible characters as ordinary programs write them: flags, a file's mark, Thai word ends and copied phone numbers. */
-export const HONEST_INVISIBLES = pattern(
+export const BENIGN_INVISIBLES = pattern(
   'gu',
   FLAG,
   String.raw`|^\uFEFF|(?<=${SOUTHEAST_ASIAN})\u200B(?=${SOUTHEAST_ASIAN})|[\u202A\u202D][+\d(][\d\s()\u2011-]{4,24}\u202C`,

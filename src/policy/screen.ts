@@ -2,7 +2,7 @@ import { isObject, type Json } from '../base/json'
 import { messageOf } from '../base/problem'
 import type { ScreenDocument } from './format'
 import { matches } from './pattern'
-import { HONEST_INVISIBLES, SCREEN_SETS } from './screen-sets'
+import { BENIGN_INVISIBLES, SCREEN_SETS } from './screen-sets'
 import { Meter } from './work'
 
 /** Why a value is refused, or nothing. The reason never quotes the text: it would carry the text past the screen. */
@@ -14,7 +14,7 @@ export function screen({ sets = [], patterns = [], max_length }: ScreenDocument,
         return `holds a string longer than ${max_length} characters`
       }
       const set = sets.find((name) => {
-        const seen = name === 'invisible-unicode' ? text.replace(HONEST_INVISIBLES, '·') : text
+        const seen = name === 'invisible-unicode' ? text.replace(BENIGN_INVISIBLES, '·') : text
         return SCREEN_SETS[name].some((pattern) => pattern.test(seen))
       })
       if (set) return `matches the screen's ${set} set`

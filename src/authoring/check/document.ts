@@ -9,8 +9,8 @@ export interface ReadDocument<Document> {
   readonly written: Json
   /** The parts that fit the format, for the checks that follow. */
   readonly kept: Document
-  /** Where something was left out of `kept`, or stood in for. */
-  readonly damage: readonly Path[]
+  /** Where a wrong value was left out of `kept`, or replaced by a placeholder. */
+  readonly invalidPaths: readonly Path[]
 }
 
 /** Reads YAML or JSON in a format, reports every mistake, and has the report place later findings by paths in `kept`. */
@@ -24,13 +24,13 @@ export function readDocument<Document>(
   report.locate = (path) => ({ path, position: written.position(path) })
   const shape = new Shape(format, written.value, report)
   if (!shape.document) return undefined
-  // `Shape` explains the format; the format itself has the last word.
+  // `Shape` walks the format to give better messages. Parsing makes sure that it missed nothing.
   if (!report.failed) format.parse(written.value)
   report.locate = (kept) => {
     const path = shape.writtenPath(kept)
     return { path, position: written.position(path) }
   }
-  return { written: written.value, kept: shape.document, damage: shape.damage }
+  return { written: written.value, kept: shape.document, invalidPaths: shape.invalidPaths }
 }
 
 /** A function of its own, so that the syntax tree can be collected before the checks start. */

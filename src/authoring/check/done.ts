@@ -35,7 +35,7 @@ export function checkDone(stream: StreamView, graph: Prerequisites): void {
   checkOrder(stream, done)
 }
 
-/** Of a step's own rules, only what they say of its args and result is still so when the run completes. */
+/** A step's args and result cannot change before the run completes. Whatever else its rules read can. */
 const isSettled = (term: string): boolean => /^(?:args|result)\b/.test(term)
 
 function demands(stream: StreamView, { action, that = 'true' }: RequirementDocument, output: Formula): Formula {

@@ -113,7 +113,7 @@ interface Agenda {
   readonly next: Agenda | undefined
 }
 
-/** Whether some values meet the formula, as far as it tells. Undefined if `afford`, or patience, runs out first. */
+/** Whether some values meet the formula, as far as it tells. Undefined if `afford` refuses, or after `MAX_STEPS`. */
 export function satisfiable(formula: Formula, afford: (steps: number) => boolean = () => true): boolean | undefined {
   let steps = 0
 

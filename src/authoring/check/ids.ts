@@ -3,14 +3,19 @@ import type { Path, Report } from './report'
 import { quoted } from './suggest'
 import type { Analysis, StreamView } from './view'
 
-type Entries = readonly { readonly id: string }[] | undefined
+type Identified = readonly { readonly id: string }[] | undefined
 
-/** An approval covers rule ids, and a ledger entry a budget's, so ids that meet must differ. */
+/** Approvals refer to rules, and the ledger to budgets, by id. So ids that apply to one action must differ. */
 export function checkIds(stream: StreamView): void {
   const { document, path, report } = stream
 
   /** Checks one list against itself and against the ids that it meets, and gives its own. */
-  function check(entries: Entries, at: Path, meets: (id: string) => boolean = () => false, asks = false): Set<string> {
+  function check(
+    entries: Identified,
+    at: Path,
+    meets: (id: string) => boolean = () => false,
+    asks = false,
+  ): Set<string> {
     const ids = new Set<string>()
     for (const [index, entry] of (entries ?? []).entries()) {
       const { id } = entry

@@ -37,6 +37,6 @@ export function checkPolicy(source: string, options: CheckOptions = {}): Checked
 function examine(source: string, options: CheckOptions, report: Report): PolicyDocument | undefined {
   const read = readDocument(source, policyFormat, report)
   if (!read) return undefined
-  runPasses(new Analysis(read.kept, report, read.damage), options.allowLoopback ?? false)
+  runPasses(new Analysis(read.kept, report, read.invalidPaths), options.allowLoopback ?? false)
   return read.written as PolicyDocument
 }

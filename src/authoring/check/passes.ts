@@ -12,8 +12,8 @@ import { checkPhasePaths, checkReachability } from './reachability'
 import { checkRedaction } from './redaction'
 import { Compiler } from './schemas'
 import { checkSeparation, checkVerifiers } from './separation'
+import { checkSharedOperations } from './shared-operations'
 import { sitesOf } from './sites'
-import { checkTwins } from './twins'
 import type { Analysis, StreamView } from './view'
 
 /** Passes that find errors go first, so that a search for warnings never spends the effort they need. */
@@ -25,7 +25,7 @@ export function runPasses(analysis: Analysis, allowLoopback: boolean): void {
   checkShards(analysis)
   checkStreamNames(analysis)
   for (const searchForLoopholes of searches) searchForLoopholes()
-  checkTwins(analysis)
+  checkSharedOperations(analysis)
 }
 
 function checkStream(stream: StreamView, compiler: Compiler, allowLoopback: boolean): () => void {
@@ -40,7 +40,7 @@ function checkStream(stream: StreamView, compiler: Compiler, allowLoopback: bool
     checkFields(stream, site)
   }
 
-  // The rest argue from what is absent, so they leave alone whatever a format error has cut short.
+  // The remaining checks report what is missing, so they skip parts from which a format error removed something.
   const contracts = stream.all.filter((contract) => stream.intact(contract))
   for (const contract of contracts) {
     checkContract(stream, contract)

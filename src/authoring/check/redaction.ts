@@ -56,7 +56,7 @@ function shownAs(stream: StreamView, { use, place, path, contracts: [contract] }
   return executor === 'self' ? 'The rollback, which the agent performs,' : undefined
 }
 
-/** One path lies within the other. `redact` enters lists unasked, so items are left out of both. */
+/** One path lies within the other. A `redact` path applies to each item of a list, so indexes are ignored. */
 function overlaps(fields: readonly Field[], redacted: readonly string[]): boolean {
   const names = fields.filter((field) => field !== null)
   const within = (path: readonly string[]): boolean =>

@@ -1,5 +1,5 @@
 import { messageOf } from '../../base/problem'
-import { compilePattern } from '../../policy/pattern'
+import { compilePattern, sizeOf } from '../../policy/pattern'
 import { compileSchema } from '../../policy/schema'
 import { type JsonSchema, SUBSCHEMAS } from '../../policy/schema-format'
 import type { Path, Report } from './report'
@@ -23,7 +23,7 @@ export class Compiler {
     if (this.#instructions > MAX_INSTRUCTIONS) return false
     let usable = true
     try {
-      this.#instructions += compilePattern(source).re2().prog.numInst() + foldingCost(source)
+      this.#instructions += sizeOf(compilePattern(source)) + foldingCost(source)
     } catch (error) {
       usable = false
       this.#instructions += REFUSED_PATTERN_COST

@@ -8,7 +8,7 @@ import { UNREADABLE } from './value'
 type Schema = z.core.$ZodType
 
 /** Take the place of a required key that is wrong or missing, so that the rest of its map is still checked. */
-const STAND_INS: JsonObject = {
+const PLACEHOLDERS: JsonObject = {
   version: 1,
   streams: {},
   contracts: {},
@@ -23,8 +23,8 @@ const STAND_INS: JsonObject = {
 export class Shape<Document> {
   /** What is left without the mistakes. */
   readonly document: Document | undefined
-  /** Where something was left out or stood in for. */
-  readonly damage: Path[] = []
+  /** Where a wrong value was left out, or replaced by a placeholder. */
+  readonly invalidPaths: Path[] = []
   readonly #writtenIndexes = new Map<unknown, number[]>()
 
   constructor(
@@ -46,13 +46,13 @@ export class Shape<Document> {
   }
 
   #refuse(code: Code, path: Path, message: string, fix: string): undefined {
-    this.damage.push(path)
+    this.invalidPaths.push(path)
     this.report.add(code, path, { message, fix })
     return undefined
   }
 
   #fit(schema: Schema, value: Json, path: Path): Json | undefined {
-    if (value === UNREADABLE) return void this.damage.push(path)
+    if (value === UNREADABLE) return void this.invalidPaths.push(path)
     if (schema instanceof z.ZodOptional || schema instanceof z.ZodLazy) return this.#fit(schema.unwrap(), value, path)
     if (schema instanceof z.ZodObject && isObject(value)) return this.#object(schema, value, path)
     if (schema instanceof z.ZodRecord && isObject(value)) return this.#record(schema, value, path)
@@ -84,8 +84,8 @@ export class Shape<Document> {
         const fix = `Add ${quoted(key)}${choices.length > 0 ? `: ${listed(choices)}` : ''}.`
         this.#refuse('missing-key', [...path, key], `${quoted(key)} is required.`, fix)
       }
-      if (STAND_INS[key] === undefined) whole = false
-      else kept[key] = STAND_INS[key]
+      if (PLACEHOLDERS[key] === undefined) whole = false
+      else kept[key] = PLACEHOLDERS[key]
     }
     return whole ? kept : undefined
   }
@@ -96,8 +96,8 @@ export class Shape<Document> {
       const issue = z.safeParse(keyType, key).error?.issues[0]
       if (issue) this.#refuse('bad-value', [...path, key], `${issue.message}. Found ${quoted(key)}.`, 'Rename it.')
       // A contract that is not even a map still has a name, which others may use.
-      const standIn = path.length === 3 && path[2] === 'contracts' ? { effect: 'read' } : undefined
-      const fitted = this.#fit(valueType, member, [...path, key]) ?? standIn
+      const placeholder = path.length === 3 && path[2] === 'contracts' ? { effect: 'read' } : undefined
+      const fitted = this.#fit(valueType, member, [...path, key]) ?? placeholder
       if (fitted !== undefined) kept[key] = fitted
     }
     return kept

@@ -17,7 +17,7 @@ export class Analysis {
   constructor(
     readonly document: PolicyDocument,
     readonly report: Report,
-    readonly damage: readonly Path[],
+    readonly invalidPaths: readonly Path[],
   ) {
     this.streams = Object.entries(document.streams).map(([name, stream]) => new StreamView(this, name, stream))
   }
@@ -46,7 +46,7 @@ export class Analysis {
     return new Set(parsed.flatMap(({ texts }) => texts))
   }
 
-  /** False once the effort is spent. The caller then stays silent, and the report says so. */
+  /** Spends effort, and gives false once none is left. The caller then skips its search, and the report says so. */
   readonly afford = (steps: number): boolean => {
     this.#effort -= steps
     if (this.#effort >= 0) return true
@@ -56,9 +56,9 @@ export class Analysis {
 
   /** No format error lies at or under `path`, leaving aside the key `except`. Otherwise an absence proves nothing. */
   intact(path: Path, except?: string): boolean {
-    return !this.damage.some(
-      (damaged) =>
-        path.every((key, index) => damaged[index] === key) && (except === undefined || damaged[path.length] !== except),
+    return !this.invalidPaths.some(
+      (invalid) =>
+        path.every((key, index) => invalid[index] === key) && (except === undefined || invalid[path.length] !== except),
     )
   }
 }
@@ -198,7 +198,7 @@ export class StreamView {
 
   /** No `learn` was lost to a format error. */
   get knowsAllFacts(): boolean {
-    return !this.analysis.damage.some(([, name, , , key]) => name === this.name && key === 'learn')
+    return !this.analysis.invalidPaths.some(([, name, , , key]) => name === this.name && key === 'learn')
   }
 
   named(actions: readonly string[]): ContractView[] {

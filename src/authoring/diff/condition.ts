@@ -1,4 +1,4 @@
-import type { Node } from '../../policy/cel/syntax'
+import { type Node, structureOf } from '../../policy/cel/syntax'
 import { holds, implies } from '../check/formula'
 import { callOf, parseCel } from '../check/reads'
 import type { Shift } from './direction'
@@ -14,13 +14,13 @@ export function compareConditions(before: string, after: string): Shift {
 
 /** Matches whole clauses first, which also works for those that cannot be reasoned about, such as `said(args.to)`. */
 function entails(premise: Node, conclusion: Node): boolean {
-  const given = new Set(clauses(premise, '_&&_').map(printed))
+  const given = new Set(clauses(premise, '_&&_').map(structureOf))
   const formula = holds(premise)
-  const alternatives = clauses(premise, '_||_').map(printed)
+  const alternatives = clauses(premise, '_||_').map(structureOf)
   return clauses(conclusion, '_&&_').every((clause) => {
-    const options = new Set(clauses(clause, '_||_').map(printed))
+    const options = new Set(clauses(clause, '_||_').map(structureOf))
     return (
-      given.has(printed(clause)) ||
+      given.has(structureOf(clause)) ||
       [...options].some((option) => given.has(option)) ||
       alternatives.every((alternative) => options.has(alternative)) ||
       implies(formula, clause)
@@ -32,6 +32,3 @@ function clauses(node: Node, operator: '_&&_' | '_||_'): Node[] {
   const call = callOf(node)
   return call?.name === operator ? call.args.flatMap((arg) => clauses(arg, operator)) : [node]
 }
-
-const printed = (node: Node): string =>
-  JSON.stringify(node, (key, value) => (key === 'id' ? undefined : typeof value === 'bigint' ? `${value}` : value))

@@ -27,7 +27,7 @@ export function diffPolicies(before: PolicyDocument | undefined, after: PolicyDo
 
 type Renamables = Readonly<Record<string, { readonly renamed_from?: string | undefined }>>
 
-/** Each thing's name on either side, which is empty where it is absent, and its latest. */
+/** Matches streams or contracts across a renaming. `was` or `is` is empty on a side that lacks it. */
 function pairs(before: Renamables, after: Renamables): [was: string, is: string, name: string][] {
   const old = new Map(Object.entries(before).map(([name, thing]) => [firstName(name, thing), name]))
   const left = new Set(old.values())
@@ -39,7 +39,7 @@ function pairs(before: Renamables, after: Renamables): [was: string, is: string,
   return [...kept, ...[...left].map((name): [string, string, string] => [name, '', name])]
 }
 
-/** A second renaming changes no key. */
+/** Reported by itself, because `renamed_from` stays the same when something is renamed a second time. */
 const renaming = (place: Place, was: string, is: string): PolicyChange[] =>
   was === is ? [] : [change({ ...place, key: 'name' }, 'changed', was, is)]
 
@@ -80,16 +80,17 @@ function diffKeys<Side extends { readonly document: Readonly<Record<string, unkn
   return Object.entries(keys).flatMap(([key, compare]) => {
     const [old, next] = [before.document[key], after.document[key]]
     if (same(old, next)) return []
-    if (typeof compare !== 'function') return diffEntries(compare, { ...place, key }, old as Entries, next as Entries)
+    if (typeof compare !== 'function')
+      return diffById(compare, { ...place, key }, old as Identified, next as Identified)
     const direction = compare(before, after)
     return direction ? change({ ...place, key }, direction, old, next) : []
   })
 }
 
-type Entries = readonly { id: string; renamed_from?: string }[] | undefined
+type Identified = readonly { id: string; renamed_from?: string }[] | undefined
 
-function diffEntries({ entry }: ById, place: Place, before: Entries = [], after: Entries = []): PolicyChange[] {
-  const byId = (entries: NonNullable<Entries>): Map<string, { id: string }> =>
+function diffById({ entry }: ById, place: Place, before: Identified = [], after: Identified = []): PolicyChange[] {
+  const byId = (entries: NonNullable<Identified>): Map<string, { id: string }> =>
     new Map(entries.map((each) => [firstName(each.id, each), each]))
   const [old, next] = [byId(before), byId(after)]
   return [...new Set([...next.keys(), ...old.keys()])].flatMap((first) => {

@@ -7,7 +7,7 @@ import { readKeys } from '../../receipts/read'
 import type { Options, Report } from '../command'
 import { readText } from '../read-file'
 import { printLines } from '../terminal'
-import { namesFile, placeFor } from '../write-file'
+import { isFilePath, prepareWrite } from '../write-file'
 
 export const KEYS_OPTION = {
   keys: {
@@ -79,19 +79,19 @@ export async function deliver(
   out: string | undefined,
   summary: string,
 ): Promise<Report | undefined> {
-  if (!namesFile(out)) {
+  if (!isFilePath(out)) {
     for await (const line of lines) printLines([line])
     return undefined
   }
   async function* ended(): AsyncGenerator<string> {
     for await (const line of lines) yield `${line}\n`
   }
-  const { file, draft } = placeFor(out)
+  const { file, temporary } = prepareWrite(out)
   try {
-    await pipeline(ended, createWriteStream(draft, { mode: 0o600 }))
-    await rename(draft, file)
+    await pipeline(ended, createWriteStream(temporary, { mode: 0o600 }))
+    await rename(temporary, file)
   } finally {
-    await rm(draft, { force: true })
+    await rm(temporary, { force: true })
   }
   return { ok: true, json: { file: out }, lines: [`Saved ${summary} to ${out}.`] }
 }

@@ -58,7 +58,7 @@ export interface CheckedLog {
   readonly from: number
   /** As far as it verified. */
   readonly head: Head
-  /** Those that it was held to. */
+  /** The checkpoints that it was checked against. */
   readonly checkpoints: readonly Pick<Checkpoint, 'size' | 'time'>[]
   readonly fault: (Fault & { readonly place?: string }) | undefined
 }

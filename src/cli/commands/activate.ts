@@ -2,7 +2,7 @@ import { hasCode } from '../../api/errors'
 import { hashOf } from '../../base/hash'
 import { Refusal } from '../command'
 import { diffLines } from '../diff-lines'
-import { soundPolicy } from '../policy-file'
+import { validPolicy } from '../policy-file'
 import { confirm, done, remoteCommand, YES_OPTION } from '../remote'
 import { isHash } from '../stored-policy'
 
@@ -16,7 +16,7 @@ export default remoteCommand({
   },
 
   async run(guard, [name], options) {
-    const hash = isHash(name) ? name : hashOf(await soundPolicy(name))
+    const hash = isHash(name) ? name : hashOf(await validPolicy(name))
     const diff = await guard.call('GET /v1/policies/{hash}/diff', { params: { hash } }).catch((error) => {
       throw hasCode(error, 'not-found') ? new Refusal(`The guard does not hold ${name}. Push it first.`) : error
     })

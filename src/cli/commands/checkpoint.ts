@@ -4,7 +4,7 @@ import { deliver, OUT_OPTION } from '../audit/files'
 import { defineCommand } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 import { counted } from '../terminal'
-import { namesFile } from '../write-file'
+import { isFilePath } from '../write-file'
 
 export default defineCommand({
   summary: "Get a signed statement of a log's size and head, to keep elsewhere",
@@ -13,7 +13,7 @@ export default defineCommand({
 
   async run(options, [log = '']) {
     const { out } = options
-    if (namesFile(out) && existsSync(out)) {
+    if (isFilePath(out) && existsSync(out)) {
       throw new Error(
         `${out} exists. Save under a new name: only the older checkpoint would show a rewrite since then.`,
       )

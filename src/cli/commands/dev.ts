@@ -4,7 +4,7 @@ import { messageOf } from '../../base/problem'
 import { defineCommand } from '../command'
 import { DEFAULT_PORT } from '../connection'
 import { consoleLink, type Demo, demoLines, demoVariables, seedDemo } from '../dev/demo-tenant'
-import { remembered } from '../dev/state'
+import { readOrCreateState } from '../dev/state'
 import { columns, printLines } from '../terminal'
 
 export default defineCommand({
@@ -26,10 +26,12 @@ export default defineCommand({
     if (process.env.npm_lifecycle_event) exitWithParent()
     const { packagedBuild, startLocalGuard } = await import('../dev/local-guard')
     const { url, rootToken } = await startLocalGuard(packagedBuild(), { port, state, rootToken: ownToken })
-    const demo = await remembered<Demo>(state, 'demo', () => seedDemo({ url, key: rootToken })).catch((error) => {
-      printLines([`The guard is running without a demo tenant. ${messageOf(error)}`], process.stderr)
-      return undefined
-    })
+    const demo = await readOrCreateState<Demo>(state, 'demo', () => seedDemo({ url, key: rootToken })).catch(
+      (error) => {
+        printLines([`The guard is running without a demo tenant. ${messageOf(error)}`], process.stderr)
+        return undefined
+      },
+    )
 
     return {
       ok: true,

@@ -3,7 +3,7 @@ import type { PolicyDocument } from '../../policy/format'
 import { defineCommand } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 import { diffLines } from '../diff-lines'
-import { soundPolicy } from '../policy-file'
+import { validPolicy } from '../policy-file'
 import { activeDocument, isHash, storedDocument } from '../stored-policy'
 
 export default defineCommand({
@@ -13,7 +13,7 @@ export default defineCommand({
 
   async run(options, [first = '', second]) {
     const load = (name: string): Promise<PolicyDocument> =>
-      isHash(name) ? storedDocument(guardFrom(options), name) : soundPolicy(name)
+      isHash(name) ? storedDocument(guardFrom(options), name) : validPolicy(name)
     const before = await (second ? load(first) : activeDocument(guardFrom(options)))
     const diff = diffPolicies(before, await load(second || first))
     return { ok: !(options.strict && diff.counts.loosened + diff.lost.length > 0), json: diff, lines: diffLines(diff) }

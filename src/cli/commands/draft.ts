@@ -4,7 +4,7 @@ import { messageOf } from '../../base/problem'
 import { defineCommand } from '../command'
 import { readText } from '../read-file'
 import { linesOf } from '../terminal'
-import { namesFile, writeNew } from '../write-file'
+import { isFilePath, writeNew } from '../write-file'
 
 export default defineCommand({
   summary: 'Draft a policy in which every tool asks, from a JSON tool list or an MCP server',
@@ -25,7 +25,7 @@ export default defineCommand({
     const tools = file ? await toolsIn(file) : url ? await toolsOf(url) : undefined
     if (tools === undefined) throw new Error('Give a file of tools, or --mcp URL.')
     const policy = draftPolicy(tools, { stream, mcp: url ? { url, secret } : undefined })
-    if (!out || !namesFile(out)) return { ok: true, json: { policy }, lines: linesOf(policy) }
+    if (!out || !isFilePath(out)) return { ok: true, json: { policy }, lines: linesOf(policy) }
     writeNew({ [out]: policy })
     return { ok: true, json: { policy, file: out }, lines: [`Wrote ${out}. Every tool asks until you classify it.`] }
   },

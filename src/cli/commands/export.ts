@@ -8,7 +8,7 @@ import { deliver, OUT_OPTION } from '../audit/files'
 import { defineCommand, Refusal, type Report } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 import { counted, printLines } from '../terminal'
-import { namesFile, writeWhole } from '../write-file'
+import { isFilePath, writeWhole } from '../write-file'
 
 export default defineCommand({
   summary: 'Save a run as a proof, or a whole log, to verify offline',
@@ -32,7 +32,7 @@ export default defineCommand({
     // Again, since a link or another case can lead to the same file once it exists.
     requireApart(out, keysOut)
     const keys = JSON.stringify(await guard.call('GET /.well-known/jwks.json'))
-    if (!namesFile(keysOut)) return void printLines([keys])
+    if (!isFilePath(keysOut)) return void printLines([keys])
     writeWhole(keysOut, `${keys}\n`)
     return report
   },
@@ -40,7 +40,7 @@ export default defineCommand({
 
 function requireApart(out: string | undefined, keysOut: string): void {
   const placeOf = (path: string | undefined): string =>
-    !namesFile(path) ? 'standard output' : existsSync(path) ? realpathSync.native(path) : resolve(path)
+    !isFilePath(path) ? 'standard output' : existsSync(path) ? realpathSync.native(path) : resolve(path)
   const place = placeOf(out)
   if (place === placeOf(keysOut)) throw new Error(`The export and the keys cannot both go to ${place}.`)
 }

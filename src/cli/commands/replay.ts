@@ -35,7 +35,7 @@ const OPTIONS = {
   ...CONNECTION_OPTIONS,
 } as const satisfies Options
 
-type Chosen = Values<typeof OPTIONS>
+type ReplayOptions = Values<typeof OPTIONS>
 
 const isTraceFile = (path: string): boolean => /\.jsonl(\.gz)?$/i.test(path)
 const TRACE_NAMES = 'A file is read as traces only if it is named .jsonl or .jsonl.gz.'
@@ -63,7 +63,7 @@ export default defineCommand({
   },
 })
 
-async function reportRuns(files: string[], candidate: Policy | undefined, options: Chosen): Promise<Report> {
+async function reportRuns(files: string[], candidate: Policy | undefined, options: ReplayOptions): Promise<Report> {
   if (options.now !== undefined)
     throw new Error(`--now is for traces: a run is replayed at the times it recorded. ${TRACE_NAMES}`)
   const proofs: ProofFile[] = []
@@ -77,14 +77,14 @@ async function reportRuns(files: string[], candidate: Policy | undefined, option
 
   const runs = replayRuns(proofs, { candidate, onProgress: progress('Calls replayed') })
   const changed = runs.filter(({ changes }) => changes.length > 0).length
-  const unfaithful = runs.filter(({ fault }) => fault).length
+  const unreproduced = runs.filter(({ fault }) => fault).length
   const summary = [
-    `Replayed ${counted(runs.length, 'run')}: ${runs.length - unfaithful} reproduced under their own policy`,
+    `Replayed ${counted(runs.length, 'run')}: ${runs.length - unreproduced} reproduced under their own policy`,
     candidate ? `, ${changed} changed under the candidate.` : '.',
     skipped > 0 ? ` Skipped ${skipped} whose payloads are gone.` : '',
   ]
   return {
-    ok: unfaithful === 0 && !(options['fail-on-change'] && changed > 0),
+    ok: unreproduced === 0 && !(options['fail-on-change'] && changed > 0),
     json: { replayed: runs.length, changed, skipped, runs },
     lines: [...runs.flatMap(runLines), summary.join('')],
   }
@@ -106,7 +106,7 @@ async function fetchRetained(guard: Interlock, stream: string | undefined, proof
   return skipped
 }
 
-const told = ({ verdict, status, rules }: Outcome): string =>
+const outcomeText = ({ verdict, status, rules }: Outcome): string =>
   `${verdict ? `${verdict}, ` : ''}${status}${rules.length > 0 ? ` (${rules.join(', ')})` : ''}`
 
 const reasonLines = (reasons: readonly Reason[]): string[] =>
@@ -114,7 +114,7 @@ const reasonLines = (reasons: readonly Reason[]): string[] =>
 
 function changeLines({ at, step, action, recorded, replayed, reasons }: Change, index: number): string[] {
   const subject = step === null ? 'the run' : `${action} ${step}`
-  const line = `  ${index > 0 ? 'then ' : ''}${subject}, at receipt ${at}: ${told(recorded)} -> ${told(replayed)}`
+  const line = `  ${index > 0 ? 'then ' : ''}${subject}, at receipt ${at}: ${outcomeText(recorded)} -> ${outcomeText(replayed)}`
   return [line, ...reasonLines(reasons)]
 }
 
@@ -124,7 +124,7 @@ function runLines({ run, fault, changes }: ReplayedRun): string[] {
 }
 
 /** Every recorded call went ahead, so what changes in a trace is where the policy stops it. */
-async function reportTraces(files: string[], policy: Policy, options: Chosen): Promise<Report> {
+async function reportTraces(files: string[], policy: Policy, options: ReplayOptions): Promise<Report> {
   if (options.now !== undefined && !time.safeParse(options.now).success) {
     throw new Error(`--now takes a time with its zone, such as 2026-05-15T15:00:00Z, not "${options.now}".`)
   }

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { HOUR } from '../../base/duration'
 import { objectsFolder, startRuntime, type WorkerBuild } from './runtime'
 import { newSecrets } from './secrets'
-import { makeStateFolder, readState, remembered, writeState } from './state'
+import { makeStateFolder, readOrCreateState, readState, writeState } from './state'
 import { tethered } from './tether'
 
 export interface LocalGuard {
@@ -39,7 +39,7 @@ export async function startLocalGuard(
   if (problem) throw new Error(`Port ${port} ${problem}. Choose another with --port.`)
 
   makeStateFolder(state)
-  const secrets = await remembered(state, 'secrets', () => {
+  const secrets = await readOrCreateState(state, 'secrets', () => {
     // New keys could neither decrypt the stored secrets nor vouch for the stored receipts.
     if (existsSync(objectsFolder(state))) {
       throw new Error(`${state} holds data but no secrets.json. Restore that file, or choose another --state.`)

@@ -35,7 +35,7 @@ export function writeState<Value extends object>(state: string, name: string, va
 }
 
 /** What `make` gave the first time, for this state folder. */
-export async function remembered<Value extends object>(
+export async function readOrCreateState<Value extends object>(
   state: string,
   name: string,
   make: () => Value | Promise<Value>,

@@ -102,7 +102,7 @@ export function policyFunctions(current: () => Context): CelFunc[] {
     celFunc('messages', [], LIST, () => history().messages()),
     celFunc('count', [STRING], INT, (action) => BigInt(history().count(action))),
     celFunc('last', [STRING], DYN, (action) => history().last(action)),
-    // Only a mark, which `compileKey` looks for.
+    // Changes nothing here. `compileKey` finds the call, and does not fold what it wraps.
     celFunc('exact', [DYN], DYN, (value) => value),
     celFunc('hosts', [STRING], LIST, hostsIn),
     // The library chains lists instead of copying them, and a long chain overflows the stack.

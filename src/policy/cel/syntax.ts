@@ -53,3 +53,7 @@ export const nodesOf = (node: Node): Node[] => [node, ...childrenOf(node).flatMa
 
 /** The texts and `{{ expressions }}` of a message, alternating, starting and ending with a text. */
 export const splitTemplate = (message: string): string[] => message.split(/\{\{(.+?)\}\}(?!\})/s)
+
+/** A text that is equal for expressions that differ only in layout, comments and style of quotes. */
+export const structureOf = (node: Node): string =>
+  JSON.stringify(node, (key, value) => (key === 'id' ? undefined : typeof value === 'bigint' ? String(value) : value))

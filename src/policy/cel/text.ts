@@ -2,7 +2,7 @@ import { type CelFunc, CelScalar, celMethod, listType } from '@bufbuild/cel'
 
 const { INT, STRING } = CelScalar
 
-/** Where a character starts in the string, which keeps some in two units. */
+/** The UTF-16 offset of the character at `index`. */
 function unitsAt(text: string, index: bigint): number {
   let [units, left] = [0, Number(index)]
   for (; left > 0 && units < text.length; left--) units += (text.codePointAt(units) ?? 0) > 0xffff ? 2 : 1
@@ -38,7 +38,7 @@ function split(this: string, separator: string, most = -1n): string[] {
   return last < 0 ? [] : [...parts.slice(0, last), parts.slice(last).join(separator)]
 }
 
-/** The library's count UTF-16 units where `size` counts characters, and its `split` drops what is past a limit. */
+/** The library's versions count UTF-16 units, though `size` counts characters, and its `split` drops text past a limit. */
 export const textFunctions: CelFunc[] = [
   celMethod('substring', STRING, [INT], STRING, substring),
   celMethod('substring', STRING, [INT, INT], STRING, substring),

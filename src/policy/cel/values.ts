@@ -16,7 +16,7 @@ abstract class LazyMap {
     return this.lookUp(toKey(key))
   }
 
-  /** The library's own misses a key whose value is null. */
+  /** The library's version misses a key whose value is null. */
   has(key: CelValue): boolean {
     return this.get(key) !== undefined
   }
@@ -38,7 +38,7 @@ abstract class LazyMap {
   }
 }
 
-// The library knows its maps by a mark that only they have.
+// `isCelMap` tests for a private symbol, which can be had only by inheriting from one of the library's maps.
 Object.setPrototypeOf(LazyMap.prototype, celMap(new Map()))
 const asMap = (map: LazyMap): CelMap => map as unknown as CelMap
 

@@ -3,19 +3,19 @@ import { schemaFormula } from './schema-formula'
 import { quoted } from './suggest'
 import { type Analysis, append, type ContractView, type StreamView } from './view'
 
-interface Placed {
+interface LocatedContract {
   readonly stream: StreamView
   readonly contract: ContractView
 }
 
 const STRICTNESS = { ask: 0, grant: 1, deny: 2 }
 
-const nameOf = ({ stream, contract }: Placed): string => `${quoted(contract.action)} in ${quoted(stream.name)}`
+const nameOf = ({ stream, contract }: LocatedContract): string => `${quoted(contract.action)} in ${quoted(stream.name)}`
 
 /** Contracts that may be one operation under two sets of rules. */
-export function checkTwins(analysis: Analysis): void {
-  const byAction = new Map<string, Placed>()
-  const byEndpoint = new Map<string, Placed[]>()
+export function checkSharedOperations(analysis: Analysis): void {
+  const byAction = new Map<string, LocatedContract>()
+  const byEndpoint = new Map<string, LocatedContract[]>()
   for (const stream of analysis.streams) {
     for (const contract of stream.all.filter((each) => stream.intact(each))) {
       const placed = { stream, contract }
@@ -34,7 +34,7 @@ export function checkTwins(analysis: Analysis): void {
   for (const group of byEndpoint.values()) for (const weak of group) reportWeaker(analysis, weak, group)
 }
 
-function reportWeaker(analysis: Analysis, weak: Placed, group: readonly Placed[]): void {
+function reportWeaker(analysis: Analysis, weak: LocatedContract, group: readonly LocatedContract[]): void {
   if (weak.contract.actors.length === 0) return
   for (const strong of group) {
     if (strong === weak) continue
@@ -64,7 +64,7 @@ function endpointOf({ action, document: { executor } }: ContractView): string | 
 }
 
 /** Something that stops a step of `strong`, and nothing like it stops one of `weak`. */
-function missingGuard(weak: Placed, strong: Placed): string | undefined {
+function missingGuard(weak: LocatedContract, strong: LocatedContract): string | undefined {
   const [ours, theirs] = [weak.contract.document, strong.contract.document]
   const asks = ours.ask || weak.contract.contained
   if (!asks && (theirs.ask || strong.contract.contained)) return 'approval'
