@@ -183,7 +183,7 @@ describe('containment: strict', () => {
   test('lets an agent read, and only draft the rest', async () => {
     const { clerk, dana, bank, run } = await treasury(guard, {
       containment: 'strict',
-      contracts: { pay: draft, refund: draft },
+      contracts: { note: draft, pay: draft, refund: draft },
     })
     const reasoned = { justification: 'It is due.' }
     expect(stateOf(await propose(clerk, run, 'look'))).toBe('running')
