@@ -30,7 +30,7 @@ export class RunContext {
     const run = tx.tables.runs.get(id)
     const stream = run && tx.stream(parseRunId(id)?.policyVersion)
     if (!run || !stream) throw new Problem('not-found', 'There is no such run.')
-    return new RunContext(tx, stream, run)
+    return new RunContext(tx, stream, { ...run })
   }
 
   get ended(): boolean {

@@ -186,7 +186,8 @@ export class Transaction {
       correlation_id: correlationId,
       kid: this.world.kid,
     }
-    const receipt = withHash({ ...common, ...fields })
+    const given: ReceiptFields = Object.fromEntries(Object.entries(fields).filter(([, field]) => field !== undefined))
+    const receipt = withHash(Object.assign(common, given))
     this.entries.push({ receipt, payload: value && { value, until: this.now + retain } })
     this.head = headOf(receipt)
     this.#consulted = undefined

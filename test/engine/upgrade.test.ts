@@ -52,9 +52,9 @@ test.each([
   [{ transition: null }, []],
   [{ transition: 'step_1' }, ['step_1']],
   [{ transition: 'step_1', moreTransitions: ['step_2'] }, ['step_1', 'step_2']],
-  [{ phaseSteps: ['step_3'] }, ['step_3']],
 ])('a run stored with %j lists the steps that change its phase', (stored, phaseSteps) => {
   const run = upgradeRun({ id: 'run_1', status: 'paused', steps: 4, ...stored })
   expect(run).toMatchObject({ id: 'run_1', status: 'paused', steps: 4, phaseSteps, incomplete: [], calling: 0 })
   expect(run).not.toHaveProperty('transition')
+  expect(upgradeRun(run)).toBe(run)
 })

@@ -57,7 +57,7 @@ export interface Run {
   bytes: number
 }
 
-/** How a run starts. A stored run that lacks one of these fields also gets it from here. */
+/** How a run starts. A run that an earlier release stored takes the fields that it lacks from here. */
 export const NEW_RUN = {
   status: 'open',
   cause: null,

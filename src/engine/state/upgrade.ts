@@ -7,8 +7,9 @@ type Stored = Record<string, unknown>
 
 const listOf = (first: unknown, more: unknown): unknown[] => [first ?? [], more ?? []].flat()
 
-/** Always a copy, which `RunContext` may change. */
-export function upgradeRun({ transition, moreTransitions, ...run }: Stored): Run {
+export function upgradeRun(row: Stored): Run {
+  if (row.phaseSteps) return row as unknown as Run
+  const { transition, moreTransitions, ...run } = row
   return { ...NEW_RUN, phaseSteps: listOf(transition, moreTransitions), ...run } as unknown as Run
 }
 
