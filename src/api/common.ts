@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { ACTION_NAME } from '../base/action'
 import { DURATION } from '../base/duration'
 import { isObject, type Json, type JsonObject } from '../base/json'
 import { LIMITS } from '../base/limits'
@@ -23,7 +24,13 @@ export const name = z
   .regex(/^[A-Za-z][\w-]{0,63}$/, 'Expected a name: a letter, then up to 63 letters, digits, _ or -')
 export const actionName = z
   .string()
-  .regex(/^[A-Za-z][\w.:-]{0,127}$/, 'Expected an action name: a letter, then letters, digits, _ . : or -')
+  .regex(ACTION_NAME, 'Expected an action name: a letter, then letters, digits, _ . : or -')
+export const contractName = z
+  .string()
+  .regex(
+    /^(?:[A-Za-z][\w.:-]{0,127}\*?|\*)$/,
+    'Expected an action name: a letter, then letters, digits, _ . : or -, and perhaps a last *',
+  )
 
 const DURATION_HELP = 'Expected a duration such as 90s, 15m, 24h or 30d'
 export const anyDuration = z.string(DURATION_HELP).regex(DURATION, DURATION_HELP)

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { actionName, duration, json, jsonObject, name, note, principalId, time } from './common'
+import { contractName, duration, json, jsonObject, name, note, principalId, time } from './common'
 
 const tenantId = z
   .string()
@@ -175,7 +175,7 @@ export const activation = z.strictObject({
 export const newGrant = z.strictObject({
   principal: principalId,
   stream: name,
-  actions: z.array(actionName).min(1).max(64),
+  actions: z.array(contractName).min(1).max(64),
   resource: z
     .string()
     .max(1024)

@@ -17,6 +17,12 @@ export const opening = z.strictObject({
   message: z.string().optional().describe("The user's words. Only from an opener that is not an agent."),
   pasted: pasted.optional(),
   participants: z.array(principalId).max(LIMITS.membersPerRun).optional(),
+  conversation: z
+    .string()
+    .min(1)
+    .max(1024)
+    .optional()
+    .describe("Gives the opener's live run with this key, or opens the conversation's next."),
 })
 
 export const event = z.strictObject({

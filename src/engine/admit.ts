@@ -1,5 +1,6 @@
 import type { CelValue } from '@bufbuild/cel'
 import type { Proposal } from '../api/steps'
+import { isWildcard } from '../base/action'
 import { sha256 } from '../base/hash'
 import type { Json } from '../base/json'
 import { messageOf, Problem } from '../base/problem'
@@ -27,8 +28,8 @@ const refuse = (reason: Reason, escalates = false): Admission => ({ refusals: [r
 /** The first half of a verdict. Pure, and free of state, so that Workers do this work and not the stream's one object. */
 export function admit(stream: Stream, proposer: Identity, proposal: Proposal): Admission {
   const contract = stream.contract(proposal.action)
-  if (!contract) {
-    const foreign = stream.policy.hasAction(proposal.action)
+  if (!contract || isWildcard(proposal.action)) {
+    const foreign = !contract && stream.policy.hasAction(proposal.action)
     const cause = foreign ? 'belongs to another stream' : 'has no contract'
     const message = `This action ${cause}. Propose only the actions listed in this run's contracts.`
     return refuse({ rule: 'unknown-action', message }, foreign)
@@ -40,7 +41,7 @@ export function admit(stream: Stream, proposer: Identity, proposal: Proposal): A
   const role = roleRefusal(contract, proposer)
   if (role) return refuse(role)
   const refusals = contentRefusals(stream, contract, proposal)
-  return { refusals, failures: refusals.length > 0 ? {} : statelessFailures(contract, proposer, proposal.args) }
+  return { refusals, failures: refusals.length > 0 ? {} : statelessFailures(contract, proposer, proposal) }
 }
 
 export function roleRefusal({ actors, action }: Contract, proposer: Identity): Reason | undefined {
@@ -59,8 +60,12 @@ function contentRefusals(stream: Stream, contract: Contract, { args, justificati
   return refusals
 }
 
-export function statelessFailures(contract: Contract, principal: Identity, args: Json): Admission['failures'] {
-  const scope = scopeOf({ args: fromJson(args), principal: fromJson(principal) })
+export function statelessFailures(
+  contract: Contract,
+  principal: Identity,
+  { action, args = {} }: { readonly action: string; readonly args?: Json | undefined },
+): Admission['failures'] {
+  const scope = scopeOf({ action, args: fromJson(args), principal: fromJson(principal) })
   const failures: Record<number, Failure<Before>> = {}
   contract.require.forEach((rule, index) => {
     const failure = rule.stateless && checkRule(rule, scope)

@@ -47,6 +47,10 @@ export class RunContext {
     if (this.ended) return tx.record(type, { ...fields, policy: run.policy, ended_run: run.id }, payload, stream.retain)
     const hash = tx.record(type, { ...fields, policy: run.policy }, payload, stream.retain, run)
     run.head = { size: run.head.size + 1, hash }
+    if (tx.call.caller || tx.call.command.type === 'executed') {
+      run.activeAt = tx.now
+      if (stream.idle) this.wakeBy(tx.now + stream.idle)
+    }
     return hash
   }
 
@@ -73,7 +77,8 @@ export class RunContext {
     return contract
   }
 
-  actionLog(action: string): ActionLog {
+  actionLog(called: string): ActionLog {
+    const action = this.stream.contractName(called)
     return this.run.actions.find((log) => log.action === action) ?? { action, count: 0 }
   }
 

@@ -2,6 +2,7 @@ import { Problem, type ProblemData } from '../base/problem'
 import type { Head } from '../receipts/format'
 import { type Call, HANDLERS, isQuery } from './commands'
 import type { Lookup } from './directory'
+import { conversationHash } from './runs/conversation'
 import { type Changes, Draft, type State } from './state/store'
 import { streamTables } from './state/tables'
 import { needsSweep } from './timers'
@@ -81,8 +82,14 @@ export function overdueCalls(
   { directory, now }: Pick<World, 'directory' | 'now'>,
   calls: readonly Call[],
 ): Call[] {
-  const { runs } = streamTables(new Draft(state))
-  const named = new Set(calls.flatMap(({ command }) => ('run' in command ? [command.run] : [])))
+  const { runs, conversations } = streamTables(new Draft(state))
+  function runsOf({ caller, command }: Call): string[] {
+    if ('run' in command) return [command.run]
+    if (command.type !== 'open' || !command.conversation || !caller) return []
+    const everyPartition = conversations.within(conversationHash(caller.id, command.conversation))
+    return everyPartition.values().map(({ latest }) => latest)
+  }
+  const named = new Set(calls.flatMap(runsOf))
   return [...named].flatMap((id) => {
     const run = runs.get(id)
     return run && needsSweep(run, directory.tenant, now) ? [{ caller: null, command: { type: 'sweep', run: id } }] : []

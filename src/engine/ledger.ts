@@ -5,7 +5,7 @@ import { firstName } from '../policy/contract'
 import type { BudgetDocument } from '../policy/format'
 import type { Spellings } from '../policy/key'
 import type { RunContext } from './context'
-import type { Account, Reservation } from './state/model'
+import type { Account, Reservation, Run } from './state/model'
 import type { ExecutedStep, Step } from './state/step'
 import { runPrefix, setTimer } from './state/tables'
 import type { Transaction } from './transaction'
@@ -44,6 +44,10 @@ export function accountKey(kind: AccountKind, name: string, owner: Owner, run?: 
   const hashed = key === undefined ? '' : sha256(key).slice(0, 32)
   return `${accountPrefix(kind, name, run)}${partition}/${hashed}/${principal}`
 }
+
+/** An account that is `per: run`. The runs of a conversation share one, which lasts as long as that does. */
+export const runAccountKey = (kind: AccountKind, name: string, owner: Owner, { id, conversation }: Run): string =>
+  conversation ? accountKey(kind, name, { ...owner, partition: conversation.first }) : accountKey(kind, name, owner, id)
 
 const FOLDED_SINCE_REVISION = 4
 

@@ -72,7 +72,8 @@ export class RunScope implements RuleScope, History {
   count(action: string): number {
     this.#requireLive()
     const { step } = this.bindings
-    return this.context.actionLog(action).count - (step?.action === action && step.reservations ? 1 : 0)
+    const log = this.context.actionLog(action)
+    return log.count - (step?.reservations && this.context.stream.contractName(step.action) === log.action ? 1 : 0)
   }
 
   last(action: string): CelValue {
@@ -110,6 +111,8 @@ export class RunScope implements RuleScope, History {
   #json(variable: Exclude<Variable, 'now' | 'facts'>): Json | undefined {
     const { step, output } = this.bindings
     switch (variable) {
+      case 'action':
+        return step?.action
       case 'args':
         return step?.args ?? this.#requireLive()
       case 'result':

@@ -1,6 +1,7 @@
 import { RunContext } from './context'
 import type { Tenant } from './directory'
 import { pruneAccount } from './ledger'
+import { findConversation } from './runs/conversation'
 import { endRun } from './runs/end'
 import type { Run, Timer } from './state/model'
 import { isExecuted, isWaiting, type Step, withRollback } from './state/step'
@@ -35,10 +36,20 @@ export function sweep(context: RunContext): void {
     if (step) timeOut(context, step)
   }
   if (isOver(tx.now)) expire()
+  if ((idleAt(context) ?? Infinity) <= tx.now)
+    endRun(context, 'expired', { rule: 'timeout', message: 'The run was idle for too long.' })
 
   context.clearTimer()
   if (!context.ended && run.pending === 0) context.wakeBy(run.expiresAt)
+  context.wakeBy(idleAt(context))
   for (const { due } of context.openItems.values()) context.wakeBy(due)
+}
+
+/** A run is not idle while it waits for a person or for a result. */
+function idleAt({ run, stream, openItems }: RunContext): number | undefined {
+  if (!stream.idle || run.status !== 'open' || run.pending > 0) return undefined
+  const isBusy = openItems.values().some(({ status }) => status === 'running' || status === 'verifying')
+  return isBusy ? undefined : (run.activeAt ?? run.openedAt) + stream.idle
 }
 
 const TIMED_OUT: Note = { type: 'step.timed_out' }
@@ -65,6 +76,7 @@ export function fire(tx: Transaction, { timer }: { timer: Timer }): null {
   tx.tables.timers.delete(timerKey(timer))
   if (timer.kind === 'account') pruneAccount(tx, timer.id)
   else if (timer.kind === 'repeat') tx.tables.idempotency.delete(timer.id)
+  else if (timer.kind === 'conversation') findConversation(tx, timer.id)
   else {
     const context = RunContext.load(tx, timer.id)
     sweep(context)

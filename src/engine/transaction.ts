@@ -21,7 +21,7 @@ import {
   type Tenant,
 } from './directory'
 import { type Log, logName } from './ids'
-import type { Reservation, Run } from './state/model'
+import type { Conversation, Reservation, Run } from './state/model'
 import { Draft, type State } from './state/store'
 import { type StreamTables, streamTables } from './state/tables'
 
@@ -47,6 +47,7 @@ export interface Consulted {
   principals?: Record<string, Principal | null>
   grants?: Record<string, readonly Grant[]>
   ledger?: Record<string, Decimal>
+  conversation?: readonly [key: string, Conversation]
 }
 
 /** The erasable half of a receipt. Its `payload_hash` is the hash of this. */

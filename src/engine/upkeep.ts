@@ -14,7 +14,7 @@ import type { Execution, Transaction } from './transaction'
 
 const tablesOf = (state: State): StreamTables => streamTables(new Draft(state))
 
-const TIMER_KINDS = ['run', 'account', 'repeat']
+const TIMER_KINDS = ['run', 'account', 'repeat', 'conversation']
 
 function take<Value>(table: Table<Value>, limit: number, wanted: (value: Value) => boolean): Value[] {
   const taken: Value[] = []

@@ -3,6 +3,7 @@ import { isUnanswered, UNANSWERED } from '../api/errors'
 import { modelTool, proposalOf } from '../api/model-tool'
 import type { ContractView } from '../api/runs'
 import type { StepView } from '../api/steps'
+import { contractName, isWildcard } from '../base/action'
 import type { JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import { PRODUCT } from '../base/product'
@@ -40,7 +41,9 @@ export function toolServer(toolbox: () => Toolbox | Promise<Toolbox>): Server {
 const isGuardExecuted = ({ executor }: ContractView): boolean => executor === 'http' || executor === 'mcp'
 
 function toolsOf({ contracts }: Toolbox): Tool[] {
-  const offered = contracts.filter((contract) => isGuardExecuted(contract) && !BUILT_INS.has(contract.action))
+  const offered = contracts.filter(
+    (contract) => isGuardExecuted(contract) && !isWildcard(contract.action) && !BUILT_INS.has(contract.action),
+  )
   return [...offered.map(toolOf), ...[...BUILT_INS.values()].map(({ tool }) => tool)]
 }
 
@@ -58,7 +61,9 @@ const isRunning = ({ status }: StepView): boolean => status === 'running'
 
 async function callTool(toolbox: Toolbox, name: string, input: JsonObject): Promise<CallToolResult> {
   const { call, run, contracts } = toolbox
-  const contractOf = (wanted: string): ContractView | undefined => contracts.find(({ action }) => action === wanted)
+  const names = contracts.map(({ action }) => action)
+  const contractOf = (wanted: string): ContractView | undefined =>
+    contracts[names.indexOf(contractName(names, wanted) ?? '')]
 
   const builtIn = BUILT_INS.get(name)
   if (builtIn) {

@@ -1,3 +1,4 @@
+import { contractName, isWildcard } from '../base/action'
 import { parseDuration } from '../base/duration'
 import { hashOf } from '../base/hash'
 import type { Json } from '../base/json'
@@ -71,6 +72,7 @@ export class Stream {
   /** Whether some contract hides part of its result from agents. */
   readonly redacts: boolean
   readonly ttl: number
+  readonly idle: number | undefined
   readonly retain: number
   readonly queue: number
   readonly rate: { readonly max: number; readonly window: number; readonly per: 'principal' | 'run' }
@@ -83,6 +85,7 @@ export class Stream {
     | { readonly schema: SchemaCheck | undefined; readonly keep: number; readonly review: boolean }
     | undefined
   readonly #contracts = new Map<string, Contract>()
+  readonly #wildcards: readonly string[]
   #hashes: Readonly<Record<string, string>> | undefined
 
   constructor(
@@ -101,6 +104,8 @@ export class Stream {
     this.facts = new Set(contracts.flatMap(({ learn = {} }) => Object.keys(learn)))
     this.redacts = contracts.some(({ redact = [] }) => redact.length > 0)
     this.ttl = parseDuration(document.ttl ?? '1h')
+    this.idle = optional(document.idle, parseDuration)
+    this.#wildcards = Object.keys(document.contracts).filter(isWildcard)
     this.retain = parseDuration(document.retain ?? '30d')
     this.queue = document.queue ?? 256
     this.rate = { max, window: parseDuration(window), per }
@@ -118,12 +123,17 @@ export class Stream {
     })
   }
 
+  /** The name under which an action's steps are counted: its own, or that of the wildcard that governs it. */
+  contractName(action: string): string {
+    return own(this.document.contracts, action) ? action : (contractName(this.#wildcards, action) ?? action)
+  }
+
   contract(action: string): Contract | undefined {
-    const document = own(this.document.contracts, action)
-    if (document && !this.#contracts.has(action)) {
-      this.#contracts.set(action, compileContract(this.name, this.document, action, document))
-    }
-    return this.#contracts.get(action)
+    const name = this.contractName(action)
+    const document = own(this.document.contracts, name)
+    if (document && !this.#contracts.has(name))
+      this.#contracts.set(name, compileContract(this.name, this.document, name, document))
+    return this.#contracts.get(name)
   }
 
   get contractHashes(): Readonly<Record<string, string>> {

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { actionName, anyDuration, duration, name } from '../api/common'
+import { actionName, anyDuration, contractName, duration, name } from '../api/common'
 import { LIMITS } from '../base/limits'
 import { jsonSchema } from './schema-format'
 import { SCREEN_SETS, type ScreenSet } from './screen-sets'
@@ -96,7 +96,7 @@ const rollback = z.union(
 const contract = z
   .strictObject({
     description: z.string().describe('What the action does, for the model.'),
-    renamed_from: actionName.describe('Its first name, under which its `once` keys are kept.'),
+    renamed_from: contractName.describe('Its first name, under which its `once` keys are kept.'),
     actors: roles.describe("Roles that may propose this action, instead of the stream's."),
     approvers,
     rollback: rollback.describe('How a reversible action is undone.'),
@@ -127,7 +127,7 @@ const contract = z
 const budget = z.strictObject({
   id: label,
   renamed_from: label.optional().describe('Its first id, under which what was spent is kept.'),
-  actions: z.array(actionName).min(1).optional(),
+  actions: z.array(contractName).min(1).optional(),
   sum: cel.optional().describe('CEL giving the amount. Without it, steps are counted.'),
   max: z.number().min(0),
   per: z.enum(['run', 'principal', 'stream']),
@@ -137,7 +137,7 @@ const budget = z.strictObject({
 })
 
 const requirement = z
-  .strictObject({ action: actionName, that: cel, after: z.array(actionName).min(1), message })
+  .strictObject({ action: contractName, that: cel, after: z.array(contractName).min(1), message })
   .partial()
   .extend({ id: label })
 
@@ -171,6 +171,7 @@ const stream = z
     input: jsonSchema,
     output: jsonSchema,
     ttl: duration.describe("A run's lifetime. Default 1h."),
+    idle: duration.describe('Ends a run, and forgets its conversation, after this long without activity.'),
     phases: z.array(name).min(1),
     require: z.array(requireRule).describe('Rules checked before every action of the stream.'),
     ensure: z.array(ensureRule).describe('Rules checked on every result of the stream.'),
@@ -188,7 +189,7 @@ const stream = z
     location: z.enum(LOCATIONS),
   })
   .partial()
-  .extend({ contracts: z.record(actionName, contract) })
+  .extend({ contracts: z.record(contractName, contract) })
 
 export const policyFormat = z.strictObject({
   version: z.literal(1),

@@ -2,6 +2,7 @@ import { GuardError, isUnanswered, NotPerformed, StepError, UNANSWERED } from '.
 import { editNotice, proposalOf } from '../api/model-tool'
 import type { ContractView } from '../api/runs'
 import type { StepView } from '../api/steps'
+import { contractName, isWildcard } from '../base/action'
 import type { JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import type { ActOptions, Run } from './run'
@@ -27,13 +28,15 @@ const toolName = (action: string): string => action.replace(/\W/g, '_')
 /** Each of the application's tools, and then each contract that needs no tool of its own to be performed. */
 export async function pairTools<Own>(run: Run, tools: readonly (readonly [string, Own])[]): Promise<Pairing<Own>[]> {
   const contracts = await run.contracts()
+  const names = contracts.map(({ action }) => action)
   const wrapped = tools.map(([name, own]) => {
-    const contract =
-      contracts.find(({ action }) => action === name) ?? contracts.find(({ action }) => toolName(action) === name)
+    const named = (each: string): boolean => !isWildcard(each) && toolName(each) === name
+    const action = names.includes(name) ? name : (names.find(named) ?? name)
     // With no contract it is still proposed, and so denied.
-    return { name, action: contract?.action ?? name, contract, own }
+    return { name, action, contract: contracts[names.indexOf(contractName(names, action) ?? '')], own }
   })
   const added = contracts
+    .filter(({ action }) => !isWildcard(action))
     .filter((contract) => contract.executor !== 'self' && !wrapped.some((each) => each.contract === contract))
     .map((contract) => ({ name: toolName(contract.action), action: contract.action, contract }))
 

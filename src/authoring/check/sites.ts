@@ -3,7 +3,7 @@ import { splitTemplate } from '../../policy/cel/syntax'
 import type { Path } from './report'
 import type { ContractView, StreamView } from './view'
 
-const PROPOSAL: readonly Variable[] = ['args', 'input', 'facts', 'principal', 'phase', 'now']
+const PROPOSAL: readonly Variable[] = ['action', 'args', 'input', 'facts', 'principal', 'phase', 'now']
 const BEFORE: readonly Variable[] = [...PROPOSAL, 'resource']
 const AFTER: readonly Variable[] = [...BEFORE, 'grant', 'result']
 

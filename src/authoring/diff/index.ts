@@ -56,7 +56,9 @@ function diffStreams(before: Stream, after: Stream): PolicyChange[] {
   const [old, next] = [before, after].map(({ document }) => new Map(Object.entries(document.contracts)))
   const contracts = pairs(before.document.contracts, after.document.contracts).flatMap(([was, is, action]) => {
     const [a, b] = [old?.get(was), next?.get(is)]
-    if (!a || !b) return change({ stream, action }, b ? 'loosened' : 'tightened', a, b)
+    // An action that loses its contract may fall to a wildcard's.
+    if (!a || !b)
+      return change({ stream, action }, b || after.contract(action.replace(/\*$/, '')) ? 'loosened' : 'tightened', a, b)
     const keys = same(a, b)
       ? []
       : diffKeys(CONTRACT_KEYS, { stream, action }, sideOf(before, action, a), sideOf(after, action, b))

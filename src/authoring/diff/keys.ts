@@ -140,6 +140,8 @@ export const STREAM_KEYS: Keys<Omit<StreamDocument, 'contracts'>, Stream> = {
   input: (a, b) => compareSchemas(a.document.input, b.document.input),
   output: (a, b) => compareSchemas(a.document.output, b.document.output),
   ttl: (a, b) => higherIsLooser(a.ttl, b.ttl),
+  // The sooner a conversation is forgotten, the sooner its budgets start again.
+  idle: changed,
   phases: changed,
   require: requireRules,
   ensure: ensureRules,

@@ -83,6 +83,8 @@ function openRun(tx: Transaction, command: OpenCommand): RunView | Problem {
   if (opened) return viewRun(RunContext.load(tx, opened))
   const context = open(tx, command)
   if (context instanceof Problem) return context
+  // Finding a conversation's live run changes nothing.
+  if (tx.entries.length === 0) return viewRun(context)
   context.save()
   remember(tx, { run: context.run.id })
   return viewRun(context)

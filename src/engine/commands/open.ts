@@ -10,6 +10,7 @@ import { RunContext, takeRoom } from '../context'
 import { holdsAny, type Identity } from '../directory'
 import { runId } from '../ids'
 import { countCall } from '../rate'
+import { conversationHash, findConversation, joinConversation, requireUnhalted } from '../runs/conversation'
 import { baselineOf } from '../runs/memory'
 import { NEW_RUN } from '../state/model'
 import { ordinal } from '../state/store'
@@ -23,7 +24,7 @@ export interface OpenCommand extends Opening {
 
 export function open(
   tx: Transaction,
-  { input = {}, message: text, pasted, participants = [], origin, id }: OpenCommand,
+  { input = {}, message: text, pasted, participants = [], conversation, origin, id }: OpenCommand,
 ): RunContext | Problem {
   const { caller, tenant, world, now } = tx
   const stream = tx.stream()
@@ -33,6 +34,10 @@ export function open(
   const message = text === undefined && pasted === undefined ? undefined : messageFrom(text, pasted)
   if (message) enforce(speakerRefusal(stream, caller))
   requireActive(tx)
+  const key = conversation && `${conversationHash(caller.id, conversation)}/${place(stream, input).partition}`
+  const earlier = key ? findConversation(tx, key) : undefined
+  if (earlier && !earlier.ended) return rejoin(RunContext.load(tx, earlier.latest), message)
+  requireUnhalted(tx, earlier)
   const stranger = participants.find((participant) => (tx.principal(participant)?.status ?? 'revoked') === 'revoked')
   if (stranger) throw new Problem('invalid', `The participant ${stranger} is not a principal of this tenant.`)
   const refusal = countCall(tx, stream) ?? inputRefusal(tx, stream, input, [text ?? '', pasted ?? ''])
@@ -40,9 +45,11 @@ export function open(
 
   const { partition } = place(stream, input)
   const memory = baselineOf(tx, stream, partition)
+  const own = id ?? runId({ ...world.log, policyVersion: tenant.policy }, now, world.random())
   const context = new RunContext(tx, stream, {
     ...NEW_RUN,
-    id: id ?? runId({ ...world.log, policyVersion: tenant.policy }, now, world.random()),
+    id: own,
+    ...(key && { conversation: { key, first: earlier?.first ?? own } }),
     policy: stream.policy.hash,
     epoch: tenant.epoch,
     partition,
@@ -55,11 +62,21 @@ export function open(
     phase: stream.document.phases?.[0] ?? null,
   })
   context.tables.start.put('', { input, memory })
+  joinConversation(context, earlier)
   if (message) addMessage(context, message)
   context.wakeBy(context.run.expiresAt)
   const spoken = text === undefined ? {} : ({ event: 'user_message', strength: 'hard' } as const)
   context.record('run.opened', { status: 'open', stream: stream.name, memory: memory?.hash, ...spoken })
   return context
+}
+
+/** The live run of a conversation. Without a message, nothing is written. */
+function rejoin(context: RunContext, message: Message | undefined): RunContext | Problem {
+  if (!message) return context
+  const payload = { text: message.text ?? '', pasted: [...(message.pasted ?? [])] }
+  const noted = noteEvent(context, { event: { type: 'user_message', payload } })
+  context.save()
+  return noted instanceof Problem ? noted : context
 }
 
 function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: Json): Problem | undefined {

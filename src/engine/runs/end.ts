@@ -8,6 +8,7 @@ import { runPrefix } from '../state/tables'
 import { markUnknown, withOnceKey } from '../steps/finish'
 import { dropStep, recordStep } from '../steps/record'
 import { remainsOf, saveStep } from '../steps/save'
+import { leaveConversation } from './conversation'
 
 export type Ending = 'completed' | 'halted' | 'expired'
 
@@ -44,7 +45,9 @@ export function resetRun(context: RunContext, status: RunStatus, cause: Reason |
     .flatMap(({ rollback }) => rollback?.steps ?? [])
     .flatMap((id) => context.tables.steps.get(id) ?? [])
   const survivors = [...open, ...rollbacks.filter(({ status }) => status !== 'verified')]
-  Object.assign(run, { status, cause, endedAt: tx.now, actions: [], phaseSteps: [], queued: 0, messages: 0 })
+  Object.assign(run, { status, cause, endedAt: tx.now })
+  leaveConversation(context)
+  Object.assign(run, { actions: [], phaseSteps: [], queued: 0, messages: 0 })
   const spared = survivors.flatMap(({ id, argsApart }) => (argsApart ? [context.tables.args.prefix + id] : []))
   tx.draft.clear({ prefix: runPrefix(run.id), spared: new Set(spared) })
   if (context.openItems.get(PAUSE)) context.openItems.delete(PAUSE)

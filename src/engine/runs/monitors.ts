@@ -1,7 +1,7 @@
 import type { Monitor } from '../../policy/compile'
 import { escalate, notify } from '../alerts'
 import type { RunContext } from '../context'
-import { accountKey, charge, consultTotal, readAccount, writeAccount } from '../ledger'
+import { accountKey, charge, consultTotal, readAccount, runAccountKey, writeAccount } from '../ledger'
 import type { Reservation } from '../state/model'
 import type { Step } from '../state/step'
 import { addJob } from '../state/tables'
@@ -23,12 +23,13 @@ export function countDenial(context: RunContext, step: Step): void {
 /** A denial is counted after its receipt, so the counts that a replay needs are noted before. */
 export function consultMonitors(context: RunContext, proposer: string): void {
   for (const monitor of context.stream.monitors) {
-    if (monitor.per === 'principal') consultTotal(context.tx, denialReservation(context, monitor, proposer))
+    if (monitor.per === 'principal' || context.run.conversation)
+      consultTotal(context.tx, denialReservation(context, monitor, proposer))
   }
 }
 
 const denialReservation = ({ run }: RunContext, { id, per, window }: Monitor, proposer: string): Reservation => ({
-  account: per === 'run' ? accountKey('monitor', id, {}, run.id) : accountKey('monitor', id, { principal: proposer }),
+  account: per === 'run' ? runAccountKey('monitor', id, {}, run) : accountKey('monitor', id, { principal: proposer }),
   amount: '1',
   window,
 })

@@ -27,6 +27,10 @@ export interface Run {
   /** Where the guard was reached, for the links in webhooks. */
   readonly origin: string
   readonly openedAt: number
+  /** Its row in `conversations`, and the id of that conversation's first run. */
+  readonly conversation?: { readonly key: string; readonly first: string } | undefined
+  /** When a caller or an executor last added to it. */
+  activeAt?: number
   status: RunStatus
   cause: Reason | null
   verified: boolean
@@ -95,6 +99,22 @@ export interface Finish {
   readonly later?: string | undefined
 }
 
+/** What passes from one run of a conversation to the next. */
+export interface Conversation {
+  readonly first: string
+  readonly latest: string
+  /** The prefixes of the accounts that its runs share. */
+  readonly accounts: readonly string[]
+  /** Absent while its latest run is live. */
+  readonly ended?: {
+    /** When it will have been idle, and is forgotten. */
+    readonly until: number
+    readonly counts: readonly ActionLog[]
+    /** By someone other than its opener. */
+    readonly halted: boolean
+  }
+}
+
 export interface RunStart {
   readonly input: Json
   readonly memory: Baseline | null
@@ -139,7 +159,7 @@ export interface OpenItem {
 
 export interface Timer {
   readonly at: number
-  readonly kind: 'run' | 'account' | 'repeat'
+  readonly kind: 'run' | 'account' | 'repeat' | 'conversation'
   readonly id: string
 }
 

@@ -1,6 +1,16 @@
 import type { JsonObject } from '../../base/json'
 import type { Message } from '../../policy/own-words'
-import type { Account, Fact, IdempotencyRecord, Lesson, OpenItem, OutboxJob, RunStart, Timer } from './model'
+import type {
+  Account,
+  Conversation,
+  Fact,
+  IdempotencyRecord,
+  Lesson,
+  OpenItem,
+  OutboxJob,
+  RunStart,
+  Timer,
+} from './model'
 import { type Draft, ordinal, Table } from './store'
 import { upgradeRun, upgradeStep } from './upgrade'
 
@@ -18,6 +28,8 @@ export const streamTables = (draft: Draft) => ({
   timers: new Table<Timer>(draft, 'timer/'),
   /** Keys start with `ledger/`, or with a run's prefix. */
   accounts: new Table<Account>(draft, ''),
+  /** By a hash of their opener and key, then partition. */
+  conversations: new Table<Conversation>(draft, 'conversation/'),
   /** By partition, then run. */
   lessons: new Table<Lesson>(draft, 'lesson/'),
   /** For calls that opened a run, ended one, or came after its end. */

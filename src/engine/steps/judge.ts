@@ -11,7 +11,16 @@ import { brakeRefusal, mayPropose } from '../access'
 import { type Admission, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
-import { accountKey, consultTotal, FOREVER, fits, hasReserved, isTakenTwice, keyedAccounts } from '../ledger'
+import {
+  accountKey,
+  consultTotal,
+  FOREVER,
+  fits,
+  hasReserved,
+  isTakenTwice,
+  keyedAccounts,
+  runAccountKey,
+} from '../ledger'
 import { RunScope } from '../scope'
 import type { Reservation } from '../state/model'
 import { type Step, type WaitingStep, withConsent } from '../state/step'
@@ -115,7 +124,7 @@ function judgeRules(
 
   const conflict = phaseConflict(context, contract, step.id)
   if (conflict) failures.push(conflict)
-  const stateless = admitted ?? statelessFailures(contract, step.proposer, step.args ?? {})
+  const stateless = admitted ?? statelessFailures(contract, step.proposer, step)
   contract.require.forEach((rule, index) => {
     const failure = rule.stateless ? stateless[index] : checkRule(rule, scope)
     if (failure) failures.push(failure)
@@ -188,7 +197,9 @@ export function budgetReservation(
   if (amount < 0) throw new Error('the amount is negative')
   const principal = per === 'principal' ? step.proposer.id : undefined
   const accounts = keyedAccounts(tx, key?.(scope), (key) =>
-    accountKey('budget', firstName, { partition: run.partition, principal, key }, per === 'run' ? run.id : undefined),
+    per === 'run'
+      ? runAccountKey('budget', firstName, { partition: run.partition, key }, run)
+      : accountKey('budget', firstName, { partition: run.partition, principal, key }),
   )
   return { ...accounts, amount: decimal(amount), window: per === 'run' ? window : (window ?? FOREVER) }
 }
@@ -208,7 +219,11 @@ const grantReservation = ({ run }: RunContext, { id }: Grant): Reservation => ({
 function coveringGrant(context: RunContext, step: Step): Grant | undefined {
   const covering = context.tx
     .grants(step.proposer.id)
-    .filter(({ actions, resource }) => actions.includes(step.action) && covers(resource, step.resource ?? ''))
+    .filter(
+      ({ actions, resource }) =>
+        [step.action, context.stream.contractName(step.action)].some((name) => actions.includes(name)) &&
+        covers(resource, step.resource ?? ''),
+    )
     .filter(({ issuer, roles = [] }) => {
       const principal = context.tx.principal(issuer)
       return (

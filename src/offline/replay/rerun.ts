@@ -73,9 +73,10 @@ export class Rerun {
     return { reply: replies[0] as Reply, entries: entries.filter(({ receipt }) => receipt.run === call.run) }
   }
 
-  #stateBefore({ run: id, steps }: RecordedCall): Draft {
+  #stateBefore({ run: id, steps, consulted }: RecordedCall): Draft {
     const state = this.#runs.get(id) ?? new Draft({ get: (key) => this.#ledger.get(key), scan: () => [] })
     this.#runs.set(id, state)
+    if (consulted.conversation) streamTables(state).conversations.put(...consulted.conversation)
     // A candidate may make fewer steps, and the later ones must keep the ids that the calls use.
     const { runs } = streamTables(state)
     const run = runs.get(id)

@@ -1,4 +1,5 @@
 import type { UnsignedReceipt } from '../../api/receipts'
+import { contractName } from '../../base/action'
 import type { PolicyDocument, StreamDocument } from '../../policy/format'
 
 /** Something in a policy that can stop a step or a run. */
@@ -33,5 +34,8 @@ export function recordsFailure(receipt: UnsignedReceipt, { action, key, rule }: 
   if (!receipt.rules?.includes(rule)) return false
   if (key === 'done') return receipt.type === 'completion.refused'
   if (key === 'monitors') return receipt.type === 'monitor.tripped'
-  return receipt.type.startsWith('step.') && (action === undefined || action === receipt.action)
+  return (
+    receipt.type.startsWith('step.') &&
+    (action === undefined || contractName([action], receipt.action ?? '') !== undefined)
+  )
 }

@@ -70,7 +70,7 @@ const move = z.union(
       }),
     ),
     verb({ wait: duration }, anyMove.omit({ as: true })),
-    verb({ open: name }, anyMove.omit({ run: true }).extend(opening.shape)),
+    verb({ open: name }, anyMove.omit({ run: true }).extend({ ...opening.shape, conversation: text })),
     verb(
       { complete: z.union([nothing, completion], { error: 'Expected nothing, or {output, plan, lesson}' }) },
       anyMove.extend({ expect: z.enum(['accepted', 'refused']), rules, lesson_status: lessonStatus }),

@@ -2,6 +2,7 @@ import type { Code } from '../../authoring/check/codes'
 import { readDocument } from '../../authoring/check/document'
 import { EnoughErrors, type Finding, type Path, Report } from '../../authoring/check/report'
 import { didYouMean, listed, quoted } from '../../authoring/check/suggest'
+import { contractName } from '../../base/action'
 import type { Policy, Stream } from '../../policy/compile'
 import { rolesOf } from './cast'
 import {
@@ -128,7 +129,8 @@ class Names {
     if ('run' in move && move.run) this.#require('a run opened earlier', move.run, known.runs, [...path, 'run'])
     if ('open' in move) this.#declare(move.open, known.runs, [...path, 'open'])
     if ('propose' in move && move.id) this.#declare(move.id, known.steps, [...path, 'id'])
-    if ('propose' in move && !move.rules?.includes('unknown-action')) {
+    if ('propose' in move && contractName(known.actions, move.propose)) known.steps.push(move.propose)
+    else if ('propose' in move && !move.rules?.includes('unknown-action')) {
       this.#require('an action of this stream', move.propose, known.actions, [...path, 'propose'], 'unknown-action')
     }
     const reports = ['result', 'error'].filter((key) => key in move).length

@@ -87,9 +87,17 @@ export class Stage {
     return this.run?.opener ?? this.#cast.opener()
   }
 
-  #open({ open: name, as = this.#cast.opener(), input, message, pasted, participants }: MoveOf<'open'>): void {
+  #open({
+    open: name,
+    as = this.#cast.opener(),
+    input,
+    message,
+    pasted,
+    participants,
+    conversation,
+  }: MoveOf<'open'>): void {
     const members = participants ?? this.#cast.actors
-    const opening = { stream: this.stream.name, input, message, pasted, participants: members }
+    const opening = { stream: this.stream.name, input, message, pasted, participants: members, conversation }
     this.#run = this.#latestRun = this.#call(as, { type: 'open', origin: '', ...opening }).id
     this.#runs.set(name, this.#run)
   }

@@ -6,6 +6,7 @@ import { nodesOf, parseExpression, splitTemplate } from './syntax'
 import { toJson } from './values'
 
 export const VARIABLES = [
+  'action',
   'args',
   'result',
   'output',
@@ -59,7 +60,7 @@ const bindings: Record<string, CelInput> = Object.create(
 )
 
 const STATEFUL = new Set<string>([
-  ...VARIABLES.filter((name) => name !== 'args' && name !== 'principal'),
+  ...VARIABLES.filter((name) => name !== 'action' && name !== 'args' && name !== 'principal'),
   ...HISTORY_FUNCTIONS,
 ])
 

@@ -1,6 +1,7 @@
 import type { Page } from '../../api/common'
 import { ROUTES } from '../../api/routes'
 import type * as api from '../../api/runs'
+import { sha256 } from '../../base/hash'
 import { Problem } from '../../base/problem'
 import { logsOf } from '../../directory/records/tenant'
 import { place } from '../../engine/admit'
@@ -31,9 +32,11 @@ async function pinKey(session: Session, target: Log): Promise<void> {
 
 export const openRun = operation(ROUTES.openRun, async (session, { body }) => {
   const log = await logFor(session, body)
+  // A key can be a user's name or a client's session id, so not even a payload keeps it.
+  const conversation = body.conversation && sha256(body.conversation)
   const [reply] = await sendCounted(session, log, undefined, async () => {
     await pinKey(session, log)
-    return [callOf(session, { type: 'open', ...body, origin: session.origin })]
+    return [callOf(session, { type: 'open', ...body, conversation, origin: session.origin })]
   })
   return unwrap<api.RunView>(reply)
 })
