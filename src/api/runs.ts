@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { LIMITS } from '../base/limits'
 import { json, note, principalId, reason, time } from './common'
+import { flowSources } from './flow'
 import { evidenceFormat } from './receipts'
 import { stepView } from './steps'
 
@@ -17,6 +18,8 @@ export const opening = z.strictObject({
   message: z.string().optional().describe("The user's words. Only from an opener that is not an agent."),
   pasted: pasted.optional(),
   participants: z.array(principalId).max(LIMITS.membersPerRun).optional(),
+  actions: z.array(z.string().max(128)).max(1000).optional().describe('Narrows the run to these.'),
+  parent: z.string().max(128).optional().describe('A live run of the same stream, of which this is a child.'),
   conversation: z
     .string()
     .min(1)
@@ -80,6 +83,11 @@ export const runSummary = z.object({
   members: z.array(z.string()),
   cause: reason.nullable().describe('Why it is paused, or how it ended.'),
   verified: z.boolean(),
+  tainted: z.boolean(),
+  ...flowSources.shape,
+  actions: z.array(z.string()).optional().describe('What it was narrowed to.'),
+  parent: z.string().optional(),
+  children: z.array(z.string()).optional(),
   steps: z.int(),
   queued: z.int(),
   dropped: z.int().describe('Proposals refused because the pause queue was full.'),
@@ -121,7 +129,7 @@ export const contractView = z.object({
   needs_justification: z.boolean(),
 })
 
-export const taskKind = z.enum(['approve', 'claim', 'verify', 'resolve', 'rollback', 'escalation', 'review'])
+export const taskKind = z.enum(['approve', 'confirm', 'claim', 'verify', 'resolve', 'rollback', 'escalation', 'review'])
 export type TaskKind = z.infer<typeof taskKind>
 
 export type WebhookType =

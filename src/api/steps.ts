@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { LIMITS } from '../base/limits'
 import { json, jsonObject, note, problemBody, reason, time } from './common'
+import { stepFlow } from './flow'
 
 export const STEP_STATUSES = [
   'queued',
@@ -29,6 +30,8 @@ export const proposal = z.strictObject({
   rejoin: z.boolean().optional().describe('If the same proposal was sent with this and is unfinished, give that step.'),
 })
 
+const remember = z.boolean().optional().describe('Admit the untraced values for the rest of the run.')
+
 export const approval = z
   .strictObject({
     decision: z.enum(['approve', 'reject', 'edit', 'halt']),
@@ -37,12 +40,18 @@ export const approval = z
       .array(z.string())
       .optional()
       .describe('The rule ids that the approver was shown. If the step now asks for another, approving gives 409.'),
+    remember,
     comment: note.optional(),
   })
   .refine(
     ({ decision, args }) => (decision === 'edit') === (args !== undefined),
     'An edit needs args, and no other decision takes them',
   )
+  .refine(({ decision, remember }) => decision === 'approve' || !remember, 'Only `approve` takes `remember`')
+
+export const confirmation = z
+  .strictObject({ decision: z.enum(['confirm', 'decline']), remember, comment: note.optional() })
+  .refine(({ decision, remember }) => decision === 'confirm' || !remember, 'Only `confirm` takes `remember`')
 
 export const verification = z.strictObject({
   decision: z.enum(['agree', 'refuse']),
@@ -100,6 +109,12 @@ export const stepView = z
       .literal(true)
       .optional()
       .describe('It has waited, as for an approver or a verifier, so only a claim starts it.'),
+    awaits: z
+      .array(z.enum(['confirmation', 'approval']))
+      .optional()
+      .describe('While pending: the answers that it lacks.'),
+    flow: stepFlow.optional().describe('Why it fails `origin` or `audience`.'),
+    confirmed_by: z.string().optional(),
     approved_by: z.array(z.string()),
     quorum: z.int().optional().describe('While pending: how many people must approve.'),
     grant: z.string().nullable(),
@@ -147,6 +162,7 @@ export const stepReview = z.object({
 
 export type Proposal = z.infer<typeof proposal>
 export type Approval = z.infer<typeof approval>
+export type Confirmation = z.infer<typeof confirmation>
 export type Verification = z.infer<typeof verification>
 export type Report = z.infer<typeof report>
 export type Resolution = z.infer<typeof resolution>

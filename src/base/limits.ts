@@ -20,6 +20,10 @@ export const LIMITS = {
   eventsPerRun: 10_000,
   runBytes: 32 * MiB,
   membersPerRun: 64,
+  /** Children, and their children. They may all end in one transaction. */
+  descendantsPerRun: 100,
+  /** A run's row holds its audience, and is written at every step. */
+  audienceSize: 1000,
   /** Every decision that could use a grant reads all of its principal's that are neither revoked nor expired. */
   grantsPerPrincipal: 200,
   batchSize: 64,

@@ -1,8 +1,10 @@
 import type { StepStatus } from '../api/steps'
 import { Problem } from '../base/problem'
+import type { Stream } from '../policy/compile'
 import type { Contract } from '../policy/contract'
 import type { RunContext } from './context'
 import { holdsAny, type Identity } from './directory'
+import type { Run } from './state/model'
 import type { Step } from './state/step'
 import type { Transaction } from './transaction'
 
@@ -23,6 +25,9 @@ export const isOverseer = ({ stream }: RunContext, who: Who): boolean => holdsAn
 
 export const mayPropose = (context: RunContext, who: Who): boolean =>
   context.run.proposers.includes(who.id) || (isMember(context, who) && holdsAny(who, context.stream.actors))
+
+export const isInScope = (stream: Stream, { scope }: Pick<Run, 'scope'>, action: string): boolean =>
+  !scope || scope.includes(action) || scope.includes(stream.contractName(action))
 
 /** Separation of duties: whoever may propose in a run does not also check it. */
 function insiderRefusal(context: RunContext, who: Who, act: string): Refusal {
@@ -50,6 +55,12 @@ export const approverRefusal = (context: RunContext, { approvers }: Contract, wh
     approvers && who.kind === 'human' && who.roles.includes(approvers.role),
     `Only a human with this action's approver role may answer.`,
   ) ?? insiderRefusal(context, who, 'approve')
+
+export const confirmerRefusal = (context: RunContext, who: Who): Refusal =>
+  unless(
+    who.id === context.run.opener && who.kind !== 'agent' && holdsAny(who, context.stream.openers),
+    "Only the run's opener, and never an agent, passes on the user's answer.",
+  ) ?? insiderRefusal(context, who, 'confirm')
 
 export function reviewerRefusal(context: RunContext, who: Who): Refusal {
   const roles = context.stream.overseers.filter((role) => role !== 'auditor')
@@ -80,6 +91,7 @@ export function verifierRefusal(context: RunContext, { verifier }: Contract, ste
 /** Whether args, results and messages are shown. Other members see only that the step exists. */
 export function readsPayloads(context: RunContext, step: Step, who: Who): boolean {
   if ([step.proposer.id, step.claimant, step.undoes?.proposer].includes(who.id) || isOverseer(context, who)) return true
+  if ((step.consent.unconfirmed || step.consent.confirmed) && !confirmerRefusal(context, who)) return true
   const contract = context.stream.contract(step.action)
   if (!contract) return false
   const { executor, verifier, document } = contract

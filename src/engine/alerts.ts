@@ -31,11 +31,16 @@ export const PAUSE = 'pause'
 /** The rule that a supervisor's own pause gives as its cause. */
 export const BY_HAND = 'paused'
 
+/** The rule of a child that was paused or halted with its parent. */
+export const BY_PARENT = 'parent'
+
 /** `cause` is shown to every member and stays after the run, so it must hold no payload. */
-export function markPaused({ run, openItems, tx }: RunContext, cause: Reason): void {
+export function markPaused(context: RunContext, cause: Reason): void {
+  const { run, openItems, tx } = context
   run.status = 'paused'
   run.cause = cause
   openItems.put(PAUSE, { run: run.id, task: 'escalation', since: tx.now })
+  context.tellChildren()
 }
 
 /**
@@ -44,7 +49,7 @@ export function markPaused({ run, openItems, tx }: RunContext, cause: Reason): v
  */
 export function escalate(context: RunContext, cause: Reason, step?: Step): boolean {
   if (context.ended) return false
-  const first = context.run.status === 'open' || context.run.cause?.rule === BY_HAND
+  const first = context.run.status === 'open' || [BY_HAND, BY_PARENT].includes(context.run.cause?.rule ?? '')
   if (first) markPaused(context, cause)
   context.record('run.escalated', { status: 'paused', rules: [cause.rule], step: step?.id })
   if (first) notify(context, 'run.escalated')

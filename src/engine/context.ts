@@ -5,9 +5,10 @@ import { Problem } from '../base/problem'
 import type { Stream } from '../policy/compile'
 import type { Contract } from '../policy/contract'
 import type { ReceiptType } from '../receipts/format'
+import { flowFields } from './flow/state'
 import { parseRunId } from './ids'
 import type { ActionLog, OpenItem, Run } from './state/model'
-import type { Step } from './state/step'
+import { isExecuted, type Step, withoutResult } from './state/step'
 import type { Table } from './state/store'
 import { runPrefix, runTables, setTimer, timerKey } from './state/tables'
 import type { PayloadFields, Transaction } from './transaction'
@@ -45,13 +46,27 @@ export class RunContext {
   record(type: ReceiptType, fields: ReceiptFields = {}, payload: PayloadFields = {}): string {
     const { run, stream, tx } = this
     if (this.ended) return tx.record(type, { ...fields, policy: run.policy, ended_run: run.id }, payload, stream.retain)
-    const hash = tx.record(type, { ...fields, policy: run.policy }, payload, stream.retain, run)
+    const flow = stream.document.flow && flowFields(run.flow)
+    const hash = tx.record(type, { ...fields, ...flow, policy: run.policy }, payload, stream.retain, run)
     run.head = { size: run.head.size + 1, hash }
     if (tx.call.caller || tx.call.command.type === 'executed') {
       run.activeAt = tx.now
       if (stream.idle) this.wakeBy(tx.now + stream.idle)
     }
     return hash
+  }
+
+  /** Has the run's children follow its new status. */
+  tellChildren(): void {
+    const { children = [], status } = this.run
+    this.tx.followUps.push(...children.map((run) => ({ type: 'followParent', run, status }) as const))
+  }
+
+  /** In the order they started, without their results. It reads every step. */
+  executedSteps(): Step[] {
+    const executed: Step[] = []
+    for (const [, step] of this.tables.steps.scan()) if (isExecuted(step)) executed.push(withoutResult(step))
+    return executed.sort((a, b) => (a.claimedSeq ?? 0) - (b.claimedSeq ?? 0))
   }
 
   step(id: string): Step {

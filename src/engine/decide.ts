@@ -49,6 +49,7 @@ export function decide(state: State, head: Head, world: World, calls: readonly C
       entries.push(...tx.entries)
       executions.push(...tx.executions)
       head = tx.head
+      for (const command of tx.followUps) attempt({ caller: null, command })
       return value instanceof Problem ? { problem: value.data } : { value }
     } catch (error) {
       if (error instanceof Problem) return { problem: error.data }
@@ -85,11 +86,14 @@ export function overdueCalls(
   const { runs, conversations } = streamTables(new Draft(state))
   function runsOf({ caller, command }: Call): string[] {
     if ('run' in command) return [command.run]
+    if (command.type === 'open' && command.parent) return [command.parent]
     if (command.type !== 'open' || !command.conversation || !caller) return []
     const everyPartition = conversations.within(conversationHash(caller.id, command.conversation))
     return everyPartition.values().map(({ latest }) => latest)
   }
   const named = new Set(calls.flatMap(runsOf))
+  // A child ends with its parent, so the parent's deadlines are its own.
+  for (const id of named) named.add(runs.get(id)?.parent ?? id)
   return [...named].flatMap((id) => {
     const run = runs.get(id)
     return run && needsSweep(run, directory.tenant, now) ? [{ caller: null, command: { type: 'sweep', run: id } }] : []

@@ -45,9 +45,13 @@ export function accountKey(kind: AccountKind, name: string, owner: Owner, run?: 
   return `${accountPrefix(kind, name, run)}${partition}/${hashed}/${principal}`
 }
 
-/** An account that is `per: run`. The runs of a conversation share one, which lasts as long as that does. */
-export const runAccountKey = (kind: AccountKind, name: string, owner: Owner, { id, conversation }: Run): string =>
-  conversation ? accountKey(kind, name, { ...owner, partition: conversation.first }) : accountKey(kind, name, owner, id)
+/** An account that is `per: run`. A child uses its root's, and the runs of a conversation share one that outlasts them. */
+export function runAccountKey(kind: AccountKind, name: string, owner: Owner, run: Run): string {
+  const { id, conversation } = run.root ?? run
+  return conversation
+    ? accountKey(kind, name, { ...owner, partition: conversation.first })
+    : accountKey(kind, name, owner, id)
+}
 
 const FOLDED_SINCE_REVISION = 4
 
@@ -69,6 +73,10 @@ const accountsOf = ({ account, also = [] }: Omit<Reservation, 'amount'>): string
 
 export const isShared = ({ account }: Pick<Reservation, 'account'>): boolean => account.startsWith(SHARED)
 
+/** Whether another run can change it, as a child can its parent's budgets. */
+export const isContested = ({ account }: Pick<Reservation, 'account'>): boolean =>
+  isShared({ account }) || /^work\/[^/]+\/(?:budget|monitor)\//.test(account)
+
 /** The account as it stands now, less what has slid out of the window. */
 export function readAccount(tx: Pick<Transaction, 'tables' | 'now'>, key: string, window: number | undefined): Account {
   const account = tx.tables.accounts.get(key) ?? EMPTY
@@ -87,7 +95,7 @@ export function readAccount(tx: Pick<Transaction, 'tables' | 'now'>, key: string
 export function consultTotal(tx: Transaction, reservation: Omit<Reservation, 'amount'>): Decimal {
   return accountsOf(reservation).reduce((sum, account) => {
     const { total } = readAccount(tx, account, reservation.window)
-    if (isShared(reservation)) {
+    if (isContested(reservation)) {
       tx.consulted.ledger ??= {}
       tx.consulted.ledger[account] ??= total
     }
@@ -121,6 +129,8 @@ export function charge(tx: Transaction, reservation: Reservation): void {
 
 /** Returns an amount that is reserved or, given `spentAt`, one that was spent then and has not lapsed. */
 function release(tx: Transaction, { account: key, amount, window }: Reservation, spentAt: number | undefined): void {
+  // A parent's budgets are erased before its children end.
+  if (!isShared({ account: key }) && !tx.tables.accounts.get(key)) return
   // Not lapsed by the reservation's window: the policy may have a longer one by now.
   const account = readAccount(tx, key, undefined)
   let { spent } = account

@@ -3,7 +3,7 @@ import { timestampFromMs } from '@bufbuild/protobuf/wkt'
 import type { Json } from '../base/json'
 import type { Variable } from '../policy/cel/expression'
 import type { History } from '../policy/cel/functions'
-import { fromJson, lazyMap, type MapKey } from '../policy/cel/values'
+import { fromJson, lazyMap, type MapKey, withNulls } from '../policy/cel/values'
 import { ownWords } from '../policy/own-words'
 import { redact } from '../policy/redact'
 import type { RuleScope } from '../policy/rule'
@@ -12,6 +12,7 @@ import { Meter } from '../policy/work'
 import type { RunContext } from './context'
 import type { Grant } from './directory'
 import { FACT_COST, factRow } from './facts'
+import { currentFlow } from './flow/state'
 import type { Step } from './state/step'
 import { ordinal } from './state/store'
 
@@ -19,11 +20,13 @@ export interface Bindings {
   /** Supplies `args`, `result`, `principal`, `resource` and `grant`. */
   readonly step?: Step | undefined
   readonly output?: Json | undefined
+  /** Args that read as null where the step lacks them. */
+  readonly optionalArgs?: readonly string[]
   /** Stands in for the step's grant while that is being chosen. */
   readonly grant?: () => Grant | undefined
 }
 
-/** What it costs to read one stored message, in units of work. */
+/** What it costs to read one stored message or step, in units of work. */
 const MESSAGE_COST = 25
 
 interface Prepared {
@@ -41,6 +44,7 @@ export class RunScope implements RuleScope, History {
   readonly history: History = this
   /** An expression reached for something that was erased with the run, and failed. */
   missedErased = false
+  #steps: CelValue[] | undefined
   readonly #values = new Map<string, CelInput | undefined>()
 
   constructor(
@@ -87,6 +91,20 @@ export class RunScope implements RuleScope, History {
     })
   }
 
+  steps(): CelValue[] {
+    this.#requireLive()
+    this.meter.spend(this.context.run.steps * (this.#steps ? 1 : MESSAGE_COST))
+    this.#steps ??= this.context.executedSteps().map((step) => {
+      const { action, status } = step
+      let args: CelValue | undefined
+      const argsOf = (): CelValue => (args ??= fromJson(this.context.withArgs(step).args ?? {}))
+      const get = (key: MapKey): CelValue | undefined =>
+        key === 'args' ? argsOf() : key === 'action' ? action : key === 'status' ? status : undefined
+      return lazyMap(get, () => ['action', 'args', 'status'])
+    })
+    return this.#steps
+  }
+
   /** What was erased must not read as empty: `count('pay') == 0` would hold. */
   #requireLive(): undefined {
     if (!this.context.ended) return
@@ -96,6 +114,9 @@ export class RunScope implements RuleScope, History {
 
   #lookUp(variable: Variable): CelInput | undefined {
     if (variable === 'now') return timestampFromMs(this.context.tx.now)
+    if (variable === 'tainted') return currentFlow(this.context.run.flow).taint !== undefined
+    const { step, optionalArgs } = this.bindings
+    if (variable === 'args' && step?.args && optionalArgs?.length) return withNulls(step.args, optionalArgs)
     if (variable === 'facts') {
       this.#requireLive()
       const { facts } = this.context.stream
@@ -108,7 +129,7 @@ export class RunScope implements RuleScope, History {
     return value === undefined ? undefined : fromJson(value)
   }
 
-  #json(variable: Exclude<Variable, 'now' | 'facts'>): Json | undefined {
+  #json(variable: Exclude<Variable, 'now' | 'facts' | 'tainted'>): Json | undefined {
     const { step, output } = this.bindings
     switch (variable) {
       case 'action':

@@ -67,7 +67,8 @@ function timeOut(context: RunContext, overdue: Step): void {
   } else if (step.status === 'verifying')
     refuseVerification(context, step, 'The verifier did not answer in time.', TIMED_OUT)
   else if (isWaiting(step)) {
-    const message = step.status === 'pending' ? 'Nobody approved it in time.' : 'Nobody claimed it in time.'
+    const awaited = step.status !== 'pending' ? 'claimed' : step.consent.unconfirmed ? 'confirmed' : 'approved'
+    const message = `Nobody ${awaited} it in time.`
     dropStep(context, step, 'expired', { rule: 'timeout', message }, TIMED_OUT)
   }
 }

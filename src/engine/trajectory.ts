@@ -67,7 +67,7 @@ function kindOf({ type, event, strength, status, decision, replaces, principal_k
       return { type: 'completion', strength: 'soft' }
   }
   // An approver's edit is receipted as the cancelling of the step that it replaces.
-  if (type === 'step.approved' || type === 'step.rejected' || decision === 'edit')
+  if (['step.approved', 'step.rejected', 'step.confirmed', 'step.declined'].includes(type) || decision === 'edit')
     return { type: 'approval', strength: 'hard' }
   if (type === 'run.ended' && status === 'completed') return { type: 'completion', strength: 'soft' }
   return { type: type.startsWith('step.') ? 'step_status' : 'run_status', strength: ofCaller }

@@ -8,7 +8,7 @@ import type { Stream } from '../policy/compile'
 import type { HttpExecutor, McpExecutor } from '../policy/format'
 import type { Reason } from '../policy/rule'
 import { GUARD, type Head, headOf, type ReceiptType, withHash } from '../receipts/format'
-import type { Call } from './commands'
+import type { Call, Command } from './commands'
 import {
   type Directory,
   type Grant,
@@ -20,7 +20,9 @@ import {
   type Principal,
   type Tenant,
 } from './directory'
+import type { Flow } from './flow/state'
 import { type Log, logName } from './ids'
+import type { Parent } from './runs/family'
 import type { Conversation, Reservation, Run } from './state/model'
 import { Draft, type State } from './state/store'
 import { type StreamTables, streamTables } from './state/tables'
@@ -35,6 +37,8 @@ export interface World {
   readonly directory: Directory
   /** In a replay, the revision that decided the call. It says how the recorded accounts are named. */
   readonly revision?: number
+  /** In a replay, what the run took from runs that are not at hand. */
+  readonly inherited?: Consulted['inherited']
   /** The id of the key that will sign the receipts. */
   readonly kid: string
   /** 32 unpredictable hex digits, for salts and ids. No verdict depends on them. */
@@ -48,6 +52,8 @@ export interface Consulted {
   grants?: Record<string, readonly Grant[]>
   ledger?: Record<string, Decimal>
   conversation?: readonly [key: string, Conversation]
+  /** What a new run took from its parent and its lessons. */
+  inherited?: { readonly parent?: Parent | undefined; readonly flow: Flow }
 }
 
 /** The erasable half of a receipt. Its `payload_hash` is the hash of this. */
@@ -94,6 +100,8 @@ export class Transaction {
   readonly tables: StreamTables
   readonly entries: Entry[] = []
   readonly executions: Execution[] = []
+  /** What the guard must do to other runs, as calls of its own that follow this one. */
+  readonly followUps: Command[] = []
   /** What it looked for and the directory had not loaded. If there is any, its outcome means nothing. */
   readonly missing: Lookup[] = []
   readonly now: number

@@ -5,7 +5,8 @@ import { redact, redactBeside } from '../policy/redact'
 import { executorRefusal, readsPayloads } from './access'
 import type { RunContext } from './context'
 import type { Identity } from './directory'
-import { approvedBy, type Step, shownVerdict, undoneBy } from './state/step'
+import { currentFlow } from './flow/state'
+import { approvedBy, awaitedAnswers, type Step, shownVerdict, undoneBy } from './state/step'
 
 /** A step as one principal may see it. The guard, which has no identity, is shown no payloads. */
 export function viewStep(context: RunContext, step: Step, viewer: Identity | undefined): StepView {
@@ -33,8 +34,11 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
     error,
     late,
     waited: hasWaited(step) || undefined,
+    awaits: step.status === 'pending' ? awaitedAnswers(step) : undefined,
+    flow: reads ? step.flow : undefined,
+    confirmed_by: step.consent.confirmed?.by,
     approved_by: approvedBy(step),
-    quorum: step.status === 'pending' ? contract?.approvers?.quorum : undefined,
+    quorum: awaitedAnswers(step).includes('approval') ? contract?.approvers?.quorum : undefined,
     grant: step.consent.grant?.id ?? null,
     obligations: contract?.document.obligations ?? [],
     rollback_until: step.rollback?.offer && !undoneBy(step) ? isoTime(step.rollback.offer.until) : undefined,
@@ -49,8 +53,15 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
 }
 
 /** A step that its proposer started at once has one receipt for as long as it runs. */
-const hasWaited = ({ consent: { asked, verifier }, status, evidence, receipts }: Step): boolean =>
-  asked.length > 0 || verifier !== undefined || (evidence === 'soft' && status === 'running' && receipts.length > 1)
+const hasWaited = ({
+  consent: { asked, verifier, unconfirmed, confirmed },
+  status,
+  evidence,
+  receipts,
+}: Step): boolean =>
+  asked.length > 0 ||
+  (verifier ?? unconfirmed ?? confirmed) !== undefined ||
+  (evidence === 'soft' && status === 'running' && receipts.length > 1)
 
 function isAgent({ run }: RunContext, { proposer, undoes, recovered }: Step, { id, kind }: Identity): boolean {
   const proposers = recovered ? run.proposers : [undoes?.proposer ?? proposer.id]
@@ -88,6 +99,7 @@ function outcomeFor(
 
 export function summariseRun({ run, stream, ended }: RunContext): RunSummary {
   const { id, status, phase, policy, opener, cause, verified, steps, queued, dropped } = run
+  const { taint, audience } = currentFlow(run.flow)
   return {
     id,
     stream: stream.name,
@@ -98,6 +110,12 @@ export function summariseRun({ run, stream, ended }: RunContext): RunSummary {
     members: [...run.members],
     cause,
     verified,
+    tainted: taint !== undefined,
+    tainted_by: taint,
+    narrowed_by: audience?.source,
+    actions: run.scope && [...run.scope],
+    parent: run.parent,
+    children: run.children && [...run.children],
     steps,
     queued,
     dropped,

@@ -16,6 +16,8 @@ export interface Requirement {
   readonly id: string
   readonly action: string | undefined
   readonly after: readonly string[]
+  /** It applies unless this gives false. */
+  readonly when: Expression | undefined
   /** Holds `that`, or `true`, with the requirement's message. */
   readonly rule: Rule<'deny'>
 }
@@ -112,8 +114,14 @@ export class Stream {
     this.input = optional(document.input, compileSchema)
     this.output = optional(document.output, compileSchema)
     this.partition = optional(document.partition, ({ by, shards }) => ({ by: compileExpression(by), shards }))
-    this.done = (document.done ?? []).map(({ id, action, after = [], that = 'true', message }) => {
-      return { id, action, after, rule: compileRule({ id, that, message }, 'deny') }
+    this.done = (document.done ?? []).map(({ id, action, after = [], when, that = 'true', message }) => {
+      return {
+        id,
+        action,
+        after,
+        when: optional(when, compileExpression),
+        rule: compileRule({ id, that, message }, 'deny'),
+      }
     })
     this.monitors = (document.monitors ?? []).map(({ id, denials, window, per = 'run', then }) => {
       return { id, denials, window: parseDuration(window), per, response: then }

@@ -3,12 +3,13 @@ import { parseDuration } from '../base/duration'
 import { hashOf } from '../base/hash'
 import { compileExpression, type Expression } from './cel/expression'
 import { DEFAULTS } from './defaults'
+import { compileFlow, type FlowContract } from './flow'
 import type { BudgetDocument, ContractDocument, Executor, RequireDocument, StreamDocument } from './format'
 import { compileKey, type Key } from './key'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
 
-export type Before = 'deny' | 'ask' | 'grant'
+export type Before = 'deny' | 'ask' | 'grant' | 'confirm'
 export type After = 'escalate' | 'fail'
 
 export interface Approvers {
@@ -49,6 +50,7 @@ export interface Contract {
   readonly require: readonly Rule<Before>[]
   readonly ensure: readonly Rule<After>[]
   readonly budgets: readonly Budget[]
+  readonly flow: FlowContract
   readonly learn: readonly (readonly [fact: string, expression: Expression])[]
   readonly rollback: { readonly action: string; readonly args: Expression; readonly within: number } | undefined
 }
@@ -68,8 +70,17 @@ export const budgetsOf = (stream: StreamDocument, action: string): BudgetDocumen
 
 /** Covers the stream's name, the action's, and everything that the contract says or inherits. */
 export function contractHash(streamName: string, stream: StreamDocument, action: string): string {
-  const { actors, approvers, require, ensure, screen, containment } = stream
-  const inherited = { actors, approvers, require, ensure, screen, containment, budgets: budgetsOf(stream, action) }
+  const { actors, approvers, require, ensure, screen, containment, flow } = stream
+  const inherited = {
+    actors,
+    approvers,
+    require,
+    ensure,
+    screen,
+    containment,
+    flow,
+    budgets: budgetsOf(stream, action),
+  }
   return hashOf({ stream: streamName, action, contract: stream.contracts[action], inherited })
 }
 
@@ -107,6 +118,7 @@ export function compileContract(
     require: require.map((rule) => compileRule(rule, 'deny')),
     ensure: [...(stream.ensure ?? []), ...(document.ensure ?? [])].map((rule) => compileRule(rule, 'escalate')),
     budgets: budgetsOf(stream, action).map(compileBudget),
+    flow: compileFlow(document),
     learn: Object.entries(document.learn ?? {}).map(([fact, source]) => [fact, compileExpression(source)]),
     rollback: compileRollback(document),
   }

@@ -32,6 +32,10 @@ export const BUILT_IN_RULES = [
   'cancelled',
   'plan',
   'unfinished',
+  'origin',
+  'audience',
+  'scope',
+  'declined',
 ] as const
 
 export const SCREENED = ['args', 'input', 'events', 'result', 'output'] as const
@@ -60,7 +64,12 @@ const secret = z
   )
 
 const orElse = z.enum(['deny', 'ask', 'grant'])
-const requireRule = z.strictObject({ id: label, that: cel, message: message.optional(), else: orElse.optional() })
+const requireRule = z.strictObject({
+  id: label,
+  that: cel,
+  message: message.optional(),
+  else: z.enum([...orElse.options, 'confirm']).optional(),
+})
 const ensureRule = requireRule.extend({ else: z.enum(['escalate', 'fail']).optional() })
 
 const approvers = z
@@ -111,6 +120,14 @@ const contract = z
     ask: z.boolean().describe('Always needs approval.'),
     once: cel.describe('CEL giving a business key. One step per key takes effect, across runs.'),
     learn: z.record(factName, cel).describe('Facts to add from a verified result.'),
+    trusted: z
+      .union([z.boolean(), cel], { error: 'Expected true, false or a CEL expression' })
+      .describe('No outsider can write its result. Any other result, and any error, taints the run.'),
+    origins: z
+      .record(factName, cel)
+      .describe('By fact: values that, in a tainted run, must be in it or have been said.'),
+    audience: cel.describe('CEL giving who may already see its result. Default: anyone.'),
+    sends_to: cel.describe("CEL giving who will see its args. Each must be in the run's audience, or have been said."),
     executor,
     timeout: duration.describe('How long an executor or verifier may stay silent. Default 15m.'),
     verifier: z.strictObject({ role: name, when: z.enum(['before', 'after', 'both']).optional() }),
@@ -137,7 +154,7 @@ const budget = z.strictObject({
 })
 
 const requirement = z
-  .strictObject({ action: contractName, that: cel, after: z.array(contractName).min(1), message })
+  .strictObject({ action: contractName, when: cel, that: cel, after: z.array(contractName).min(1), message })
   .partial()
   .extend({ id: label })
 
@@ -175,6 +192,9 @@ const stream = z
     phases: z.array(name).min(1),
     require: z.array(requireRule).describe('Rules checked before every action of the stream.'),
     ensure: z.array(ensureRule).describe('Rules checked on every result of the stream.'),
+    flow: z
+      .strictObject({ else: z.enum(['ask', 'deny', 'confirm']).optional() })
+      .describe('Enforces `origins` and `sends_to`. `else` defaults to ask.'),
     budgets: z.array(budget),
     done: z.array(requirement).describe('What must be proved before a run completes.'),
     memory: z.strictObject({ schema: jsonSchema, keep: z.int().min(1).max(100), review: z.boolean() }).partial(),

@@ -28,6 +28,14 @@ const TLDS = new Set(tlds.map(normalise))
  */
 export const hostsIn = (text: string): string[] => [...new Set([...linkedHosts(text), ...hostsOfWhole(text)])]
 
+/** A mail address that stands alone, where no program would take its domain for a link. */
+const MAIL_ADDRESS = /(?<=^|[\s(<,;"'])(?!www\.)[\w.+-]{1,64}@[a-z\d.-]{1,255}(?=[.!?:]?(?:$|[\s)>,;"']))/gi
+
+/** As `hostsIn`, less the domains of plain mail addresses. */
+export const linksIn = (text: string): string[] => [
+  ...new Set([...linkedHosts(text.replace(MAIL_ADDRESS, ' ')), ...hostsOfWhole(text), ...hostsAfterScheme(text)]),
+]
+
 function linkedHosts(text: string): string[] {
   const disguised = /[&\\\p{So}]/u.test(text) ? hostsAs(rendered(text), NAME_WITH_SYMBOLS) : []
   return [...hostsAs(text, HOST), ...disguised, ...(HAS_UNSPACED.test(text) ? unbrokenHosts(text) : [])]

@@ -22,9 +22,13 @@ export interface Rule<Else extends string> {
   readonly id: string
   readonly that: Expression
   readonly message: Template | undefined
+  /** What its failure says, if that quotes nothing. */
+  readonly fixedMessage: string | undefined
   readonly else: Else
   readonly stateless: boolean
 }
+
+const mustHold = ({ source }: Expression): string => `This must hold: ${source.trim()}`
 
 export function compileRule<Else extends string>(
   document: { id: string; that: string; message?: string | undefined; else?: Else | undefined },
@@ -36,6 +40,7 @@ export function compileRule<Else extends string>(
     id: document.id,
     that,
     message,
+    fixedMessage: document.message?.includes('{{') ? undefined : (document.message ?? mustHold(that)),
     else: document.else ?? otherwise,
     stateless: that.stateless && (message?.stateless ?? true),
   }
@@ -48,8 +53,7 @@ export interface RuleScope extends Scope {
 
 /** A rule that errors, or gives anything but a boolean, fails as `error` whatever its `else`. */
 export function checkRule<Else extends string>(rule: Rule<Else>, scope: RuleScope): Failure<Else> | undefined {
-  const explain = (): string =>
-    rule.message?.render(scope.redacted ?? scope) ?? `This must hold: ${rule.that.source.trim()}`
+  const explain = (): string => rule.message?.render(scope.redacted ?? scope) ?? mustHold(rule.that)
   try {
     const holds = rule.that.evaluate(scope)
     if (typeof holds !== 'boolean') throw new Error('it gave neither true nor false')

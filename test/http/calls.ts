@@ -17,6 +17,7 @@ const KEYS = {
   memory: {},
   done: [{ id: 'paid', action: 'pay' }],
   contracts: {
+    confirmed: { ...LOOK, require: [{ id: 'sure', that: 'false', else: 'confirm' }] },
     checked: { ...LOOK, verifier: { role: 'app', when: 'before' } },
     pay: { ...PAY, effect: 'reversible', rollback: { action: 'refund', args: 'args' } },
   },
@@ -127,6 +128,8 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
         body: { decision: 'edit', args: SMALL },
         other: { decision: 'reject' },
       }),
+    answerConfirmation: async () =>
+      onStep('app', await step('confirmed', {}), { body: { decision: 'confirm' }, other: { decision: 'decline' } }),
     async answerVerification() {
       const checked = await step('checked', {})
       const body = { decision: 'agree', contract: checked.contract }

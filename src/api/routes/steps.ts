@@ -72,6 +72,14 @@ export const answerApproval = route({
   body: api.approval,
 })
 
+export const answerConfirmation = route({
+  ...ON_STEP,
+  path: '/v1/runs/{run}/steps/{step}/confirmation',
+  summary: "Pass on the user's answer to a pending step",
+  who: "the run's opener, if not an agent",
+  body: api.confirmation,
+})
+
 export const answerVerification = route({
   ...ON_STEP,
   path: '/v1/runs/{run}/steps/{step}/verification',

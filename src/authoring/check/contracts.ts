@@ -60,9 +60,9 @@ export function checkContract(stream: StreamView, contract: ContractView): void 
     })
   }
   // Only a supervisor starts a contract that nobody may propose.
-  if (effect === 'irreversible' && !human && !document.autonomous && actors.length > 0) {
+  if (effect === 'irreversible' && !human && !stream.confirms(contract) && !document.autonomous && actors.length > 0) {
     const fix =
-      'Add `ask: true`, or a rule or budget with `else: ask` or `else: grant`, or say why not in `autonomous`.'
+      'Add `ask: true`, or a rule or budget with `else: ask`, `confirm` or `grant`, or say why not in `autonomous`.'
     add('no-human-path', ['effect'], `${name} is irreversible, and nothing ever brings it before a person.`, fix)
   }
   if (human?.grants && document.resource === undefined) {

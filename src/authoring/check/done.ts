@@ -19,6 +19,8 @@ export function checkDone(stream: StreamView, graph: Prerequisites): void {
       const message = `${quoted(id)} has ${after ? '`after` but no `action` to come after it' : 'neither `action` nor `that`'}.`
       report.add('empty-requirement', path, { message, fix: 'Name the `action` whose result proves it.' })
     }
+    // It may be meant to bar completion whenever it applies.
+    if (requirement.when !== undefined) continue
     const obstacle = graph.obstacleToRequirement(index)
     if (obstacle) {
       const message = `${quoted(id)} can never hold: it needs ${described(obstacle)}, which no run can reach.`

@@ -11,7 +11,7 @@ import { didYouMean, listed, quoted } from './suggest'
 import type { StreamView } from './view'
 
 const TYPE_NAMES = ['bool', 'bytes', 'double', 'int', 'list', 'map', 'null_type', 'string', 'type', 'uint', 'google']
-const MACROS = ['has', 'all', 'exists', 'exists_one', 'filter', 'map']
+const MACROS = ['has', 'all', 'exists', 'exists_one', 'filter', 'map', 'transformList', 'transformMap']
 
 /** Every overload that a rule can call. They are listed, never run. */
 const OVERLOADS = [...celEnv({ funcs: policyFunctions(() => ({ meter: new Meter() })) }).funcs]

@@ -46,7 +46,12 @@ export function checkFields(stream: StreamView, site: Site): void {
     }
     if (site.use === 'message') continue
     const tested = testedIn(parsed)
-    const untested = (gap: Gap): boolean => !tested.has(upTo(gap))
+    const readsAsNull = ({ kind }: Gap): boolean =>
+      kind === 'optional' &&
+      ['origins', 'sends_to'].includes(site.place) &&
+      read.root === 'args' &&
+      read.fields.length === 1
+    const untested = (gap: Gap): boolean => !tested.has(upTo(gap)) && !readsAsNull(gap)
     const index = gaps.findIndex((each) => each.some(untested))
     const gap = gaps[index]?.find(untested)
     if (!gap) continue

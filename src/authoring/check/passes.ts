@@ -4,6 +4,7 @@ import { checkDone } from './done'
 import { checkEvidence } from './evidence'
 import { checkExpression } from './expressions'
 import { checkFields } from './fields'
+import { checkFlow, checkLeak } from './flow'
 import { checkIds, checkStreamNames } from './ids'
 import { checkRunBudgets, checkShards, checkThresholds } from './limits'
 import { checkNames, checkRoles } from './names'
@@ -52,10 +53,12 @@ function checkStream(stream: StreamView, compiler: Compiler, allowLoopback: bool
   checkReachability(stream, graph)
   checkDone(stream, graph)
   checkEvidence(stream, sites)
+  checkFlow(stream)
 
   return () => {
     checkPhasePaths(stream, graph)
     checkRunBudgets(stream)
+    checkLeak(stream)
     checkRedaction(stream, sites)
     for (const contract of contracts) checkThresholds(stream, contract)
   }

@@ -49,6 +49,7 @@ export function checkRedaction(stream: StreamView, sites: readonly Site[]): void
 function shownAs(stream: StreamView, { use, place, path, contracts: [contract] }: Site): string | undefined {
   if (use === 'message') return 'The message'
   if (place === 'resource') return 'The resource'
+  if (place === 'origins' || place === 'sends_to') return 'The refusal'
   if (place === 'budgets' && path.at(-1) === 'sum') return "The budget's refusal"
   const { rollback } = contract?.document ?? {}
   if (place !== 'rollback' || !rollback || !('action' in rollback)) return undefined

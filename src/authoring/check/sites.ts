@@ -3,7 +3,7 @@ import { splitTemplate } from '../../policy/cel/syntax'
 import type { Path } from './report'
 import type { ContractView, StreamView } from './view'
 
-const PROPOSAL: readonly Variable[] = ['action', 'args', 'input', 'facts', 'principal', 'phase', 'now']
+const PROPOSAL: readonly Variable[] = ['action', 'args', 'input', 'facts', 'principal', 'phase', 'now', 'tainted']
 const BEFORE: readonly Variable[] = [...PROPOSAL, 'resource']
 const AFTER: readonly Variable[] = [...BEFORE, 'grant', 'result']
 
@@ -17,7 +17,11 @@ export const SCOPES = {
   learn: AFTER,
   rollback: AFTER,
   done: [...AFTER, 'output'],
-  'done without action': ['output', 'input', 'facts', 'phase', 'now'],
+  'done without action': ['output', 'input', 'facts', 'phase', 'now', 'tainted'],
+  origins: BEFORE,
+  sends_to: BEFORE,
+  trusted: AFTER,
+  audience: AFTER,
   partition: ['input'],
 } satisfies Record<string, readonly Variable[]>
 
@@ -67,9 +71,13 @@ export function sitesOf(stream: StreamView): Site[] {
   for (const contract of stream.all) {
     const { path, document } = contract
     const contracts = [contract]
-    for (const place of ['resource', 'once'] as const) value(document[place], [...path, place], { place, contracts })
-    for (const [fact, source] of Object.entries(document.learn ?? {})) {
-      value(source, [...path, 'learn', fact], { place: 'learn', contracts })
+    for (const place of ['resource', 'once', 'audience', 'sends_to'] as const)
+      value(document[place], [...path, place], { place, contracts })
+    if (typeof document.trusted === 'string')
+      value(document.trusted, [...path, 'trusted'], { place: 'trusted', contracts }, 'condition')
+    for (const place of ['learn', 'origins'] as const) {
+      for (const [fact, source] of Object.entries(document[place] ?? {}))
+        value(source, [...path, place, fact], { place, contracts })
     }
     if (document.rollback && 'args' in document.rollback) {
       value(document.rollback.args, [...path, 'rollback', 'args'], { place: 'rollback', contracts })
@@ -82,7 +90,8 @@ export function sitesOf(stream: StreamView): Site[] {
       value(budget[key], [...stream.path, 'budgets', index, key], { place: 'budgets', contracts })
     }
   }
-  for (const [index, { action, ...ruled }] of done.entries()) {
+  for (const [index, { action, when, ...ruled }] of done.entries()) {
+    value(when, [...stream.path, 'done', index, 'when'], { place: 'done without action', contracts: [] }, 'condition')
     const place = action === undefined ? 'done without action' : 'done'
     rule(ruled, [...stream.path, 'done', index], { place, contracts: stream.named(action ? [action] : []) })
   }

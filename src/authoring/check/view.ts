@@ -1,3 +1,4 @@
+import type { Before } from '../../policy/contract'
 import type { BudgetDocument, ContractDocument, PolicyDocument, StreamDocument } from '../../policy/format'
 import { type Parsed, parseCel } from './reads'
 import { EnoughErrors, type Path, type Report } from './report'
@@ -67,7 +68,7 @@ export class Analysis {
 export interface RuleView {
   readonly id: string
   readonly that: string
-  readonly else: 'deny' | 'ask' | 'grant'
+  readonly else: Before
   readonly path: Path
   readonly parsed: Parsed
 }
@@ -110,6 +111,7 @@ export class StreamView {
   readonly generalBudgets: readonly BudgetDocument[]
   readonly #budgetIndexes: ReadonlyMap<BudgetDocument, number>
   readonly #inheritedPaths: readonly HumanPath[]
+  readonly #confirmsAll: boolean
 
   constructor(
     readonly analysis: Analysis,
@@ -147,6 +149,7 @@ export class StreamView {
     this.actors = new Set([document, ...Object.values(document.contracts)].flatMap(({ actors }) => actors ?? []))
     this.openers = document.openers ?? document.actors ?? [...this.actors]
     this.rules = this.#rulesIn(document, this.path)
+    this.#confirmsAll = this.rules.some((rule) => rule.else === 'confirm')
     this.#budgetIndexes = new Map(document.budgets?.map((budget, index) => [budget, index]))
     const inherited = joined(this.#humanPaths(document, this.path, this.generalBudgets))
     this.#inheritedPaths = inherited ? [inherited] : []
@@ -170,8 +173,20 @@ export class StreamView {
       ...(document.ask ? [{ path: [...path, 'ask'], grants: false }] : []),
       ...this.#humanPaths(document, path, budgets),
       ...this.#inheritedPaths,
+      ...(this.flowElse(document) === 'ask' ? [{ path: [...this.path, 'flow'], grants: false }] : []),
       ...(contained ? [{ path: [...this.path, 'containment'], grants: false }] : []),
     ])
+  }
+
+  /** What follows when a contract fails `origin` or `audience`. Nothing if it is a read that they pass over. */
+  flowElse({ effect, origins, sends_to }: ContractDocument): Before | undefined {
+    const { flow } = this.document
+    return flow && (effect !== 'read' || origins || sends_to) ? (flow.else ?? 'ask') : undefined
+  }
+
+  /** Whether the user can be asked to confirm it. */
+  confirms({ document, rules }: ContractView): boolean {
+    return this.#confirmsAll || this.flowElse(document) === 'confirm' || rules.some((rule) => rule.else === 'confirm')
   }
 
   #humanPaths({ require = [] }: Ruled, path: Path, budgets: readonly BudgetDocument[]): HumanPath[] {
@@ -181,7 +196,9 @@ export class StreamView {
         to: budget.else,
         at: [...this.path, 'budgets', this.#budgetIndexes.get(budget) ?? 0],
       })),
-    ].flatMap(({ to = 'deny', at }) => (to === 'deny' ? [] : { path: [...at, 'else'], grants: to === 'grant' }))
+    ].flatMap(({ to = 'deny', at }) =>
+      to === 'deny' || to === 'confirm' ? [] : { path: [...at, 'else'], grants: to === 'grant' },
+    )
   }
 
   #rulesIn({ require = [] }: Ruled, path: Path): RuleView[] {

@@ -42,7 +42,7 @@ const changed = (): Shift => 'changed'
 
 /** One person's grant can stand where a quorum had to approve. */
 const elseShift = (before: Before = 'deny', after: Before = 'deny'): Shift =>
-  before === 'ask' && after === 'grant' ? 'changed' : ranked(['ask', 'grant', 'deny'], before, after)
+  before === 'ask' && after === 'grant' ? 'changed' : ranked(['confirm', 'ask', 'grant', 'deny'], before, after)
 
 /** Each of a run's agents gets the whole of a limit that was the run's. */
 const perShift = (before = 'run', after = 'run'): Shift =>
@@ -87,6 +87,7 @@ const requirements: ById = {
     combined(
       restriction(a.action, b.action),
       restriction(a.that, b.that, compareConditions),
+      reversed(restriction(a.when, b.when, compareConditions)),
       moreIsTighter(a.after, b.after),
     ) ?? unordered(a.message, b.message),
 }
@@ -145,6 +146,8 @@ export const STREAM_KEYS: Keys<Omit<StreamDocument, 'contracts'>, Stream> = {
   phases: changed,
   require: requireRules,
   ensure: ensureRules,
+  flow: (a, b) =>
+    restriction(a.document.flow, b.document.flow, (old, next) => elseShift(old.else ?? 'ask', next.else ?? 'ask')),
   budgets,
   done: requirements,
   memory: compareMemory,
@@ -167,6 +170,16 @@ export interface ContractSide extends Contract {
 const outside = ({ executor }: Contract): Contract['executor'] | undefined =>
   executor === 'self' ? undefined : executor
 const startsIn = ({ document: { from } }: Contract): string[] | undefined => optional(from, (phases) => [phases].flat())
+
+const trustOf = ({ trusted = false }: ContractDocument): string =>
+  typeof trusted === 'string' ? 'string' : String(trusted)
+
+/** In a tainted run, a write with no `origins` always fails, and a read with none always passes. */
+function compareOrigins({ document: a }: Contract, { document: b }: Contract): Shift {
+  const [old = {}, next = {}] = [a.origins, b.origins]
+  if (b.effect !== 'read' && !(a.origins && b.origins)) return reversed(restriction(a.origins, b.origins))
+  return combined(...Object.keys({ ...old, ...next }).map((fact) => restriction(old[fact], next[fact])))
+}
 
 export const CONTRACT_KEYS: Keys<ContractDocument, ContractSide> = {
   description: changed,
@@ -198,6 +211,13 @@ export const CONTRACT_KEYS: Keys<ContractDocument, ContractSide> = {
   ask: (a, b) => ranked([false, true], a.document.ask ?? false, b.document.ask ?? false),
   once: (a, b) => restriction(a.document.once, b.document.once),
   learn: changed,
+  trusted: ({ document: a }, { document: b }) =>
+    typeof a.trusted === 'string' && typeof b.trusted === 'string'
+      ? compareConditions(a.trusted, b.trusted)
+      : ranked(['true', 'string', 'false'], trustOf(a), trustOf(b)),
+  origins: compareOrigins,
+  audience: (a, b) => restriction(a.document.audience, b.document.audience),
+  sends_to: (a, b) => restriction(a.document.sends_to, b.document.sends_to),
   executor: (a, b) => restriction(outside(a), outside(b)),
   timeout: (a, b) => unordered(a.timeout, b.timeout),
   verifier: (a, b) =>

@@ -36,16 +36,18 @@ export const approve = remoteCommand({
   args: ['RUN', 'STEP'],
   options: {
     edit: { type: 'string', value: 'JSON', help: 'Approve these args, or those in @FILE, in place of all its own' },
+    remember: { type: 'boolean', help: 'Admit the values that could not be traced for the rest of the run' },
     ...COMMENT_OPTION,
     ...YES_OPTION,
   },
-  async run(guard, [run, step], { edit, comment, yes }) {
+  async run(guard, [run, step], { edit, remember, comment, yes }) {
     const args = await jsonOption<JsonObject>('edit', edit)
     const review = await guard.call('GET /v1/runs/{run}/steps/{step}/review', { params: { run, step } })
     const shown = await confirm([...reviewLines(review), ...jsonLines('Edited to', args), ''], 'Approve it?', yes)
     const answered = await guard.answer(review.step, {
       decision: args === undefined ? 'approve' : 'edit',
       args,
+      remember,
       comment,
     })
     // Approving checks the step again, and it may no longer pass.

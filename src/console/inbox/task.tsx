@@ -13,6 +13,7 @@ export const KINDS: Readonly<Record<TaskKind, { heading: string; verb: string }>
   rollback: { heading: 'Rollbacks on offer', verb: 'Review' },
   review: { heading: 'Lessons', verb: 'Review' },
   verify: { heading: 'To verify through the API', verb: 'View' },
+  confirm: { heading: 'To confirm through the API', verb: 'View' },
   claim: { heading: 'To perform through the API', verb: 'View' },
 }
 

@@ -15,6 +15,7 @@ import {
 import { admit } from '../admit'
 import { escalate } from '../alerts'
 import { type RunContext, takeRoom } from '../context'
+import { rememberValues } from '../flow/rules'
 import { endRun } from '../runs/end'
 import { type Consent, isExecuted, type Step, type WaitingStep, withConsent } from '../state/step'
 import { markVerified, refuseVerification } from '../steps/finish'
@@ -24,13 +25,15 @@ import { advance, stillApproves } from '../steps/verdict'
 
 export function answerApproval(
   context: RunContext,
-  { step: id, decision, args, rules, comment }: Approval & { step: string },
+  { step: id, decision, args, rules, remember, comment }: Approval & { step: string },
 ): Step {
   const { tx } = context
   const step = context.step(id)
   enforce(approverRefusal(context, context.contractOf(step), tx.caller))
   requireStatus(step, 'pending')
   const asked = [...step.consent.asked]
+  if (asked.length === 0 && step.consent.unconfirmed && (decision === 'approve' || decision === 'edit'))
+    throw new Problem('wrong-status', "The step waits for the user's confirmation, which no approval stands in for.")
   const fields = { ...answerFields(context, step, decision), rules: asked, asked }
 
   if (decision === 'reject' || decision === 'halt') {
@@ -49,8 +52,22 @@ export function answerApproval(
   if (stillApproves(context, step, tx.caller.id))
     throw new Problem('already-approved', 'You have approved this step. It needs another person.')
   const approvals = [...new Set([...step.consent.approvals, tx.caller.id])]
-  const approved = withAnswer(context, step, { approvals })
-  return advance(context, judge(context, approved), { type: 'step.approved', fields }).step
+  const others = step.consent.remembering?.filter((id) => id !== tx.caller.id)
+  const remembering = remember ? [...(others ?? []), tx.caller.id] : others
+  const approved = withAnswer(context, step, { approvals, remembering })
+  const note = { type: 'step.approved', fields: { ...fields, remembered: remember || undefined } } as const
+  const answered = advance(context, judge(context, approved), note).step
+  // It takes as many to remember as to approve.
+  const agreeing = answered.consent.approvals.filter((id) => remembering?.includes(id))
+  if (agreeing.length >= (context.contractOf(step).approvers?.quorum ?? 1))
+    rememberShown(context, step, answered, asked)
+  return answered
+}
+
+/** Admits the values that `shown` listed under these rules, unless the step has been denied after all. */
+export function rememberShown(context: RunContext, shown: Step, answered: Step, rules: readonly string[]): void {
+  const values = shown.flow?.untraced.filter(({ rule }) => rules.includes(rule)) ?? []
+  if (answered.status !== 'denied') rememberValues(context, values)
 }
 
 /** Args never change under a step's id. An edit is a new step, checked in full, which only its editor has approved. */
@@ -60,7 +77,12 @@ function edit(context: RunContext, old: WaitingStep, args: JsonObject, fields: R
   takeRoom(context, 'step', args)
   const fresh = newStep(context, proposal, old.proposer, old.proposerKey)
   const answer = { asked: old.consent.asked, approvals: [editor] }
-  const step = { ...withAnswer(context, fresh, answer), updatedAt: old.updatedAt, replaces: old.id }
+  const step = {
+    ...withAnswer(context, fresh, answer),
+    updatedAt: old.updatedAt,
+    exposure: old.exposure,
+    replaces: old.id,
+  }
   const reason = { rule: 'cancelled', message: `${editor} edited the args. Continue with step ${step.id}.` }
   const replaced: Step = { ...old, status: 'cancelled', reasons: [reason], replacedBy: step.id }
   recordStep(context, replaced, { type: 'step.cancelled', fields })
@@ -121,14 +143,14 @@ export function answerVerification(
 }
 
 /** Also notes the key that the caller answers with, so that revoking it withdraws the answer. */
-function withAnswer({ tx }: RunContext, step: WaitingStep, answer: Partial<Consent>): WaitingStep {
+export function withAnswer({ tx }: RunContext, step: WaitingStep, answer: Partial<Consent>): WaitingStep {
   const { id } = tx.caller
   const key = tx.call.caller?.key
   const others = step.consent.credentials?.filter(({ principal }) => principal !== id) ?? []
   return withConsent(step, { ...answer, credentials: key ? [...others, { principal: id, key, at: tx.now }] : others })
 }
 
-const answerFields = ({ tx }: RunContext, step: Step, decision: string): ReceiptFields => ({
+export const answerFields = ({ tx }: RunContext, step: Step, decision: string): ReceiptFields => ({
   decision,
   key: tx.call.caller?.key ?? undefined,
   waited_ms: tx.now - step.updatedAt,

@@ -14,14 +14,20 @@ export function pause(context: RunContext): void {
   context.record('run.paused', { status: 'paused' })
 }
 
-/** Decides the queue in order. If one of its steps pauses or ends the run again, the rest go on waiting. */
 export function resume(context: RunContext): void {
-  const { run, tx, openItems } = context
+  const { run, tx } = context
   enforce(supervisorRefusal(context, tx.caller, 'resume'))
   requireLive(context)
   if (run.status !== 'paused') throw new Problem('wrong-status', 'The run is not paused.')
   requireActive(tx)
+  reopen(context)
+}
+
+/** Decides the queue in order. If one of its steps pauses or ends the run again, the rest go on waiting. */
+export function reopen(context: RunContext): void {
+  const { run, openItems } = context
   Object.assign(run, { status: 'open', cause: null })
+  context.tellChildren()
   openItems.delete(PAUSE)
   context.record('run.resumed', { status: 'open' })
   for (const { step: id, status } of openItems.values()) {

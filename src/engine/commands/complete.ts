@@ -7,8 +7,9 @@ import { escalate } from '../alerts'
 import { type RunContext, takeRoom } from '../context'
 import { endRun } from '../runs/end'
 import { checkRequirements } from '../runs/evidence'
+import { handToParent } from '../runs/family'
 import { offerLesson } from '../runs/memory'
-import { isExecuted, isUnsettled } from '../state/step'
+import { isUnsettled } from '../state/step'
 
 export function complete(context: RunContext, { output = {}, plan, lesson }: Completion): CompletionReply {
   enforce(memberRefusal(context, context.tx.caller))
@@ -36,6 +37,7 @@ export function complete(context: RunContext, { output = {}, plan, lesson }: Com
 
   const evidence = findings.flatMap((finding) => ('receipts' in finding ? [finding] : []))
   const receipt = endRun(context, 'completed', null, evidence)
+  handToParent(context)
   const offered = lesson === undefined ? undefined : offerLesson(context, lesson, receipt)
   return { accepted: true, verified: context.run.verified, missing, evidence, lesson: offered, receipt }
 }
@@ -63,11 +65,7 @@ function outputRefusals({ stream }: RunContext, output: Json): Reason[] {
 
 /** The message does not give the log away: a plan is the agent's own account, not something to copy. */
 function planMismatch(context: RunContext, plan: readonly string[]): Reason | undefined {
-  const executed: { action: string; seq: number }[] = []
-  for (const [, step] of context.tables.steps.scan()) {
-    if (isExecuted(step)) executed.push({ action: step.action, seq: step.claimedSeq })
-  }
-  executed.sort((a, b) => a.seq - b.seq)
+  const executed = context.executedSteps()
   const differs = executed.findIndex(({ action }, index) => action !== plan[index])
   if (differs < 0 && plan.length === executed.length) return undefined
   const place = (differs < 0 ? executed.length : differs) + 1

@@ -10,6 +10,7 @@ import { inbox } from '../queries/inbox'
 import { getAbilities, getContext, getRun, getStep, listContracts, listSteps, reviewStep } from '../queries/run'
 import { activity, grantUses, listLessons, listRuns } from '../queries/stream'
 import { absorb, haltRecovered, recover } from '../recovery'
+import { adopt, followParent, inherit } from '../runs/family'
 import { reviewLesson, withdrawLesson } from '../runs/memory'
 import type { IdempotencyRecord } from '../state/model'
 import type { Step } from '../state/step'
@@ -21,6 +22,7 @@ import { answerApproval, answerVerification } from './approve'
 import { halt, pause, resume } from './brakes'
 import { cancel, claim } from './claim'
 import { complete } from './complete'
+import { answerConfirmation } from './confirm'
 import { noteEvent, type OpenCommand, open } from './open'
 import { propose } from './propose'
 import { executed, report } from './report'
@@ -71,6 +73,8 @@ const RUN: Answer<void, RunView> = {
   restore: (context) => enforce(readerRefusal(context, context.tx.caller)),
 }
 
+const NOTHING: Answer<void, null> = { show: () => null, keep: () => ({}), restore: () => {} }
+
 const replying = <Input, Output>(act: InRun<Input, Output>): Handler<OnRun<Input>, Output> =>
   changes<Input, Output, Output>(act, {
     show: (_, reply) => reply,
@@ -118,6 +122,7 @@ export const HANDLERS = {
 
   propose: changes(propose, STEP),
   approval: changes(answerApproval, STEP),
+  confirmation: changes(answerConfirmation, STEP),
   verification: changes(answerVerification, STEP),
   claim: changes(claim, STEP),
   result: changes(report, STEP),
@@ -136,7 +141,10 @@ export const HANDLERS = {
 
   // Only the guard sends these, with no caller.
   executed: changes(executed, STEP),
-  sweep: changes(sweep, { show: () => null, keep: () => ({}), restore: () => {} }),
+  sweep: changes(sweep, NOTHING),
+  adopt: changes(adopt, NOTHING),
+  inherit: changes(inherit, NOTHING),
+  followParent: changes(followParent, NOTHING),
   fire,
   finishJob,
   absorb,

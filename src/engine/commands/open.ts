@@ -8,11 +8,14 @@ import { enforce, memberRefusal, requireActive, requireLive, requireUnsuspended 
 import { place } from '../admit'
 import { RunContext, takeRoom } from '../context'
 import { holdsAny, type Identity } from '../directory'
-import { runId } from '../ids'
+import { noteMessage, noteRead } from '../flow/reading'
+import { joinFlows } from '../flow/state'
+import { parseRunId, runId } from '../ids'
 import { countCall } from '../rate'
 import { conversationHash, findConversation, joinConversation, requireUnhalted } from '../runs/conversation'
-import { baselineOf } from '../runs/memory'
-import { NEW_RUN } from '../state/model'
+import { parentOf, scopeOf } from '../runs/family'
+import { baselineOf, flowOfLessons } from '../runs/memory'
+import { NEW_RUN, type Run } from '../state/model'
 import { ordinal } from '../state/store'
 import type { Transaction } from '../transaction'
 
@@ -22,21 +25,25 @@ export interface OpenCommand extends Opening {
   readonly id?: string
 }
 
-export function open(
-  tx: Transaction,
-  { input = {}, message: text, pasted, participants = [], conversation, origin, id }: OpenCommand,
-): RunContext | Problem {
+export function open(tx: Transaction, command: OpenCommand): RunContext | Problem {
+  const { message: text, pasted, participants = [], conversation, origin, id } = command
   const { caller, tenant, world, now } = tx
-  const stream = tx.stream()
-  if (!stream || tenant.policy === null) throw new Problem('not-found', 'The active policy has no such stream.')
+  const parent = command.parent === undefined ? undefined : (world.inherited?.parent ?? parentOf(tx, command.parent))
+  const { input = parent?.input ?? {} } = command
+  const policyVersion = (parent && parseRunId(parent.id)?.policyVersion) ?? tenant.policy
+  const stream = tx.stream(policyVersion)
+  if (!stream || policyVersion === null) throw new Problem('not-found', 'The active policy has no such stream.')
   if (!holdsAny(caller, stream.openers))
     throw new Problem('forbidden', `Opening a run needs one of these roles: ${stream.openers.join(', ')}.`)
   const message = text === undefined && pasted === undefined ? undefined : messageFrom(text, pasted)
   if (message) enforce(speakerRefusal(stream, caller))
   requireActive(tx)
+  if (parent && conversation)
+    throw new Problem('invalid', "A child is in its parent's conversation. Give one of the two.")
+  const scope = scopeOf(stream, command.actions, parent)
   const key = conversation && `${conversationHash(caller.id, conversation)}/${place(stream, input).partition}`
   const earlier = key ? findConversation(tx, key) : undefined
-  if (earlier && !earlier.ended) return rejoin(RunContext.load(tx, earlier.latest), message)
+  if (earlier && !earlier.ended) return rejoin(RunContext.load(tx, earlier.latest), message, scope)
   requireUnhalted(tx, earlier)
   const stranger = participants.find((participant) => (tx.principal(participant)?.status ?? 'revoked') === 'revoked')
   if (stranger) throw new Problem('invalid', `The participant ${stranger} is not a principal of this tenant.`)
@@ -44,14 +51,22 @@ export function open(
   if (refusal) return refusal
 
   const { partition } = place(stream, input)
+  if (parent && (![stream.name, stream.firstName].includes(command.stream) || partition !== parent.partition))
+    throw new Problem('invalid', `A child is in its parent's stream, ${stream.name}, and in the same partition.`)
   const memory = baselineOf(tx, stream, partition)
-  const own = id ?? runId({ ...world.log, policyVersion: tenant.policy }, now, world.random())
+  const flow = world.inherited?.flow ?? joinFlows(parent?.flow ?? {}, flowOfLessons(tx, partition, memory))
+  if (parent || flow.taint || flow.audience) tx.consulted.inherited = { parent, flow }
+  const own = id ?? runId({ ...world.log, policyVersion }, now, world.random())
   const context = new RunContext(tx, stream, {
     ...NEW_RUN,
     id: own,
     ...(key && { conversation: { key, first: earlier?.first ?? own } }),
     policy: stream.policy.hash,
-    epoch: tenant.epoch,
+    epoch: parent?.epoch ?? tenant.epoch,
+    flow,
+    scope,
+    parent: parent?.id,
+    root: parent?.root,
     partition,
     opener: caller.id,
     members: [...new Set([caller.id, ...participants])],
@@ -66,12 +81,22 @@ export function open(
   if (message) addMessage(context, message)
   context.wakeBy(context.run.expiresAt)
   const spoken = text === undefined ? {} : ({ event: 'user_message', strength: 'hard' } as const)
-  context.record('run.opened', { status: 'open', stream: stream.name, memory: memory?.hash, ...spoken })
+  context.record('run.opened', {
+    status: 'open',
+    stream: stream.name,
+    memory: memory?.hash,
+    parent: parent?.id,
+    actions: scope && [...scope],
+    ...spoken,
+  })
+  if (parent) tx.followUps.push({ type: 'adopt', run: parent.id, child: context.run.id })
   return context
 }
 
 /** The live run of a conversation. Without a message, nothing is written. */
-function rejoin(context: RunContext, message: Message | undefined): RunContext | Problem {
+function rejoin(context: RunContext, message: Message | undefined, scope: Run['scope']): RunContext | Problem {
+  if (scope && !context.run.scope?.every((action) => scope.includes(action)))
+    throw new Problem('wrong-status', "The conversation's live run is wider than `actions`. Open a child of it.")
   if (!message) return context
   const payload = { text: message.text ?? '', pasted: [...(message.pasted ?? [])] }
   const noted = noteEvent(context, { event: { type: 'user_message', payload } })
@@ -102,6 +127,7 @@ const messageFrom = (text: string | undefined, pasted: Pasted | undefined): Mess
 
 function addMessage(context: RunContext, message: Message): void {
   context.tables.messages.put(ordinal(context.run.messages++), message)
+  noteMessage(context, message)
 }
 
 export function noteEvent(context: RunContext, { event: { type, payload } }: { event: Event }): EventReply | Problem {
@@ -121,6 +147,7 @@ export function noteEvent(context: RunContext, { event: { type, payload } }: { e
     return new Problem('screen', screened)
   }
   if (message) addMessage(context, message)
+  if (type === 'tool_result') noteRead(context, { taint: { kind: 'note', run: run.id } })
   const evidence = message ? 'hard' : 'soft'
   return { type, evidence, receipt: context.record('event.noted', { event: type, strength: evidence }) }
 }

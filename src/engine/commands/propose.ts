@@ -1,7 +1,8 @@
 import type { Proposal } from '../../api/steps'
 import type { Problem } from '../../base/problem'
+import { shorten } from '../../policy/cel/expression'
 import type { Reason } from '../../policy/rule'
-import { enforce, memberRefusal, requireLive } from '../access'
+import { enforce, isInScope, memberRefusal, requireLive } from '../access'
 import { type Admission, admit } from '../admit'
 import { escalate } from '../alerts'
 import { type RunContext, takeRoom } from '../context'
@@ -26,7 +27,7 @@ export function propose(context: RunContext, proposal: Proposal): Step | Problem
   const { refusals, escalates, failures }: Admission =
     caller.status === 'suspended'
       ? { refusals: [SUSPENDED], failures: {} }
-      : (tx.call.admission ?? admit(stream, caller, proposal))
+      : (outOfScope(context, proposal) ?? tx.call.admission ?? admit(stream, caller, proposal))
   const earlier = refusals.length === 0 && duplicated(context, caller.id, proposal)
   if (earlier) return earlier
 
@@ -38,6 +39,12 @@ export function propose(context: RunContext, proposal: Proposal): Step | Problem
   if (run.status === 'paused') return enqueue(context, step)
   const claimant = context.contractOf(step).executor === 'self' ? caller.id : undefined
   return decideProposal(context, judge(context, step, failures), { ...PROPOSED, claimant })
+}
+
+function outOfScope({ run, stream }: RunContext, { action }: Proposal): Admission | undefined {
+  if (isInScope(stream, run, action) || !stream.contract(action)) return undefined
+  const message = shorten(`This run may propose only: ${run.scope?.join(', ') || 'nothing'}.`)
+  return { refusals: [{ rule: 'scope', message }], failures: {} }
 }
 
 /** The first verdict on a proposal, whether it has just arrived or has waited in the queue. Monitors count only this one. */

@@ -1,7 +1,14 @@
 import type { Page } from '../../api/common'
 import type { InboxItem, TaskKind } from '../../api/runs'
 import { isoTime } from '../../base/duration'
-import { approverRefusal, executorRefusal, reviewerRefusal, supervisorRefusal, verifierRefusal } from '../access'
+import {
+  approverRefusal,
+  confirmerRefusal,
+  executorRefusal,
+  reviewerRefusal,
+  supervisorRefusal,
+  verifierRefusal,
+} from '../access'
 import { RunContext } from '../context'
 import { lessonsOf } from '../runs/memory'
 import type { Step } from '../state/step'
@@ -20,10 +27,14 @@ export function inbox(
   return pageOf(
     tx.tables.openItems.scan({ after }),
     limit,
-    ({ run, step: id, task, since, due = Infinity }): InboxItem | undefined => {
-      if (!task || (kind && task !== kind) || due <= tx.now) return undefined
+    ({ run, step: id, task: listed, since, due = Infinity }): InboxItem | undefined => {
+      if (!listed || (kind && listed !== kind && listed !== 'approve') || due <= tx.now) return undefined
       const context = RunContext.load(tx, run)
-      if (isSuperseded(context.run, tx.tenant)) return undefined
+      // A step can wait for the user and for an approver at once.
+      const confirms =
+        listed === 'approve' && id && !confirmerRefusal(context, caller) && context.step(id).consent.unconfirmed
+      const task = confirms && kind !== 'approve' ? 'confirm' : listed
+      if ((kind && task !== kind) || isSuperseded(context.run, tx.tenant)) return undefined
       const item = { kind: task, id: id ?? run, run, stream: context.stream.name, since: isoTime(since) }
       if (id) {
         const step = context.step(id)
@@ -42,6 +53,8 @@ function isTheirs(context: RunContext, task: TaskKind, step: Step): boolean {
   switch (task) {
     case 'approve':
       return !approverRefusal(context, contract, caller) && !stillApproves(context, step, caller.id)
+    case 'confirm':
+      return !confirmerRefusal(context, caller)
     case 'claim':
       return (
         !executorRefusal(context, contract, step, caller) &&

@@ -9,6 +9,7 @@ import {
   approverRefusal,
   brakeRefusal,
   enforce,
+  isInScope,
   isMember,
   isOverseer,
   overseerRefusal,
@@ -58,7 +59,10 @@ export function listContracts(context: RunContext): Page<ContractView> {
   const { stream, tx } = context
   enforce(readerRefusal(context, tx.caller))
   const items = Object.entries(stream.document.contracts)
-    .filter(([, { actors = stream.document.actors ?? [] }]) => holdsAny(tx.caller, actors))
+    .filter(
+      ([action, { actors = stream.document.actors ?? [] }]) =>
+        holdsAny(tx.caller, actors) && isInScope(stream, context.run, action),
+    )
     .map(([action, { description = null, effect, executor = 'self', args = true }]) => ({
       action,
       hash: stream.contractHashes[action] ?? '',

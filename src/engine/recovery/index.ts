@@ -9,6 +9,7 @@ import { runOf } from '../../receipts/format'
 import { place } from '../admit'
 import { RunContext } from '../context'
 import type { PrincipalKind } from '../directory'
+import { joinFlows, worstFlow } from '../flow/state'
 import { parseRunId, stepIndex } from '../ids'
 import { givenBack, isShared, released, spent, withReservations } from '../ledger'
 import { ENDED_AT_ONCE, runsToEnd } from '../queries/stream'
@@ -47,11 +48,21 @@ export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): nu
 
 /** Enough of a forgotten run to close its chain and to show it. */
 function rebuildRun(tx: Transaction, id: string, { receipt, opening }: Lost): Run {
-  const { policy = '', principal, memory = null, time } = receipt
+  const { policy = '', principal, memory = null, time, parent } = receipt
   const openedAt = Date.parse(time)
   const members = [...new Set([principal, ...(opening?.participants ?? [])])]
   const partition = partitionOf(tx.stream(parseRunId(id)?.policyVersion), opening)
-  const known = { id, policy, opener: principal, members, memory, openedAt, partition, origin: opening?.origin ?? '' }
+  const known = {
+    id,
+    policy,
+    parent,
+    opener: principal,
+    members,
+    memory,
+    openedAt,
+    partition,
+    origin: opening?.origin ?? '',
+  }
   return { ...NEW_RUN, ...known, epoch: 0, expiresAt: openedAt, phase: null }
 }
 
@@ -68,6 +79,8 @@ function partitionOf(stream: Stream | undefined, opening: Lost['opening']): stri
 function catchUp(context: RunContext, lost: Lost): void {
   const { run } = context
   const { receipt } = lost
+  // Receipts do not say who is in an audience, and a later run may carry on from this one.
+  run.flow = joinFlows(run.flow, worstFlow({ kind: 'unknown', run: run.id }))
   // A later rollback must not take a lost step's id, which upstreams know as an idempotency key.
   if (receipt.step) run.steps = Math.max(run.steps, stepIndex(receipt.step) + 1)
   if (receipt.type === 'step.proposed' && !receipt.replaces)

@@ -2,6 +2,7 @@ import { canonical, sha256 } from '../../base/hash'
 import { Problem } from '../../base/problem'
 import { firstName } from '../../policy/contract'
 import type { RunContext } from '../context'
+import { currentFlow, joinFlows } from '../flow/state'
 import { accountPrefix } from '../ledger'
 import type { Conversation } from '../state/model'
 import { setTimer } from '../state/tables'
@@ -42,6 +43,7 @@ export function joinConversation({ tx, run, stream }: RunContext, earlier: Conve
   if (!earlier?.ended) return
   tx.consulted.conversation = [key, earlier]
   run.actions = earlier.ended.counts
+  run.flow = joinFlows(earlier.ended.flow, run.flow)
 }
 
 /** Call as a run ends, before its state is erased. */
@@ -54,6 +56,6 @@ export function leaveConversation({ tx, run, stream }: RunContext): void {
   const isUpkeep = run.cause?.rule === 'policy' || run.cause?.rule === 'recovered'
   const byOpener = tx.call.command.type === 'halt' && tx.call.caller?.id === run.opener
   const halted = run.status === 'halted' && !isUpkeep && !byOpener
-  tx.tables.conversations.put(key, { ...conversation, ended: { until, counts, halted } })
+  tx.tables.conversations.put(key, { ...conversation, ended: { until, counts, flow: currentFlow(run.flow), halted } })
   setTimer(tx.tables, { at: until, kind: 'conversation', id: key })
 }

@@ -29,6 +29,7 @@ export function endRun(context: RunContext, status: Ending, cause: Reason | null
   })
   resetRun(context, status, cause)
   notify(context, 'run.ended')
+  context.tellChildren()
   return receipt
 }
 

@@ -11,7 +11,14 @@ export type Finding = { readonly rule: string } & ({ readonly receipts: string[]
 
 export function checkRequirements(context: RunContext, output: Json): Finding[] {
   const meter = new Meter()
-  return context.stream.done.map((requirement) => {
+  function applies({ when }: Requirement): boolean {
+    try {
+      return when?.evaluate(new RunScope(context, { output }, meter)) !== false
+    } catch {
+      return true
+    }
+  }
+  return context.stream.done.filter(applies).map((requirement) => {
     const latest = requirement.action === undefined ? undefined : context.actionLog(requirement.action).lastFinished
     const finding = check(context, requirement, latest?.step, output, meter)
     // Resolving an old pass must not hide a newer failure.

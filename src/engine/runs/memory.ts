@@ -5,9 +5,11 @@ import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Stream } from '../../policy/compile'
+import { admitsFreeText } from '../../policy/flow'
 import { enforce, requireActive, requireUnsuspended, reviewerRefusal } from '../access'
 import { notify } from '../alerts'
 import type { RunContext } from '../context'
+import { currentFlow, type Flow, joinFlows } from '../flow/state'
 import type { Lesson } from '../state/model'
 import type { Table } from '../state/store'
 import type { Transaction } from '../transaction'
@@ -33,12 +35,24 @@ export function baselineOf(tx: Transaction, { memory }: Stream, partition: strin
   return { hash: hashOf(lessons), lessons }
 }
 
+/** What a run has read by being given these lessons. Review does not clean one: a reviewer can be fooled too. */
+export function flowOfLessons(tx: Transaction, partition: string, baseline: Baseline | null): Flow {
+  const flows = (baseline?.lessons ?? []).map(({ run }): Flow => {
+    const source = { kind: 'lesson', run } as const
+    const { taint, audience } = tx.tables.lessons.within(partition).get(run)?.flow ?? { taint: source }
+    return { taint: taint && source, audience: audience && { members: audience.members, source } }
+  })
+  return flows.reduce(joinFlows, {})
+}
+
 /** Called once the run has completed. A lesson that is refused does not undo the completion. */
 export function offerLesson(context: RunContext, lesson: Json, receipt: string): CompletionReply['lesson'] {
   const { run, tx, stream } = context
   const message = lessonRefusal(context, lesson)
   if (message) return { status: 'refused', message: shorten(message) }
-  const offered: Lesson = { run: run.id, lesson, status: 'pending', reviewer: null, receipt, seq: tx.head.size }
+  const { taint, audience } = currentFlow(run.flow)
+  const flow = { taint: admitsFreeText(stream.document.memory?.schema) ? taint : undefined, audience }
+  const offered: Lesson = { run: run.id, lesson, flow, status: 'pending', reviewer: null, receipt, seq: tx.head.size }
   if (!stream.memory?.review) {
     accept(context, offered)
     return { status: 'accepted' }

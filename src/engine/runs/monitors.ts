@@ -23,7 +23,7 @@ export function countDenial(context: RunContext, step: Step): void {
 /** A denial is counted after its receipt, so the counts that a replay needs are noted before. */
 export function consultMonitors(context: RunContext, proposer: string): void {
   for (const monitor of context.stream.monitors) {
-    if (monitor.per === 'principal' || context.run.conversation)
+    if (monitor.per === 'principal' || context.run.conversation || context.run.root || context.run.children)
       consultTotal(context.tx, denialReservation(context, monitor, proposer))
   }
 }

@@ -5,6 +5,7 @@ import type { Json } from '../../base/json'
 import type { MapKey } from '../../policy/cel/values'
 import type { Reason } from '../../policy/rule'
 import { EMPTY_HEAD, type Head } from '../../receipts/format'
+import type { Flow } from '../flow/state'
 
 // The rows that a stream stores, apart from steps (`step.ts`). `tables.ts` gives their keys. Rows that an earlier
 // release wrote must still open, so a change of shape needs a line in `upgrade.ts`.
@@ -31,6 +32,13 @@ export interface Run {
   readonly conversation?: { readonly key: string; readonly first: string } | undefined
   /** When a caller or an executor last added to it. */
   activeAt?: number
+  /** The actions that it was narrowed to. */
+  readonly scope?: readonly string[] | undefined
+  readonly parent?: string | undefined
+  /** Its first ancestor, whose per-run budgets it spends. */
+  readonly root?: Pick<Run, 'id' | 'conversation'> | undefined
+  children?: readonly string[]
+  flow: Flow
   status: RunStatus
   cause: Reason | null
   verified: boolean
@@ -63,6 +71,7 @@ export interface Run {
 
 /** How a run starts. A run that an earlier release stored takes the fields that it lacks from here. */
 export const NEW_RUN = {
+  flow: {},
   status: 'open',
   cause: null,
   verified: false,
@@ -110,6 +119,7 @@ export interface Conversation {
     /** When it will have been idle, and is forgotten. */
     readonly until: number
     readonly counts: readonly ActionLog[]
+    readonly flow: Flow
     /** By someone other than its opener. */
     readonly halted: boolean
   }
@@ -176,6 +186,8 @@ export interface IdempotencyRecord {
 export interface Lesson {
   readonly run: string
   readonly lesson: Json
+  /** What the run that taught it had read. If absent, it counts as tainted. */
+  readonly flow?: Flow
   /** Recovered from its receipt, without its text. */
   readonly lost?: true
   readonly status: 'pending' | 'accepted'

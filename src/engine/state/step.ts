@@ -1,3 +1,4 @@
+import type { StepFlow } from '../../api/flow'
 import type { Report, StepStatus, Verdict } from '../../api/steps'
 import type { Json, JsonObject } from '../../base/json'
 import type { Reason } from '../../policy/rule'
@@ -37,6 +38,8 @@ interface StepBase {
   readonly replaces?: string
   /** Rebuilt from receipts, so its proposer's roles and its grant are not known. */
   readonly recovered?: true
+  /** In a stream with `flow`: how the run stood when the args were chosen. */
+  readonly exposure?: { readonly tainted: boolean; readonly narrowed: boolean } | undefined
 
   // Payloads, which are erased with the run, and their salted hashes, which stay.
   readonly args?: JsonObject | undefined
@@ -44,6 +47,7 @@ interface StepBase {
   readonly argsApart?: true | undefined
   readonly resource?: string | undefined
   readonly justification?: string | undefined
+  readonly flow?: StepFlow | undefined
   readonly salt: string
   readonly argsHash: string
   readonly resourceHash?: string | undefined
@@ -63,6 +67,11 @@ export interface Consent {
   /** The `ask` rules that its approvers were shown, and who has approved them. */
   readonly asked: readonly string[]
   readonly approvals: readonly string[]
+  /** While it is pending: the `confirm` rules that wait for the user, and whether those are all that it waits for. */
+  readonly unconfirmed?: { readonly rules: readonly string[]; readonly only: boolean } | undefined
+  readonly confirmed?: { readonly rules: readonly string[]; readonly by: string }
+  /** Those who answered with `remember`. */
+  readonly remembering?: readonly string[] | undefined
   /** The verifier that agreed to its args. */
   readonly verifier?: string
   /** The keys that its approvers and its verifier answered with. */
@@ -153,6 +162,12 @@ export const isWaiting = (step: Step): step is WaitingStep => !isExecuted(step) 
 
 /** It waits for an approver, or for a verifier to agree to its args. */
 export const awaitsConsent = (step: Step): boolean => step.status === 'pending' || stageOf(step) === 'verifying'
+
+/** The answers that a pending step lacks. */
+export function awaitedAnswers({ status, consent: { unconfirmed } }: Step): ('confirmation' | 'approval')[] {
+  if (status !== 'pending') return []
+  return !unconfirmed ? ['approval'] : unconfirmed.only ? ['confirmation'] : ['confirmation', 'approval']
+}
 
 /** Its executor may still be at work, so a report must still be taken. */
 export const isFailedWithoutReport = (step: Step): boolean => step.status === 'failed' && !step.outcome.hash

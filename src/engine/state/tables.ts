@@ -62,6 +62,8 @@ export const runTables = (draft: Draft, prefix: string) => ({
   args: new Table<JsonObject>(draft, `${prefix}args/`),
   /** By fact, then key. */
   facts: new Table<Fact>(draft, `${prefix}fact/`),
+  /** By a hash of each value that an answer with `remember` admitted. */
+  remembered: new Table<true>(draft, `${prefix}remembered/`),
   idempotency: new Table<IdempotencyRecord>(draft, `${prefix}repeat/`),
   /** By a hash of a proposal, the step that a duplicate of it is answered with. */
   duplicates: new Table<string>(draft, `${prefix}twin/`),

@@ -8,9 +8,10 @@ type Stored = Record<string, unknown>
 const listOf = (first: unknown, more: unknown): unknown[] => [first ?? [], more ?? []].flat()
 
 export function upgradeRun(row: Stored): Run {
-  if (row.phaseSteps) return row as unknown as Run
+  if (row.flow) return row as unknown as Run
   const { transition, moreTransitions, ...run } = row
-  return { ...NEW_RUN, phaseSteps: listOf(transition, moreTransitions), ...run } as unknown as Run
+  const flow = { taint: { kind: 'unknown', run: row.id } }
+  return { ...NEW_RUN, flow, phaseSteps: listOf(transition, moreTransitions), ...run } as unknown as Run
 }
 
 export function upgradeStep(row: Stored): Step {

@@ -11,6 +11,7 @@ import { brakeRefusal, mayPropose } from '../access'
 import { type Admission, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
+import { judgeFlow } from '../flow/rules'
 import {
   accountKey,
   consultTotal,
@@ -130,6 +131,9 @@ function judgeRules(
     if (failure) failures.push(failure)
   })
 
+  const { failures: untraced, flow } = judgeFlow(context, contract, step)
+  failures.push(...untraced)
+
   const exceeded: string[] = []
   for (const budget of contract.budgets) {
     attempt(budget.id, () => {
@@ -155,7 +159,7 @@ function judgeRules(
   const standing = failures.filter((failure) => failure.else !== 'grant' || !useGrant()).map(explainGrant(step))
   const used = grantUsed ? grant : undefined
   return {
-    step: withConsent(step, { grant: used, exceeded: exceeded.length > 0 ? exceeded : undefined }),
+    step: withConsent({ ...step, flow }, { grant: used, exceeded: exceeded.length > 0 ? exceeded : undefined }),
     failures: standing,
     demands: used ? [...demands, grantReservation(context, used)] : demands,
   }

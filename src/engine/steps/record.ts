@@ -7,6 +7,7 @@ import { GUARD, type ReceiptType, saltedHash } from '../../receipts/format'
 import { notify } from '../alerts'
 import { type RunContext, requireFit } from '../context'
 import type { Identity } from '../directory'
+import { exposureOf, noteStep } from '../flow/reading'
 import { stepId } from '../ids'
 import { isShared, released } from '../ledger'
 import {
@@ -60,6 +61,7 @@ export function newStep(
     argsHash: saltedHash(salt, args),
     salt,
     justification,
+    exposure: stream.document.flow && exposureOf(context),
     proposer: { id, kind, roles, attributes, environment },
     proposerKey,
   }
@@ -77,6 +79,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
   const before = step.receipts.length > 0 ? context.tables.steps.get(step.id) : undefined
   const [from, to] = [stageOf(before), stageOf(step)]
   if (!TRANSITIONS[from].includes(to)) throw new Error(`a step cannot go from ${from} to ${to}`)
+  noteStep(context, before, step)
   const contract = context.stream.contract(step.action)
   const shared = step.reservations?.filter(isShared) ?? []
   const approvers = approvedBy(step)
@@ -95,6 +98,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       result_hash: step.outcome?.hash,
       grant: step.consent.grant?.id,
       approved_by: approvers.length > 0 ? approvers : undefined,
+      confirmed_by: step.consent.confirmed?.by,
       obligations: contract?.document.obligations,
       event: contract?.document.event,
       strength: step.finishedSeq === undefined ? undefined : step.evidence,

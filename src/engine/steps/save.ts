@@ -40,6 +40,7 @@ export function remainsOf(step: Step): Step {
     reservations: step.reservations?.filter(isShared),
     justification: undefined,
     resource: undefined,
+    flow: undefined,
     ...(!unsettled && { args: undefined, argsApart: undefined, salt: '' }),
   }
   if (!isExecuted(remains)) return remains
@@ -78,6 +79,7 @@ const TASKS: Partial<Record<StepStatus, TaskKind>> = {
 
 function taskOf(step: Step): TaskKind | undefined {
   const { status, rollback } = step
+  if (status === 'pending' && step.consent.unconfirmed?.only) return 'confirm'
   if (rollback?.offer && !undoneBy(step) && (status === 'violated' || rollback.ordered)) return 'rollback'
   // Until it is released, the step that it failed to undo cannot be rolled back again.
   return step.undoes && isReleasable(step) ? 'resolve' : TASKS[status]

@@ -1,10 +1,10 @@
-import { SECOND } from '../../base/duration'
+import { HOUR, SECOND } from '../../base/duration'
 import { canonical, sha256 } from '../../base/hash'
 import { LIMITS } from '../../base/limits'
 import type { Before } from '../../policy/contract'
 import type { Failure, Reason } from '../../policy/rule'
 import { GUARD } from '../../receipts/format'
-import { approverRefusal, verifierRefusal } from '../access'
+import { approverRefusal, confirmerRefusal, verifierRefusal } from '../access'
 import { notify } from '../alerts'
 import type { RunContext } from '../context'
 import { isRevoked, type Principal } from '../directory'
@@ -13,7 +13,7 @@ import { awaitsConsent, type ExecutedStep, type Step, type WaitingStep, withCons
 import type { Judgement } from './judge'
 import { type Note, recordStep } from './record'
 
-export type StepVerdict = 'deny' | 'needs-grant' | 'needs-verifier' | 'needs-approval' | 'allow'
+export type StepVerdict = 'deny' | 'needs-grant' | 'needs-verifier' | 'needs-answer' | 'allow'
 
 /**
  * What follows from the rules that a step fails. Proposing, resuming, approving, verifying and claiming all come
@@ -26,8 +26,27 @@ function verdictOn(context: RunContext, { step, failures }: Judgement): StepVerd
   const { approvers, verifier } = context.contractOf(step)
   if (fails('ask') && !approvers) return 'deny'
   if (verifier?.before && !step.undoes && !stillAgrees(context, step)) return 'needs-verifier'
-  if (fails('ask') && approvalsFor(context, step, failures).length < (approvers?.quorum ?? 1)) return 'needs-approval'
-  return 'allow'
+  return lacksApproval(context, step, failures) || unconfirmed(context, step, failures).length > 0
+    ? 'needs-answer'
+    : 'allow'
+}
+
+type Failures = Judgement['failures']
+
+const asking = (failures: Failures): Failures => failures.filter((failure) => failure.else === 'ask')
+
+const lacksApproval = (context: RunContext, step: Step, failures: Failures): boolean =>
+  asking(failures).length > 0 &&
+  approvalsFor(context, step, asking(failures)).length < (context.contractOf(step).approvers?.quorum ?? 1)
+
+/** The `confirm` rules that the step fails and that its user has not confirmed. */
+function unconfirmed(context: RunContext, step: Step, failures: Failures): string[] {
+  const { confirmed } = step.consent
+  const opener = confirmed && trustedGiver(context, step, confirmed.by)
+  const standing = opener && !confirmerRefusal(context, opener) ? confirmed.rules : []
+  return failures.flatMap(({ rule, else: otherwise }) =>
+    otherwise === 'confirm' && !standing.includes(rule) ? rule : [],
+  )
 }
 
 export interface Move extends Note {
@@ -44,17 +63,29 @@ export function advance(context: RunContext, judgement: Judgement, move: Move): 
 }
 
 function stop(context: RunContext, { step: judged, failures }: Judgement, verdict: StepVerdict, move: Move): Step {
-  const reasons = failures.map(({ rule, message }): Reason => ({ rule, message }))
+  const toConfirm = unconfirmed(context, judged, failures)
+  const reasons = failures
+    .filter((failure) => failure.else !== 'confirm' || toConfirm.includes(failure.rule))
+    .map(({ rule, message }): Reason => ({ rule, message }))
   const step = { ...withConsent(released(context, judged), { grant: undefined }), reasons }
   // A claim that fails is not receipted as a claim, and an approval's receipt gives the rules that now stop the step.
   const { rules: _, ...fields } = move.fields ?? {}
   const note = { ...move, type: move.type === 'step.claimed' ? 'step.decided' : move.type, fields } as const
 
   if (verdict === 'needs-verifier') return recordStep(context, { ...step, ...awaitingVerifier(context, step) }, note)
-  if (verdict === 'needs-approval') {
-    const sameRequest = step.status === 'pending' && wereShown(step, reasons)
-    const expiresAt = sameRequest ? step.expiresAt : context.tx.now + (context.contractOf(step).approvers?.ttl ?? 0)
-    const consent = { approvals: approvalsFor(context, step, reasons), asked: reasons.map(({ rule }) => rule) }
+  if (verdict === 'needs-answer') {
+    const asks = asking(failures)
+    const sameRequest =
+      step.status === 'pending' &&
+      wereShown(step, asks) &&
+      toConfirm.every((rule) => step.consent.unconfirmed?.rules.includes(rule))
+    const expiresAt = sameRequest ? step.expiresAt : context.tx.now + (context.contractOf(step).approvers?.ttl ?? HOUR)
+    const consent = {
+      approvals: approvalsFor(context, step, asks),
+      asked: asks.map(({ rule }) => rule),
+      unconfirmed:
+        toConfirm.length > 0 ? { rules: toConfirm, only: !lacksApproval(context, step, failures) } : undefined,
+    }
     const pending = recordStep(context, { ...withConsent(step, consent), status: 'pending', expiresAt }, note)
     if (!sameRequest) notify(context, 'step.pending', pending)
     return pending
@@ -80,7 +111,7 @@ const RECORDING_TIME = 5 * SECOND
 function allow(context: RunContext, { step: judged, failures, demands }: Judgement, move: Move): Step {
   const { tx, run } = context
   const { executor, timeout: limit } = context.contractOf(judged)
-  const approvals = failures.length > 0 ? approvalsFor(context, judged, failures) : judged.consent.approvals
+  const approvals = failures.length > 0 ? approvalsFor(context, judged, asking(failures)) : judged.consent.approvals
   const reserved = withReservations(context, withConsent(judged, { approvals }), demands)
   const step: WaitingStep = { ...reserved, status: 'allowed', reasons: [], expiresAt: tx.now + limit }
   if (executor === 'self' || 'role' in executor)

@@ -20,6 +20,9 @@ const DECIDED = [
   'result_hash',
   'grant',
   'approved_by',
+  'confirmed_by',
+  'tainted',
+  'audience',
   'verified',
   'evidence',
 ] as const

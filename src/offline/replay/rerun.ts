@@ -4,12 +4,13 @@ import type { Command } from '../../engine/commands'
 import { decideLoaded, type Reply } from '../../engine/decide'
 import type { Directory, Grant, Principal, Tenant } from '../../engine/directory'
 import type { Log } from '../../engine/ids'
-import { accountPrefix, budgetPrefix, isShared, readAccount } from '../../engine/ledger'
+import { isContested, readAccount } from '../../engine/ledger'
 import type { Account } from '../../engine/state/model'
 import { Draft } from '../../engine/state/store'
 import { streamTables } from '../../engine/state/tables'
 import type { Entry } from '../../engine/transaction'
 import type { Policy } from '../../policy/compile'
+import { firstName } from '../../policy/contract'
 import { EMPTY_HEAD } from '../../receipts/format'
 import type { RecordedCall } from './recording'
 
@@ -40,8 +41,8 @@ export class Rerun {
   account(call: RecordedCall, key: string): Account {
     const { budgets = [], monitors = [] } = (this.candidate ?? call.policy).stream(this.log.stream)?.document ?? {}
     const limit =
-      budgets.find((budget) => key.startsWith(budgetPrefix(budget))) ??
-      monitors.find(({ id }) => key.startsWith(accountPrefix('monitor', id)))
+      budgets.find((budget) => key.includes(`/budget/${firstName(budget.id, budget)}/`)) ??
+      monitors.find(({ id }) => key.includes(`/monitor/${id}/`))
     const window = limit?.window === undefined ? undefined : parseDuration(limit.window)
     return readAccount({ tables: streamTables(this.#ledger), now: timeOf(call) }, key, window)
   }
@@ -59,12 +60,20 @@ export class Rerun {
     const directory = this.#directoryAt(call, policy)
     // With the recorded salt, the hashes of args and results come out as they were recorded.
     const { revision } = call
-    const world = { log: this.log, now: timeOf(call), directory, revision, kid: '', random: () => call.salt ?? '' }
+    const world = {
+      log: this.log,
+      now: timeOf(call),
+      directory,
+      revision,
+      inherited: call.consulted.inherited,
+      kid: '',
+      random: () => call.salt ?? '',
+    }
     const command = this.#commandOf(call, policy)
     const { replies, changes, entries } = decideLoaded(state, EMPTY_HEAD, world, [{ caller: call.caller, command }])
 
     for (const prefix of changes.cleared) state.clear(prefix)
-    for (const [key, value] of changes.writes) (isShared({ account: key }) ? this.#ledger : state).put(key, value)
+    for (const [key, value] of changes.writes) (isContested({ account: key }) ? this.#ledger : state).put(key, value)
     for (const { receipt } of entries) {
       // Who is suspended, and until when, comes from the record.
       if (receipt.type === 'monitor.tripped') streamTables(state).suspending.delete(receipt.subject ?? '')

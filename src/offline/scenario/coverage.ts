@@ -7,7 +7,7 @@ export interface PolicyRule {
   readonly stream: string
   /** Absent for a rule of the whole stream. */
   readonly action?: string
-  readonly key: 'require' | 'ensure' | 'once' | 'from' | 'budgets' | 'done' | 'monitors'
+  readonly key: 'require' | 'ensure' | 'once' | 'from' | 'origins' | 'sends_to' | 'budgets' | 'done' | 'monitors'
   readonly rule: string
 }
 
@@ -18,6 +18,8 @@ function streamRules(stream: string, document: StreamDocument): PolicyRule[] {
   const rules: PolicyRule[] = []
   for (const [action, contract] of Object.entries(document.contracts)) {
     if (contract.from) rules.push({ stream, action, key: 'from', rule: 'phase' })
+    if (Object.keys(contract.origins ?? {}).length > 0) rules.push({ stream, action, key: 'origins', rule: 'origin' })
+    if (contract.sends_to) rules.push({ stream, action, key: 'sends_to', rule: 'audience' })
     if (contract.once) rules.push({ stream, action, key: 'once', rule: 'once' })
     for (const key of ['require', 'ensure'] as const) {
       for (const { id } of contract[key] ?? []) rules.push({ stream, action, key, rule: id })

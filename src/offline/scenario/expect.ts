@@ -4,7 +4,9 @@ import type { Reason } from '../../policy/rule'
 import type { EXPECTATIONS, Move } from './format'
 import type { Outcome } from './stage'
 
-type Expected = Partial<Record<Exclude<(typeof EXPECTATIONS)[number], 'rules'>, string> & { rules: string[] }>
+type Expected = Partial<
+  Record<Exclude<(typeof EXPECTATIONS)[number], 'rules' | 'tainted'>, string> & { rules: string[]; tainted: boolean }
+>
 
 /** A slip in a scenario is denied for one of these before any rule is read, which a bare `deny` must not accept. */
 const SLIPS = ['role', 'args-schema', 'result-schema', 'output-schema', 'unfinished']
@@ -20,6 +22,7 @@ export function mismatches(move: Move, outcome: Outcome, run: RunView | undefine
     ...wrongRules(expected, outcome.problem ? [] : reasons),
     ...differs('the lesson to be', expected.lesson_status, outcome.completion?.lesson?.status ?? 'none'),
     ...differs('the run to be', expected.run_status, run?.status ?? 'no run'),
+    ...differs('tainted to be', expected.tainted?.toString(), String(run?.tainted)),
     ...differs('the phase', expected.phase, run?.phase ?? 'none'),
   ]
   const { says } = expected
@@ -47,7 +50,7 @@ function wrongEnding(move: Move, { step, completion, problem }: Outcome): string
   if (expect === 'allow' && step?.status === 'violated' && !rules)
     return [`Expected allow, but the result was violated.`]
   if (expect) return ending.includes(expect) ? [] : [`Expected ${expect}, but got ${found}.`]
-  const asked = ['reject', 'refuse', 'error', 'resolve'].some((key) => key in move)
+  const asked = ['reject', 'decline', 'refuse', 'error', 'resolve'].some((key) => key in move)
   const setback = step ? SETBACKS.includes(step.status) : completion?.accepted === false
   return setback && !asked && !rules ? [`Expected this to go through, but got ${found}.`] : []
 }

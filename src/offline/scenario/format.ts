@@ -11,6 +11,7 @@ const nothing = z.null('Expected nothing after the colon')
 
 const runExpectations = z.strictObject({
   run_status: runStatus.describe("The run's status afterwards."),
+  tainted: z.boolean().describe('Whether the run is tainted afterwards.'),
   phase: name.describe("The run's phase afterwards."),
   problem: z.enum(Object.keys(PROBLEM_STATUS) as ProblemCode[]).describe('The error that the API answers with.'),
   says: text.describe('Text that one of the messages holds.'),
@@ -34,6 +35,7 @@ const opening = z.strictObject({
   input: json,
   message: z.string().describe("The user's words."),
   pasted,
+  actions: z.array(text).describe('Narrows the run to these.'),
   participants: z.array(principalId).describe('Default: everyone who holds an actor role.'),
 })
 
@@ -46,7 +48,9 @@ const verb = <Required extends z.ZodRawShape, Rest extends z.ZodRawShape>(
 const move = z.union(
   [
     verb({ propose: text }, performed.extend({ args: jsonObject, justification: z.string(), id: name })),
-    verb({ approve: step }, performed),
+    verb({ approve: step }, performed.extend({ remember: z.boolean() })),
+    verb({ confirm: step }, performed.extend({ remember: z.boolean() })),
+    verb({ decline: step }, onStep),
     verb({ reject: step }, onStep),
     verb({ edit: step, args: jsonObject }, performed),
     verb({ agree: step }, performed),
@@ -70,7 +74,7 @@ const move = z.union(
       }),
     ),
     verb({ wait: duration }, anyMove.omit({ as: true })),
-    verb({ open: name }, anyMove.omit({ run: true }).extend({ ...opening.shape, conversation: text })),
+    verb({ open: name }, anyMove.omit({ run: true }).extend({ ...opening.shape, conversation: text, parent: name })),
     verb(
       { complete: z.union([nothing, completion], { error: 'Expected nothing, or {output, plan, lesson}' }) },
       anyMove.extend({ expect: z.enum(['accepted', 'refused']), rules, lesson_status: lessonStatus }),
@@ -123,6 +127,8 @@ export type Principals = z.infer<typeof principals>
 const STEP_VERBS = [
   'approve',
   'reject',
+  'confirm',
+  'decline',
   'edit',
   'agree',
   'refuse',
@@ -145,5 +151,7 @@ export function targetOf(given: Move): { verb: StepVerb; name: string } | undefi
 export const FIRST_RUN = 'first'
 
 /** A scenario that starts with `open`, and describes no run of its own, has only the runs that it opens. */
-export const opensItself = ({ steps: [first], input, message, pasted, participants }: Scenario): boolean =>
-  first !== undefined && 'open' in first && [input, message, pasted, participants].every((given) => given === undefined)
+export const opensItself = ({ steps: [first], input, message, pasted, actions, participants }: Scenario): boolean =>
+  first !== undefined &&
+  'open' in first &&
+  [input, message, pasted, actions, participants].every((given) => given === undefined)

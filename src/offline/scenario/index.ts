@@ -42,10 +42,10 @@ export function testPolicy(policy: Policy, source: string): TestResults {
 
 /** Stops at the first step that goes wrong, since the rest would fail for the same cause. */
 function play({ scenario, line }: Script, stage: Stage): ScenarioResult {
-  const { name, input, message, pasted, participants, steps } = scenario
+  const { name, input, message, pasted, actions, participants, steps } = scenario
   const moves = steps.map((move, index) => ({ move, line: line(index) }))
   if (!opensItself(scenario))
-    moves.unshift({ move: { open: FIRST_RUN, input, message, pasted, participants }, line: line() })
+    moves.unshift({ move: { open: FIRST_RUN, input, message, pasted, actions, participants }, line: line() })
   for (const { move, line } of moves) {
     const messages = attempt(stage, move)
     if (messages.length > 0) return { name, passed: false, line, messages }

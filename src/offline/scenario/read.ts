@@ -127,6 +127,8 @@ class Names {
     if ('to' in move) this.#people(move.to, known, [...path, 'to'])
     if ('participants' in move) this.#people(move.participants, known, [...path, 'participants'])
     if ('run' in move && move.run) this.#require('a run opened earlier', move.run, known.runs, [...path, 'run'])
+    if ('parent' in move && move.parent)
+      this.#require('a run opened earlier', move.parent, known.runs, [...path, 'parent'])
     if ('open' in move) this.#declare(move.open, known.runs, [...path, 'open'])
     if ('propose' in move && move.id) this.#declare(move.id, known.steps, [...path, 'id'])
     if ('propose' in move && contractName(known.actions, move.propose)) known.steps.push(move.propose)

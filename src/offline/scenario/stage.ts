@@ -95,10 +95,18 @@ export class Stage {
     pasted,
     participants,
     conversation,
+    actions,
+    parent,
   }: MoveOf<'open'>): void {
     const members = participants ?? this.#cast.actors
     const opening = { stream: this.stream.name, input, message, pasted, participants: members, conversation }
-    this.#run = this.#latestRun = this.#call(as, { type: 'open', origin: '', ...opening }).id
+    this.#run = this.#latestRun = this.#call(as, {
+      type: 'open',
+      origin: '',
+      ...opening,
+      actions,
+      parent: parent && this.#runs.get(parent),
+    }).id
     this.#runs.set(name, this.#run)
   }
 
@@ -143,13 +151,17 @@ export class Stage {
 
   #actOn(step: StepView, verb: StepVerb, move: Move, as: string | undefined): StepView {
     const at = { run: step.run, step: step.id }
+    const remember = 'remember' in move ? move.remember : undefined
     switch (verb) {
+      case 'confirm':
+      case 'decline':
+        return this.#call(as ?? this.#opener(), { type: 'confirmation', ...at, decision: verb, remember })
       case 'approve':
       case 'reject':
       case 'edit': {
         const approver = as ?? this.#approverOf(step.action, step.approved_by)
         const args = 'edit' in move ? move.args : undefined
-        const answered = this.#call(approver, { type: 'approval', ...at, decision: verb, args })
+        const answered = this.#call(approver, { type: 'approval', ...at, decision: verb, args, remember })
         return args ? this.#remember(answered) : answered
       }
       case 'agree':

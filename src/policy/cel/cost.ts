@@ -16,6 +16,7 @@ const DEEP = new Set(['_==_', '_!=_', 'join', 'format'])
 const CHARACTERS_PER_UNIT: Readonly<Record<string, number>> = {
   hosts: 2,
   split: 2,
+  fold: 4,
   size: 8,
   said: 8,
   lowerAscii: 8,

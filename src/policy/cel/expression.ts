@@ -17,6 +17,7 @@ export const VARIABLES = [
   'grant',
   'phase',
   'now',
+  'tainted',
 ] as const
 export type Variable = (typeof VARIABLES)[number]
 

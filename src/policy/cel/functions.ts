@@ -7,10 +7,13 @@ import {
   celList,
   celMethod,
   celUint,
+  isCelList,
+  isCelMap,
   listType,
 } from '@bufbuild/cel'
 import { strings } from '@bufbuild/cel/ext'
-import { hostsIn } from '../hosts'
+import { fold } from '../../base/fold'
+import { hostsIn, linksIn } from '../hosts'
 import { matches } from '../pattern'
 import type { Meter } from '../work'
 import { calendarFunctions, timeConversions } from './calendar'
@@ -25,6 +28,8 @@ export interface History {
   said(value: string | number): boolean
   count(action: string): number
   last(action: string): CelValue
+  /** The executed steps, in the order they started. */
+  steps(): CelValue[]
 }
 
 export interface Context {
@@ -32,7 +37,7 @@ export interface Context {
   readonly history?: History
 }
 
-export const HISTORY_FUNCTIONS: readonly string[] = ['said', 'messages', 'count', 'last']
+export const HISTORY_FUNCTIONS: readonly string[] = ['said', 'messages', 'count', 'last', 'history']
 
 const { BOOL, DOUBLE, DYN, INT, STRING, UINT } = CelScalar
 const LIST = listType(DYN)
@@ -71,6 +76,13 @@ const strictConversions = [
   celFunc('uint', [STRING], UINT, (text) => celUint(parseInteger(text, 0n, 2n ** 64n - 1n))),
 ]
 
+/** Every text in a value, a map's keys included, charged as `hosts` charges its own. */
+function textsIn(value: CelValue, meter: Meter): string[] {
+  meter.spend(typeof value === 'string' ? 20 + value.length / 2 : 1)
+  if (isCelList(value) || isCelMap(value)) return [...value].flat().flatMap((part) => textsIn(part as CelValue, meter))
+  return typeof value === 'string' ? [value] : []
+}
+
 /** Everything a rule can call beyond standard CEL. `current` gives the evaluation under way. */
 export function policyFunctions(current: () => Context): CelFunc[] {
   function history(): History {
@@ -102,9 +114,12 @@ export function policyFunctions(current: () => Context): CelFunc[] {
     celFunc('messages', [], LIST, () => history().messages()),
     celFunc('count', [STRING], INT, (action) => BigInt(history().count(action))),
     celFunc('last', [STRING], DYN, (action) => history().last(action)),
+    celFunc('history', [], LIST, () => history().steps()),
+    celFunc('fold', [STRING], STRING, fold),
     // Changes nothing here. `compileKey` finds the call, and does not fold what it wraps.
     celFunc('exact', [DYN], DYN, (value) => value),
     celFunc('hosts', [STRING], LIST, hostsIn),
+    celFunc('links', [DYN], LIST, (value) => [...new Set(textsIn(value, current().meter).flatMap(linksIn))]),
     // The library chains lists instead of copying them, and a long chain overflows the stack.
     celFunc('_+_', [LIST, LIST], LIST, (left: CelList, right: CelList) => celList([...left, ...right])),
     celMethod('replace', STRING, [STRING, STRING], STRING, replace),

@@ -1,6 +1,17 @@
-import { type CelFunc, CelScalar, type CelValue, celMethod, isCelList, isCelMap, listType } from '@bufbuild/cel'
+import {
+  type CelFunc,
+  CelScalar,
+  type CelValue,
+  celFunc,
+  celList,
+  celMethod,
+  isCelList,
+  isCelMap,
+  listType,
+} from '@bufbuild/cel'
 import { add, decimal } from '../../base/decimal'
 import type { Meter } from '../work'
+import { PAIRS } from './syntax'
 import { lazyMap, type MapKey, toKey, toNumber } from './values'
 
 const { DOUBLE, DYN } = CelScalar
@@ -42,8 +53,16 @@ function merge(maps: Iterable<CelValue>, meter: Meter): CelValue {
   )
 }
 
+function pairs(range: CelValue, meter: Meter): CelValue[] {
+  if (!isCelList(range) && !isCelMap(range)) throw new Error('a macro needs a list or a map')
+  meter.spend(2 * range.size)
+  if (isCelList(range)) return Array.from(range, (item, index) => celList([BigInt(index), item]))
+  return Array.from(range.keys(), (key) => celList([key, range.get(key) ?? null]))
+}
+
 /** Standard CEL can test and transform a list, but cannot reduce one to a total or a map. */
 export const listFunctions = (meter: () => Meter): CelFunc[] => [
+  celFunc(PAIRS, [DYN], LIST, (range) => pairs(range, meter())),
   celMethod('sum', LIST, [], DOUBLE, function () {
     return sum(this, meter())
   }),

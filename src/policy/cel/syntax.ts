@@ -7,8 +7,49 @@ export function parseExpression(source: string): Node {
   if (source.length > LIMITS.expressionLength)
     throw new Error(`an expression may have ${LIMITS.expressionLength} characters`)
   const root = parse(source).expr as Node
-  if (source.includes('bind')) nodesOf(root).forEach(expandBinding)
+  const expanded = nodesOf(root).reverse().filter(expandPairs).length > 0
+  if (expanded || source.includes('bind')) nodesOf(root).forEach(expandBinding)
   return root
+}
+
+/** Gives `[index, item]` for each item of a list, and `[key, value]` for each member of a map. No policy can spell it. */
+export const PAIRS = '@pairs'
+
+const withPair = (body: string): string => `cel.bind(KEY, PAIR[0], cel.bind(VALUE, PAIR[1], ${body}))`
+const testing = (macro: string): string => `PAIRS(RANGE).${macro}(PAIR, ${withPair('FIRST')})`
+const mapping = (...bodies: string[]): string => `PAIRS(RANGE).map(PAIR, ${bodies.map(withPair).join(', ')})`
+
+/** CEL's two-variable macros, by name and number of arguments, in terms of those with one. */
+const PAIR_MACROS: Readonly<Record<string, string>> = {
+  'all/3': testing('all'),
+  'exists/3': testing('exists'),
+  'exists_one/3': testing('exists_one'),
+  'existsOne/3': testing('exists_one'),
+  'transformList/3': mapping('FIRST'),
+  'transformList/4': mapping('FIRST', 'SECOND'),
+  'transformMap/3': `${mapping('{KEY: FIRST}')}.merge()`,
+  'transformMap/4': `${mapping('FIRST', '{KEY: SECOND}')}.merge()`,
+}
+
+function expandPairs(node: Node): boolean {
+  if (node.exprKind.case !== 'callExpr') return false
+  const { function: called, target: RANGE, args } = node.exprKind.value
+  const template = PAIR_MACROS[`${called}/${args.length}`]
+  if (!template || !RANGE) return false
+  const [KEY, VALUE, FIRST, SECOND] = args
+  const [key, value] = [identifierOf(KEY), identifierOf(VALUE)]
+  if (!key || !value || key === value) throw new Error(`write it as list.${called}(index, item, expression)`)
+  const parts: Record<string, Node | undefined> = { RANGE, KEY, VALUE, FIRST, SECOND }
+  const expansion = parse(template).expr as Node
+  for (const each of nodesOf(expansion)) {
+    const { case: kind, value } = each.exprKind
+    if (kind === 'callExpr' && value.function === 'PAIRS') value.function = PAIRS
+    else if (kind === 'comprehensionExpr') value.iterVar = '@pair'
+    else if (kind === 'identExpr' && value.name === 'PAIR') value.name = '@pair'
+    else if (kind === 'identExpr') Object.assign(each, parts[value.name])
+  }
+  node.exprKind = expansion.exprKind
+  return true
 }
 
 /** `cel.bind(name, value, body)` is a loop of no rounds, whose accumulator holds the value while the body reads it. */

@@ -89,6 +89,17 @@ export function fromJson(value: Json): CelValue {
   return isObject(value) ? asMap(new JsonMap(value)) : celList(value.map(fromJson))
 }
 
+/** An object in which the members named read as null where they are absent. `has()` still tells. */
+export function withNulls(object: JsonObject, names: readonly string[]): CelMap {
+  const map = new JsonMap(object)
+  const get = (key: CelValue): CelValue | undefined =>
+    map.get(key) ?? (names.includes(key as string) ? null : map.get(key))
+  return Object.assign(
+    lazyMap(get, () => [...map.keys()]),
+    { has: (key: CelValue) => map.has(key) },
+  )
+}
+
 export function toKey(value: CelValue): MapKey {
   if (typeof value === 'string' || typeof value === 'boolean') return value
   if (typeof value === 'number' || typeof value === 'bigint' || isCelUint(value)) return toNumber(value)

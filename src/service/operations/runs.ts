@@ -15,7 +15,8 @@ import { confirmed } from '../session'
 import { ask, callOf } from '../streams'
 import { sendCounted } from '../throttle'
 
-async function logFor(session: Session, { stream: name, input = {} }: api.Opening): Promise<Log> {
+async function logFor(session: Session, { stream: name, input = {}, parent }: api.Opening): Promise<Log> {
+  if (parent !== undefined) return logOf(await locate(session, parent))
   const stream = await confirmed(session, () => streamOf(session, name, session.tenant.policy))
   if (session.tenant.policy === null) throw new Problem('no-policy', 'This tenant has no active policy.')
   if (!stream) throw new Problem('not-found', 'The active policy has no such stream.')

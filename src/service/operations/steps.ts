@@ -86,6 +86,10 @@ export const answerApproval = operation(ROUTES.answerApproval, (session, { param
   askRun(session, { type: 'approval', ...params, ...body }),
 )
 
+export const answerConfirmation = operation(ROUTES.answerConfirmation, (session, { params, body }) =>
+  askRun(session, { type: 'confirmation', ...params, ...body }),
+)
+
 export const answerVerification = operation(ROUTES.answerVerification, (session, { params, body }) =>
   askRun(session, { type: 'verification', ...params, ...body }),
 )

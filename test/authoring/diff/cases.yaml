@@ -25,7 +25,11 @@ stream:
     - [[{ id: b, max: 1, per: run }], [{ id: b, max: 1, per: run, actions: [get] }], loosened]
     - [[{ id: b, max: 1, per: run }], [{ id: b, max: 1, per: run, else: ask }], loosened]
     - [[{ id: b, max: 1, per: run }], [{ id: b, max: 1, per: run, sum: args.a }], changed]
+  flow:
+    [[{}, null, loosened], [{ else: deny }, {}, loosened], [{}, { else: confirm }, loosened], [{}, { else: ask }, same]]
   done:
+    - [[{ id: d, action: get }], [{ id: d, action: get, when: tainted }], loosened]
+    - [[{ id: d, action: get, when: input.n > 1 }], [{ id: d, action: get, when: input.n > 2 }], loosened]
     - [[{ id: d, action: get, after: [put] }], [{ id: d, action: get }], loosened]
     - [[{ id: d, action: get, that: result.ok }], [{ id: d, action: get }], loosened]
     - [[{ id: d, action: get }], [{ id: d, action: put }], changed]
@@ -98,3 +102,7 @@ contract:
   readers: [[null, [b], loosened]]
   obligations: [[[a], null, loosened]]
   event: [[null, commit, changed]]
+  trusted: [[null, true, loosened], [null, result.own, loosened], [result.own, true, loosened], [null, false, same]]
+  origins: [[{ said: args.to }, {}, loosened], [{ said: args.to }, { said: args.cc }, changed]]
+  audience: [[result.readers, null, loosened]]
+  sends_to: [[args.to, null, loosened]]
