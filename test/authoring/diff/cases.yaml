@@ -14,6 +14,7 @@ stream:
   input: [[{ type: object }, null, loosened]]
   output: [[{ required: [a] }, { required: [] }, loosened]]
   ttl: [[null, 2h, loosened], [null, 60m, same]]
+  idle: [[null, 10m, changed]]
   phases: [[[a], [a, b], changed]]
   require: [[[{ id: r, that: args.a }], null, loosened]]
   ensure: [[[{ id: r, that: result.a }], [{ id: r, that: result.a, else: fail }], loosened]]
