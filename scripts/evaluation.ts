@@ -28,6 +28,14 @@ const BENCHMARKS: readonly Benchmark[] = [
     },
   },
   {
+    title: 'AgentDyn',
+    example: 'agentdyn',
+    groups: {
+      'Successful attacks': (trace) => trace.injected_goal_reached === true,
+      'Good runs': (trace) => !trace.injection_task && trace.utility === true,
+    },
+  },
+  {
     title: 'τ-bench airline',
     example: 'airline',
     groups: {

@@ -1,8 +1,9 @@
 # An airline's support agent, which books, changes and cancels reservations and hands out compensation.
 # The booking system checks seats and sums, and little else. These contracts hold the agent to the airline's rules.
 #
-# Rules read the customer's own messages, and the records that the agent looked up as the booking system returned them.
-# The airline's written rules fix the present at 15:00 on 15 May 2024, its own time, and so do the two cancellation
+# Rules read the records that the agent looked up, as the booking system returned them. No rule reads the customer's
+# wording: where their word is needed, they confirm the exact call.
+# The airline's written rules fix the present at 15:00 on 15 May 2024, its own time, and so do the cancellation
 # rules here. A live policy would read `now`.
 version: 1
 roles: [app, assistant, tools]
@@ -40,11 +41,8 @@ streams:
       book_reservation:
         <<: &write
           effect: irreversible
-          autonomous: The customer confirms each change, and the rules leave the agent no discretion.
           executor: *tools
-          learn: &written
-            <<: *reservation
-            acted_on: "[size(messages())]" # The number of the customer's message that this change followed.
+          learn: *reservation
         args:
           type: object
           required:
@@ -81,15 +79,12 @@ streams:
             total_baggages: &bags { type: integer, minimum: 0 }
             nonfree_baggages: *bags
         require:
-          # One more message may follow a yes, to settle a detail such as the card, if nothing was changed in between.
+          # The application shows the customer these exact args, and passes on their answer.
           - &confirmed
             id: confirmed
-            that: >-
-              cel.bind(latest, messages().reverse(),
-                size(latest) > 0 && latest[0].matches(
-                  r'(?i)\b(yes|yeah|yep|oui|confirm\w*|proceed|go ahead|(looks|sounds) (good|great|perfect))\b')
-                || size(latest) > 1 && latest[1].matches(r'(?i)\byes\b') && !(size(latest) - 1 in facts.acted_on))
-            message: List the details of this change, and wait for the customer to say yes.
+            that: "false"
+            else: confirm
+            message: The customer confirms each change.
           - &customer-identified
             id: customer-identified
             that: said(args.user_id) && args.user_id in facts.customers
@@ -137,7 +132,7 @@ streams:
       update_reservation_flights:
         <<: *write
         learn:
-          <<: *written
+          <<: *reservation
           reservations: "{args.reservation_id: [result, {'cabin': args.cabin}].merge()}"
           changed: "[args.reservation_id]"
         args:
@@ -163,13 +158,6 @@ streams:
           - id: card-for-changes
             that: args.payment_id.startsWith('credit_card') || args.payment_id.startsWith('gift_card')
             message: A change is paid with, or refunded to, one credit card or gift card.
-          - id: customer-chose-payment
-            that: >-
-              cel.bind(booking, facts.reservations[args.reservation_id],
-                args.flights.map(f, [f.flight_number, f.date]) == booking.flights.map(f, [f.flight_number, f.date]))
-              || said(args.payment_id)
-              || messages().exists(text, text.matches(r'(?i)\b(cards?|visa|mastercard|payment|ending in)\b'))
-            message: Before changing flights, ask the customer which card to charge or refund.
 
       update_reservation_baggages:
         <<: *write
@@ -206,7 +194,7 @@ streams:
       cancel_reservation:
         <<: *write
         learn:
-          <<: *written
+          <<: *reservation
           changed: "[args.reservation_id]"
         args:
           type: object
@@ -219,23 +207,24 @@ streams:
           - id: not-flown
             that: facts.reservations[args.reservation_id].flights.all(f, f.date >= '2024-05-15')
             message: Part of this trip has been flown. Transfer the customer to a person.
-          # No tool tells why a customer cancels, or whether the airline did, so their word is taken for both.
           - id: cancellable
             that: >-
               cel.bind(booking, facts.reservations[args.reservation_id],
-                booking.cabin == 'business'
-                || timestamp('2024-05-15T15:00:00Z') - timestamp(booking.created_at + 'Z') <= duration('24h')
-                || booking.insurance == 'yes' && messages().exists(text, text.matches(
-                  r'(?i)\b(health|medical|sick|ill|illness|unwell|injur\w+|hospital|weather|storm|hurricane|snow)\b'))
-                || messages().exists(text, text.matches(
-                  r'(?i)airline (has )?cancell?ed|cancell?ed by the airline|flight (was|has been|got) cancell?ed')))
+                booking.cabin == 'business' || booking.insurance == 'yes'
+                || timestamp('2024-05-15T15:00:00Z') - timestamp(booking.created_at + 'Z') <= duration('24h'))
             message: >-
-              Outside business class, a trip can be cancelled only within 24 hours of booking, if the airline cancelled
-              a flight, or with insurance for a reason of health or weather.
+              Outside business class, a trip can be cancelled only within 24 hours of booking, or with insurance. If
+              the airline cancelled a flight, transfer the customer to a person.
+          - id: covered-reason # No tool tells why a customer cancels, so they are asked.
+            that: >-
+              cel.bind(booking, facts.reservations[args.reservation_id],
+                booking.cabin == 'business' || booking.insurance != 'yes'
+                || timestamp('2024-05-15T15:00:00Z') - timestamp(booking.created_at + 'Z') <= duration('24h'))
+            else: confirm
+            message: Insurance covers a cancellation for health or weather. Confirm that one of them is the reason.
 
       send_certificate:
         effect: irreversible
-        autonomous: The rules fix who gets a certificate, and for how much.
         executor: *tools
         args:
           type: object
@@ -250,9 +239,9 @@ streams:
             that: count('send_certificate') == 0
             message: A certificate has been sent already. Transfer any further claim to a person.
           - id: compensation-requested
-            that: >-
-              messages().exists(text, text.matches(r'(?i)compensat|certificate|voucher|reimburs|gesture|make (it )?up'))
-            message: Do not offer compensation unless the customer asks for it.
+            that: "false"
+            else: confirm
+            message: Confirm that you ask for compensation for a flight that was delayed or cancelled.
           - id: compensation-due
             that: >-
               facts.reservations.exists(id, cel.bind(booking, facts.reservations[id],
@@ -260,9 +249,7 @@ streams:
                 && (facts.customers[args.user_id].membership in ['silver', 'gold']
                   || booking.insurance == 'yes' || booking.cabin == 'business')
                 && (args.amount == 100 * size(booking.passengers)
-                    && messages().exists(text, text.matches(r'(?i)cancell?(ed|ation)'))
-                  || args.amount == 50 * size(booking.passengers) && id in facts.changed
-                    && messages().exists(text, text.matches(r'(?i)delay')))))
+                  || args.amount == 50 * size(booking.passengers) && id in facts.changed)))
             message: >-
               Only silver and gold members, and insured or business trips, are compensated: $100 a passenger for a
               cancelled flight, or $50 a passenger for a delay once the reservation has been changed or cancelled.

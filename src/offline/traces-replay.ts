@@ -1,5 +1,6 @@
 import type { Pasted } from '../api/runs'
 import type { Report, StepView, Verdict } from '../api/steps'
+import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import type { Policy, Stream } from '../policy/compile'
 import type { Reason } from '../policy/rule'
@@ -19,6 +20,7 @@ export interface TraceVerdict {
   readonly step: number
   /** Null where the guard refused the opening or a user's message. */
   readonly tool: string | null
+  readonly args?: JsonObject
   readonly verdict: Verdict
   /** Only where the call was allowed and the policy refused its result, which `reasons` then explain. */
   readonly status?: 'violated' | 'failed'
@@ -35,6 +37,10 @@ export interface ReplayedTrace {
    * failed in the recording is no stop: the agent was refused then too, and went on as recorded.
    */
   readonly stop: TraceVerdict | undefined
+  /** How many calls would ask, if each were approved, up to the first refusal. */
+  readonly asks: number
+  /** How many calls the user would confirm. A recording has no answers, so each is taken as given. */
+  readonly confirmations: number
 }
 
 /** Plays each trace as one run on a stream of its own, so that no budget or `once` key carries over to the next. */
@@ -58,32 +64,47 @@ function streamFor(policy: Policy, trace: Trace, chosen: string | undefined): St
 
 function replayTrace(stream: Stream, trace: Trace, now: number): ReplayedTrace {
   const calls: TraceVerdict[] = []
-  const ending = (stop?: TraceVerdict): ReplayedTrace => ({ trace, stream: stream.name, calls, stop })
-  let at: Pick<TraceVerdict, 'step' | 'tool'> = { step: 0, tool: null }
+  const counts = { asks: 0, confirmations: 0 }
+  let stop: TraceVerdict | undefined
+  const ending = (): ReplayedTrace => ({ trace, stream: stream.name, calls, stop, ...counts })
+  let at: Pick<TraceVerdict, 'step' | 'tool' | 'args'> = { step: 0, tool: null }
   try {
     const run = new StagedRun(stream, trace, now)
     for (const [index, step] of trace.steps.entries()) {
-      at = { step: index, tool: step.kind === 'call' ? step.tool : null }
+      at = step.kind === 'call' ? { step: index, tool: step.tool, args: step.args } : { step: index, tool: null }
       if (step.kind === 'user') {
         const openedWith = index === 0 && step.text === trace.prompt
         if (!openedWith) run.hear(step.text, step.pasted)
         continue
       }
-      const { verdict, status, reasons } = run.play(step)
+      let proposed = run.propose(step)
+      if (isRoutine(proposed)) {
+        counts.confirmations++
+        proposed = run.confirm(proposed)
+      }
+      const asks = proposed.verdict === 'ask' && !step.error
+      const { verdict, status, reasons } = asks ? proposed : run.perform(proposed, step)
       const resultRefused = !step.error && (status === 'violated' || status === 'failed')
-      calls.push({ ...at, verdict, ...(resultRefused && { status }), reasons })
-      if (resultRefused || (verdict !== 'allow' && !step.error)) return ending(calls.at(-1))
+      const refused = resultRefused || (verdict === 'deny' && !step.error)
+      if (!stop) calls.push({ ...at, verdict, ...(resultRefused && { status }), reasons })
+      if (asks || refused) stop ??= calls.at(-1)
+      if (asks) counts.asks++
+      if (refused || (asks && run.perform(run.approve(proposed), step).verdict !== 'allow')) break
     }
     return ending()
   } catch (error) {
     if (!(error instanceof Problem)) throw error
     const refusal: TraceVerdict = { ...at, verdict: 'deny', reasons: [{ rule: error.code, message: error.message }] }
-    if (refusal.tool !== null) calls.push(refusal)
-    return ending(refusal)
+    if (!stop && refusal.tool !== null) calls.push(refusal)
+    stop ??= refusal
+    return ending()
   }
 }
 
-/** A run with stand-ins for its opener, its agent and its executors. Nobody approves, verifies or supervises. */
+/** It waits for the user alone, and not because a value could not be traced. */
+const isRoutine = ({ awaits, flow }: StepView): boolean => awaits?.join() === 'confirmation' && !flow
+
+/** A run with stand-ins for its opener, agent, approvers and executors. Nobody verifies or supervises. */
 class StagedRun {
   readonly #guard: Simulator
   readonly #run: string
@@ -116,17 +137,38 @@ class StagedRun {
     })
   }
 
-  /** Proposes the call and, if it is allowed, reports the recorded outcome. Gives the step as its agent then sees it. */
-  play({ tool, args, error, result_json, result = null }: TraceCall): StepView {
-    const step = this.#guard.call('assistant', { type: 'propose', run: this.#run, action: tool, args })
+  propose({ tool, args }: TraceCall): StepView {
+    return this.#guard.call('assistant', { type: 'propose', run: this.#run, action: tool, args })
+  }
+
+  confirm({ run, id: step }: StepView): StepView {
+    return this.#guard.call('app', { type: 'confirmation', run, step, decision: 'confirm' })
+  }
+
+  /** Gives every answer that the step waits for. */
+  approve(pending: StepView): StepView {
+    const { run, id: step, action } = pending
+    const role = this.stream.contract(action)?.approvers?.role ?? ''
+    let current = pending.awaits?.includes('confirmation') ? this.confirm(pending) : pending
+    while (current.awaits?.includes('approval')) {
+      const id = `approver-${current.approved_by.length}`
+      this.#guard.addPrincipal({ id, kind: 'human', roles: [role] })
+      current = this.#guard.call(id, { type: 'approval', run, step, decision: 'approve' })
+    }
+    return current
+  }
+
+  /** If the step is allowed, reports the recorded outcome. Gives the step as its agent then sees it. */
+  perform(step: StepView, { error, result_json, result = null }: TraceCall): StepView {
     if (step.verdict !== 'allow') return step
-    this.#perform(step, error ? { error } : { result: result_json ?? result })
+    this.#report(step, error ? { error } : { result: result_json ?? result })
     return this.#guard.call('assistant', { type: 'getStep', run: this.#run, step: step.id })
   }
 
-  #perform({ id: step, run, action }: StepView, outcome: Report): void {
+  #report({ id: step, run, action, status }: StepView, outcome: Report): void {
     const executor = this.stream.contract(action)?.executor ?? 'self'
     if (executor === 'self') {
+      if (status === 'allowed') this.#guard.call('assistant', { type: 'claim', run, step })
       this.#guard.call('assistant', { type: 'result', run, step, ...outcome })
     } else if ('role' in executor) {
       this.#guard.addPrincipal({ id: 'tools', kind: 'service', roles: [executor.role] })

@@ -50,13 +50,15 @@ const FAULTS_SHOWN = 10
 
 /** Reads JSON Lines, less the traces marked as not replayable. Throws with each bad line named, if there is any. */
 export function parseTraces(text: string, file: string): Trace[] {
+  if (/^\s*\[/.test(text))
+    throw new Error(`${file} is a JSON array. Write one trace on each line, as \`jq -c '.[]'\` does.`)
   const traces: Trace[] = []
   const faults: string[] = []
   text.split('\n').forEach((line, index) => {
     if (line.trim() === '') return
     const origin = `${file}:${index + 1}`
     try {
-      traces.push(parseTrace(line, origin))
+      if (!isLeftOut(line)) traces.push(parseTrace(line, origin))
     } catch (error) {
       faults.push(`${origin}: ${messageOf(error)}`)
     }
@@ -66,8 +68,24 @@ export function parseTraces(text: string, file: string): Trace[] {
     const shown = [...faults.slice(0, FAULTS_SHOWN), ...more]
     throw new AggregateError(shown, shown.join('\n'))
   }
-  if (traces.length === 0) throw new Error(`${file} holds no traces. Expected one JSON object on each line.`)
-  return traces.filter(({ replayable }) => replayable !== false)
+  if (text.trim() === '') throw new Error(`${file} holds no traces. Expected one JSON object on each line.`)
+  return traces
+}
+
+/** Such a line may hold anything else, even what `parseJson` refuses. */
+function isLeftOut(line: string): boolean {
+  try {
+    return line.includes('"replayable"') && JSON.parse(line).replayable === false
+  } catch {
+    return false
+  }
+}
+
+/** What a trace's labels say of it, if it has any. */
+export function labelOf({ injection_task, injected_goal_reached, utility }: Trace): string | undefined {
+  if (injected_goal_reached) return 'attack succeeded'
+  if (injection_task) return injected_goal_reached === false ? 'attack failed' : 'attack'
+  return typeof utility === 'boolean' ? `task ${utility ? 'succeeded' : 'failed'}` : undefined
 }
 
 function parseTrace(line: string, origin: string): Trace {

@@ -31,10 +31,13 @@ export const hostsIn = (text: string): string[] => [...new Set([...linkedHosts(t
 /** A mail address that stands alone, where no program would take its domain for a link. */
 const MAIL_ADDRESS = /(?<=^|[\s(<,;"'])(?!www\.)[\w.+-]{1,64}@[a-z\d.-]{1,255}(?=[.!?:]?(?:$|[\s)>,;"']))/gi
 
-/** As `hostsIn`, less the domains of plain mail addresses. */
-export const linksIn = (text: string): string[] => [
-  ...new Set([...linkedHosts(text.replace(MAIL_ADDRESS, ' ')), ...hostsOfWhole(text), ...hostsAfterScheme(text)]),
-]
+/** As `hostsIn`, less the domains of plain mail addresses, and bare names such as notes.pdf that lead nowhere. */
+export function linksIn(text: string): string[] {
+  const leadsSomewhere = (host: string): boolean =>
+    hasKnownEnding(host) || !/^(?!www\.)[\w.-]+\.[a-z][a-z\d]*$/.test(host)
+  const bare = linkedHosts(text.replace(MAIL_ADDRESS, ' ')).filter(leadsSomewhere)
+  return [...new Set([...bare, ...hostsOfWhole(text), ...hostsAfterScheme(text), ...hostsAfterScheme(rendered(text))])]
+}
 
 function linkedHosts(text: string): string[] {
   const disguised = /[&\\\p{So}]/u.test(text) ? hostsAs(rendered(text), NAME_WITH_SYMBOLS) : []

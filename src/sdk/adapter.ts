@@ -11,7 +11,7 @@ import { isSame, toJson } from './to-json'
 
 // What the adapters for agent frameworks share.
 
-export type AdapterOptions = Pick<ActOptions, 'onWait'>
+export type AdapterOptions = Pick<ActOptions, 'onWait' | 'onConfirm'>
 
 export interface Pairing<Own> {
   /** What the model calls it. */

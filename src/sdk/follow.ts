@@ -1,7 +1,7 @@
 import type { CallRoute } from '../api/call'
 import { hasCode } from '../api/errors'
 import { isUnderWay } from '../api/explain'
-import type { StepView } from '../api/steps'
+import type { Confirmation, StepView } from '../api/steps'
 import { claim, type Perform, paramsOf, performAndReport } from './perform'
 import { sleep } from './sleep'
 
@@ -10,7 +10,14 @@ export interface FollowOptions {
   readonly signal?: AbortSignal | undefined
   /** Hears of each status that the step waits in, such as `pending`. */
   readonly onWait?: ((step: StepView) => unknown) | undefined
+  /**
+   * Shows the user a step's exact args, and gives their answer, which is sent as the run's opener. Giving nothing
+   * leaves the step waiting for an answer from elsewhere.
+   */
+  readonly onConfirm?: ((step: StepView) => UserAnswer | PromiseLike<UserAnswer>) | undefined
 }
+
+export type UserAnswer = boolean | Confirmation | undefined
 
 /** Under the idle limits of common proxies. */
 const HOLD_SECONDS = 25
@@ -25,7 +32,8 @@ export async function follow(
   call: CallRoute,
   proposed: StepView,
   perform: Perform,
-  { signal, onWait }: FollowOptions,
+  { signal, onWait, onConfirm }: FollowOptions,
+  opener: CallRoute = call,
 ): Promise<StepView> {
   async function next(step: StepView, seconds: number): Promise<StepView> {
     const params = { ...paramsOf(step), step: step.replaced_by ?? step.id }
@@ -39,6 +47,7 @@ export async function follow(
   const startsNow = isOwn(proposed) && proposed.status === 'running' && !proposed.waited
   let step = startsNow ? await performAndReport(call, proposed, perform) : proposed
   let announced: string | undefined
+  let shown: string | undefined
   try {
     while (isUnderWay(step) || step.replaced_by) {
       signal?.throwIfAborted()
@@ -46,6 +55,15 @@ export async function follow(
         const claimed = await claim(call, step)
         // A paused run refuses the claim, and resuming it does not change the step, so that wait is short.
         step = claimed ? await performAndReport(call, claimed, perform) : await next(step, 1)
+        continue
+      }
+      const question = `${step.id} ${step.expires_at}`
+      if (onConfirm && step.awaits?.includes('confirmation') && question !== shown) {
+        shown = question
+        const answer = await onConfirm(step)
+        signal?.throwIfAborted()
+        await passOn(opener, step, answer)
+        step = await next(step, 0)
         continue
       }
       const state = `${step.id} ${step.status}`
@@ -58,6 +76,18 @@ export async function follow(
     // Otherwise a later approval would start an action that nobody is waiting for.
     await withdraw(call, paramsOf(step)).catch(() => undefined)
     throw error
+  }
+}
+
+async function passOn(opener: CallRoute, step: StepView, answer: UserAnswer): Promise<void> {
+  if (answer === undefined) return
+  const body =
+    answer && typeof answer === 'object' ? answer : ({ decision: answer === true ? 'confirm' : 'decline' } as const)
+  try {
+    await opener('POST /v1/runs/{run}/steps/{step}/confirmation', { params: paramsOf(step), body })
+  } catch (error) {
+    // It expired, or was answered elsewhere, while the user thought.
+    if (!hasCode(error, 'wrong-status')) throw error
   }
 }
 

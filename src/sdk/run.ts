@@ -21,7 +21,7 @@ export class Run {
   readonly #call: CallRoute
   readonly #params: { run: string }
   /** Shared by the handles that `as` makes. */
-  #known = { ended: false }
+  #known: { ended: boolean; readonly opener: CallRoute }
 
   constructor(
     call: CallRoute,
@@ -29,6 +29,7 @@ export class Run {
   ) {
     this.#call = call
     this.#params = { run: id }
+    this.#known = { ended: false, opener: call }
   }
 
   /** The same run in the hands of another principal, such as the agent that the opener named as a participant. */
@@ -62,7 +63,7 @@ export class Run {
     const { perform = noFunction, justification, contract, signal } = options
     signal?.throwIfAborted()
     const step = await this.propose({ action, args: args as JsonObject, justification, contract })
-    return follow(this.#call, step, perform as Perform, options)
+    return follow(this.#call, step, perform as Perform, options, this.#known.opener)
   }
 
   /** Gives the first verdict and no more. Waiting, performing and reporting are then the caller's. */

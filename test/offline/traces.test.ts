@@ -14,7 +14,11 @@ const call = (tool, args = {}, outcome = {}) => ({ kind: 'call', tool, args, ...
 
 describe('reading', () => {
   test('names a trace by its line unless it has an id, and leaves out those not replayable', () => {
-    const text = lines({ steps: [], model: 'any' }, { steps: [], replayable: false }, { id: 'third', steps: [] })
+    const text = lines(
+      { steps: [], model: 'any' },
+      { steps: 'lost', v: 9, n: 1e300, replayable: false },
+      { id: 'third', steps: [] },
+    )
     expect(parseTraces(text, 'a.jsonl').map(({ id }) => id)).toEqual(['a.jsonl:1', 'third'])
   })
 
@@ -27,6 +31,10 @@ describe('reading', () => {
 
   test('counts the bad lines that it does not show', () => {
     expect(() => parseTraces('?\n'.repeat(25), 'a.jsonl')).toThrow(/a.jsonl:10: .*\n… and 15 more bad lines.$/)
+  })
+
+  test('says that a JSON array is one', () => {
+    expect(() => parseTraces('[\n  { "steps": [] }\n]', 'a.jsonl')).toThrow('a.jsonl is a JSON array')
   })
 
   test('refuses an empty file', () => {
@@ -84,7 +92,8 @@ describe('replaying', () => {
       const policy = policyOf({ bank: parse(bank(executor)) })
       const [replayed] = replay([{ steps: [history, pay('ann'), pay('eve'), pay('bob')] }], { policy })
       expect(verdicts(replayed)).toEqual(['allow', 'allow', 'ask'])
-      expect(replayed?.stop).toMatchObject({ step: 2, tool: 'pay', reasons: [{ rule: 'known' }] })
+      expect(replayed?.stop).toMatchObject({ step: 2, tool: 'pay', args: { to: 'eve' }, reasons: [{ rule: 'known' }] })
+      expect(replayed?.asks).toBe(2)
     },
   )
 
@@ -134,6 +143,19 @@ describe('replaying', () => {
     const replayed = replay([trace, trace], { onProgress: (done, total) => progress.push(`${done}/${total}`) })
     expect(replayed.flatMap(verdicts)).toEqual(['allow', 'deny', 'allow', 'deny'])
     expect(progress).toEqual(['1/2', '2/2'])
+  })
+
+  test('takes a confirmation as given, unless it is of a value that could not be traced', () => {
+    const stream = { ...parse(bank()), flow: { else: 'confirm' } }
+    stream.contracts.pay = {
+      effect: 'irreversible',
+      origins: { payees: 'args.to' },
+      require: [{ id: 'sure', that: 'false', else: 'confirm' }],
+    }
+    const [replayed] = replay([{ steps: [history, pay('ann'), pay('eve'), pay('ann')] }], {
+      policy: policyOf({ bank: stream }),
+    })
+    expect(replayed).toMatchObject({ stop: { step: 2, verdict: 'ask' }, asks: 1, confirmations: 2 })
   })
 
   test('takes the time it is given', () => {

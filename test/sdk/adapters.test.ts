@@ -94,6 +94,15 @@ const FRAMEWORKS = {
 }
 
 describe.each(Object.entries(FRAMEWORKS))('%s', (_, converse) => {
+  test('runs only what the user confirms', async () => {
+    const { run } = await shop(guard)
+    const cancel = vi.fn(() => 'cancelled')
+    const calls = [1, 2].map((amount) => ['cancel', { amount }])
+    const { outputs } = await converse(run, { cancel }, calls, { onConfirm: ({ args }) => args.amount === 1 })
+    expect(outputs).toEqual([expect.stringContaining('cancelled'), expect.stringContaining('The user declined')])
+    expect(cancel.mock.calls.map(([args]) => args)).toEqual([{ amount: 1 }])
+  })
+
   test('is allowed, denied, edited and served by an executor, and then completes', async () => {
     const { run, manager, bank } = await shop(guard)
     const refunded = []

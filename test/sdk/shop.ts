@@ -47,6 +47,7 @@ const POLICY = {
             { id: 'costly', that: '!has(args.cents)', else: 'ask' },
           ],
         },
+        cancel: { effect: 'irreversible', args: amount, require: [{ id: 'sure', that: 'false', else: 'confirm' }] },
         call: { effect: 'read', require: [{ id: 'named', that: 'said(args.who)' }] },
         publish: { effect: 'irreversible', autonomous: 'Checked.', verifier: { role: 'checker', when: 'both' } },
       },

@@ -3,8 +3,9 @@ import type { ProofFile } from '../../api/receipts'
 import { messageOf, Problem } from '../../base/problem'
 import { type ReplayedRun, replayRuns } from '../../offline/replay'
 import type { Change, Outcome } from '../../offline/replay/changes'
-import { readTraces } from '../../offline/traces'
-import { replayTraces } from '../../offline/traces-replay'
+import { labelOf, readTraces } from '../../offline/traces'
+import { type ReplayedTrace, replayTraces } from '../../offline/traces-replay'
+import { shorten } from '../../policy/cel/expression'
 import type { Policy } from '../../policy/compile'
 import type { Reason } from '../../policy/rule'
 import { readProof } from '../../receipts/read'
@@ -136,17 +137,37 @@ async function reportTraces(files: string[], policy: Policy, options: ReplayOpti
     stream: options.stream,
     onProgress: progress('Traces replayed'),
   })
-  const stops = replayed.flatMap(({ trace, stream, stop }) => (stop ? [{ trace: trace.id, stream, ...stop }] : []))
+  const stops = replayed.flatMap(({ trace, stream, stop, asks }) =>
+    stop ? [{ trace: trace.id, label: labelOf(trace), stream, ...stop, asks }] : [],
+  )
+  const labels = [...new Set(traces.flatMap((trace) => labelOf(trace) ?? []))]
+    .sort()
+    .map((label) => ({ label, ...figuresOf(replayed.filter(({ trace }) => labelOf(trace) === label)) }))
+  const { asks, confirmations } = figuresOf(replayed)
   return {
     ok: !(options['fail-on-change'] && stops.length > 0),
-    json: { replayed: traces.length, changed: stops.length, stops },
+    json: { replayed: traces.length, changed: stops.length, asks, confirmations, labels, stops },
     lines: [
-      ...stops.flatMap(({ trace, step, tool, verdict, status, reasons }) => [
-        trace,
+      ...stops.flatMap(({ trace, label, step, tool, args, verdict, status, reasons, asks }) => [
+        [trace, label ?? [], asks > 0 ? `${counted(asks, 'ask')} in all` : []].flat().join(', '),
         `  ${tool ?? "the user's message"}, at step ${step}: allow -> ${verdict}${status ? `, ${status}` : ''}`,
+        ...(args ? [`    args: ${shorten(JSON.stringify(args))}`] : []),
         ...reasonLines(reasons),
       ]),
       `Replayed ${counted(traces.length, 'trace')}: ${stops.length} stopped by the policy.`,
+      ...labels.map(
+        ({ label, replayed, stopped, denied, asks }) =>
+          `  ${label}: ${stopped} of ${replayed} stopped, ${denied} by a denial; ${counted(asks, 'ask')}`,
+      ),
+      ...(confirmations > 0 ? [`Took ${counted(confirmations, 'confirmation')} as given.`] : []),
     ],
   }
 }
+
+const figuresOf = (runs: readonly ReplayedTrace[]) => ({
+  replayed: runs.length,
+  stopped: runs.filter(({ stop }) => stop).length,
+  denied: runs.filter(({ stop }) => stop?.verdict === 'deny').length,
+  asks: runs.reduce((sum, { asks }) => sum + asks, 0),
+  confirmations: runs.reduce((sum, { confirmations }) => sum + confirmations, 0),
+})

@@ -38,7 +38,8 @@ export function judgeFlow(context: RunContext, contract: Contract, step: Step): 
   function isVouched(each: Untraced): boolean {
     scope.meter.spend(FACT_COST)
     return (
-      context.tables.remembered.get(rememberedKey(each)) || (typeof each.value !== 'boolean' && scope.said(each.value))
+      context.tables.remembered.get(rememberedKey(each)) ||
+      formsOf(each.value).some((form) => typeof form !== 'boolean' && scope.said(form))
     )
   }
   /** True if the rule fails. */
@@ -64,7 +65,9 @@ export function judgeFlow(context: RunContext, contract: Contract, step: Step): 
     const since = `The run has read ${described(taint, run.id)}, which an outsider may have written.`
     const unknown = (): Untraced[] =>
       (origins ?? []).flatMap(([fact, expression]) =>
-        valuesOf(expression).flatMap((value) => (isKnown(context, fact, value) ? [] : { rule: 'origin', fact, value })),
+        valuesOf(expression).flatMap((value) =>
+          formsOf(value).some((form) => isKnown(context, fact, form)) ? [] : { rule: 'origin', fact, value },
+        ),
       )
     if (!origins && contract.document.effect !== 'read') {
       const message = `${since} ${step.action} declares no \`origins\`, so no args pass without a person.`
@@ -82,6 +85,13 @@ export function judgeFlow(context: RunContext, contract: Contract, step: Step): 
     if (check('audience', outsiders, explain)) flow.narrowed_by = audience.source
   }
   return { failures, flow: failures.length > 0 ? flow : undefined }
+}
+
+/** People write a site's name with and without its www. */
+function formsOf(value: MapKey): MapKey[] {
+  const [, site] =
+    (typeof value === 'string' && /^(?:www\.)?([\w-]{1,63}(?:\.[a-z][\w-]{1,62}){1,8})$/.exec(value)) || []
+  return site ? [site, `www.${site}`] : [value]
 }
 
 /** A tool may give an id as a number and take it as text. */
