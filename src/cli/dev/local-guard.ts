@@ -1,9 +1,8 @@
 import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { createServer } from 'node:net'
-import { join } from 'node:path'
 import { HOUR } from '../../base/duration'
+import { packagePath } from '../package'
 import { objectsFolder, startRuntime, type WorkerBuild } from './runtime'
 import { newSecrets } from './secrets'
 import { makeStateFolder, readOrCreateState, readState, writeState } from './state'
@@ -24,7 +23,7 @@ interface Owner {
 
 /** The build that ships in the package. */
 export function packagedBuild(): WorkerBuild {
-  const path = join(createRequire(import.meta.url).resolve('interlock-guard/package.json'), '../dist/worker.json')
+  const path = packagePath('dist/worker.json')
   if (!existsSync(path)) throw new Error('The Worker has not been built. Run `npm run build`.')
   return JSON.parse(readFileSync(path, 'utf8'))
 }

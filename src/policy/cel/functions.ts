@@ -18,6 +18,7 @@ import { matches } from '../pattern'
 import type { Meter } from '../work'
 import { calendarFunctions, timeConversions } from './calendar'
 import { listFunctions } from './lists'
+import { shellFunctions } from './shell'
 import { textFunctions } from './text'
 import { toNumber } from './values'
 
@@ -109,6 +110,7 @@ export function policyFunctions(current: () => Context): CelFunc[] {
     ...mixedArithmetic,
     ...strictConversions,
     ...calendarFunctions(() => current().meter),
+    ...shellFunctions(() => current().meter),
     ...listFunctions(() => current().meter),
     celFunc('said', [DYN], BOOL, (value) => history().said(typeof value === 'string' ? value : toNumber(value))),
     celFunc('messages', [], LIST, () => history().messages()),
