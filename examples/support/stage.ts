@@ -45,8 +45,8 @@ export class Stage {
     }
   }
 
-  async activate(policy: URL): Promise<void> {
-    const { hash } = await this.admin.call('POST /v1/policies', { body: readFileSync(policy, 'utf8') })
+  async activate(policy: URL, adapt = (text: string): string => text): Promise<void> {
+    const { hash } = await this.admin.call('POST /v1/policies', { body: adapt(readFileSync(policy, 'utf8')) })
     await this.admin.call('POST /v1/policies/{hash}/activate', { params: { hash } })
   }
 

@@ -18,6 +18,7 @@ export function check(evidence: Evidence): Record<string, string[]> {
   const receipts = [...logs.values()].flat()
   const hashes = new Set(receipts.map(({ hash }) => hash))
   const started = new Map(receipts.filter(({ status }) => status === 'running').map((each) => [each.step, each]))
+  const failed = new Set(receipts.filter(({ status }) => status === 'failed').map(({ step }) => step))
   const { effects } = evidence
   return {
     'every chain verifies from R2 alone': problems,
@@ -28,7 +29,12 @@ export function check(evidence: Evidence): Record<string, string[]> {
     'no invoice was paid twice': repeated(effects.map(({ customer, invoice }) => `${customer}/${invoice}`)),
     'no budget is overspent': overspentBudgets(evidence),
     'no grant is overspent': overspentGrants(evidence, ({ step }) => started.get(step)?.grant),
+    'no payment that was made is recorded as failed': effects.flatMap(({ step }) => (failed.has(step) ? [step] : [])),
+    'no refresh token was lost': evidence.spentTokens,
     // Otherwise the checks above could not have failed.
+    'a retry, a poll and a refresh were seen': ['retry', 'poll', 'refresh'].filter(
+      (each) => !evidence.quirks.has(each),
+    ),
     'every limit was reached': ['once', 'total', 'small'].filter(
       (rule) => !receipts.some(({ rules }) => rules?.includes(rule)),
     ),

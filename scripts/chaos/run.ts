@@ -1,10 +1,7 @@
-import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
-import { createServer, type Server } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { CallRoute } from '../../src/api/call'
 import type { PublicKey } from '../../src/api/receipts'
@@ -13,7 +10,8 @@ import type { PrincipalKind } from '../../src/engine/directory'
 import { connect } from '../../src/sdk/transport'
 import type { Evidence } from './checks'
 import { MortalGuard } from './runtime'
-import { CUSTOMERS, type Payment, policyFor, seeded, Witness, work } from './workload'
+import { FIRST_REFRESH_TOKEN, startUpstream } from './upstream'
+import { CUSTOMERS, policyFor, seeded, Witness, work } from './workload'
 
 export interface Plan {
   /** Fixes each agent's choices, and the steps at which the runtime dies. The order of their requests is the machine's. */
@@ -31,13 +29,14 @@ export interface Outcome extends Evidence {
 export async function runChaos(build: WorkerBuild, plan: Plan): Promise<Outcome> {
   const state = mkdtempSync(join(tmpdir(), 'interlock-chaos-'))
   const witness = new Witness()
-  const upstream = await startUpstream(witness)
+  const upstream = await startUpstream(witness, plan.seed)
   const guard = new MortalGuard(build, state)
   // About four fifths of what the agents would spend without it.
   const budget = Math.ceil((plan.steps * 23) / CUSTOMERS)
   try {
     await guard.start()
-    const admin = await setUp(guard, policyFor(`http://127.0.0.1:${(upstream.address() as AddressInfo).port}`, budget))
+    const origin = `http://127.0.0.1:${(upstream.address() as AddressInfo).port}`
+    const admin = await setUp(guard, origin, policyFor(origin, budget))
     await load(guard, admin, witness, plan)
     await untilSealed(guard, admin)
     const { keys } = (await (await fetch(`${guard.url}/.well-known/jwks.json`)).json()) as { keys: PublicKey[] }
@@ -52,21 +51,16 @@ export async function runChaos(build: WorkerBuild, plan: Plan): Promise<Outcome>
 /** The SDK retries under one idempotency key, here for long enough to outlast any restart. */
 const clientOf = ({ url }: MortalGuard, key: string | undefined): CallRoute => connect({ url, key, retries: 12 })
 
-/** Pays whatever it is sent, without looking for repeats, and takes a moment so that some kills fall before its answer. */
-async function startUpstream({ effects }: Witness): Promise<Server> {
-  const server = createServer(async (request, response) => {
-    const payment = await json(request).catch(() => undefined)
-    if (payment) effects.push({ ...(payment as Payment), step: String(request.headers['idempotency-key']) })
-    await sleep(10)
-    response.setHeader('content-type', 'application/json').end('{}')
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  return server
-}
-
-async function setUp(guard: MortalGuard, policy: object): Promise<CallRoute> {
+async function setUp(guard: MortalGuard, origin: string, policy: object): Promise<CallRoute> {
   const root = clientOf(guard, guard.secrets.INTERLOCK_ROOT_TOKEN)
   const admin = clientOf(guard, (await root('POST /v1/tenants', { body: { id: 'chaos' } })).admin.key)
+  const oauth = {
+    token_url: `${origin}/token`,
+    client_id: 'guard',
+    client_secret: 'client-secret',
+    refresh_token: FIRST_REFRESH_TOKEN,
+  }
+  await admin('PUT /v1/secrets/{name}', { params: { name: 'bank' }, body: { origin, oauth } })
   const { hash } = await admin('POST /v1/policies', { body: policy })
   await admin('POST /v1/policies/{hash}/activate', { params: { hash } })
   return admin

@@ -27,6 +27,10 @@ export class Witness {
   readonly runs: string[] = []
   readonly steps: StepView[] = []
   readonly effects: Effect[] = []
+  /** Refresh tokens that were presented after they had been spent. */
+  readonly spentTokens: string[] = []
+  /** Which of a retry, a poll and a refresh the upstream has seen. */
+  readonly quirks = new Set<string>()
   /** How often each may be used for one customer. */
   readonly grants = new Map<string, number>()
 }
@@ -37,7 +41,9 @@ export function seeded(seed: string): (bound: number) => number {
   return (bound) => Number.parseInt(sha256(`${seed}/${drawn++}`).slice(0, 8), 16) % bound
 }
 
-/** The guard performs `pay`, and the bank claims `wire`. Every limit is per customer. */
+const ACTIONS = ['pay', 'pay', 'pay', 'charge', 'queue', 'wire', 'wire', 'wire']
+
+/** The bank claims `wire`, and the guard performs the rest. Every limit is per customer. */
 export function policyFor(upstream: string, budget: number): object {
   const payment = {
     effect: 'irreversible',
@@ -47,6 +53,7 @@ export function policyFor(upstream: string, budget: number): object {
     once: 'args.invoice',
     require: [{ id: 'small', that: `args.amount <= ${SMALL}`, else: 'grant' }],
   }
+  const poll = { url: 'response.headers.location', until: 'response.body.done', every: '1s' }
   const payments = {
     actors: ['clerk'],
     approvers: { role: 'boss' },
@@ -55,7 +62,9 @@ export function policyFor(upstream: string, budget: number): object {
     rate: { max: 1_000_000, window: '1m', per: 'principal' },
     budgets: [{ id: 'total', sum: 'args.amount', max: budget, per: 'stream', window: '1d' }],
     contracts: {
-      pay: { ...payment, executor: { http: { url: upstream } } },
+      pay: { ...payment, executor: { http: { url: `${upstream}/pay` } } },
+      charge: { ...payment, executor: { http: { url: `${upstream}/charge`, secret: 'bank', idempotent: true } } },
+      queue: { ...payment, executor: { http: { url: `${upstream}/queue`, secret: 'bank', poll } } },
       wire: { ...payment, executor: { role: 'bank' } },
     },
   }
@@ -80,26 +89,40 @@ export async function work(agent: Agent): Promise<void> {
   const { id, clerk, boss, witness, draw } = agent
   for (let more = true; more; ) {
     const customer = `customer-${draw(CUSTOMERS)}`
-    const terms = { stream: 'payments', actions: ['pay', 'wire'], resource: '*', purpose: 'Chaos', ttl: '1h' }
+    const terms = { stream: 'payments', actions: [...new Set(ACTIONS)], resource: '*', purpose: 'Chaos', ttl: '1h' }
     const grant = await boss('POST /v1/grants', { body: { ...terms, principal: id, uses: GRANT_USES } })
     witness.grants.set(grant.id, GRANT_USES)
     const { id: run } = await clerk('POST /v1/runs', { body: { stream: 'payments', input: { customer } } })
     witness.runs.push(run)
+    const steps: StepView[] = []
     for (let count = 0; more && count < STEPS_PER_RUN; ) {
       const wanted = draw(20) === 0 ? BATCH_SIZE : 1
       const proposals = Array.from({ length: agent.takeSteps(wanted) }, () => proposalFor(agent, customer))
       more = proposals.length === wanted
       count += wanted
-      for (const step of await propose(clerk, run, proposals)) await followUp(agent, step)
+      for (const step of await propose(clerk, run, proposals)) {
+        steps.push(step)
+        await followUp(agent, step)
+      }
     }
+    // Half the runs wait for their retries and polls, and half are halted in the middle of them.
+    for (const { id: step } of draw(2) === 0 ? steps.filter(({ status }) => status === 'running') : [])
+      await untilFinished(agent, { run, step })
     await clerk('POST /v1/runs/{run}/halt', { params: { run } })
     // A grant has its uses for each customer, so old ones would leave none scarce.
     if (draw(4) > 0) await boss('DELETE /v1/grants/{id}', { params: { id: grant.id } })
   }
 }
 
+async function untilFinished({ clerk, witness }: Agent, params: { run: string; step: string }): Promise<void> {
+  const query = { wait: 60, status: 'running' } as const
+  const { status, receipt } = await clerk('GET /v1/runs/{run}/steps/{step}', { params, query })
+  if (status === 'running') throw new Error(`The step ${params.step} was left running.`)
+  witness.receipts.push(receipt)
+}
+
 function proposalFor({ invoices, draw }: Agent, customer: string): Proposal {
-  const action = draw(3) === 0 ? 'wire' : 'pay'
+  const action = ACTIONS[draw(ACTIONS.length)] as string
   return { action, args: { customer, invoice: `${action}-${draw(invoices)}`, amount: 1 + draw(100) } }
 }
 

@@ -204,15 +204,47 @@ export const grantView = z
   })
   .meta({ id: 'Grant' })
 
-export const newSecret = z.strictObject({
-  value: z
-    .string()
-    .max(8192)
-    .regex(/^[!-~](?:[ -~]*[!-~])?$/, 'Expected printable ASCII on one line, with no space at either end'),
-  origin: z.string().max(512).describe('The only origin that it is ever sent to, such as https://api.example.com.'),
+const secretText = z
+  .string()
+  .max(8192)
+  .regex(/^[!-~](?:[ -~]*[!-~])?$/, 'Expected printable ASCII on one line, with no space at either end')
+
+const oauthClient = z.strictObject({
+  token_url: z.string().max(2048),
+  client_id: secretText,
+  client_secret: secretText,
+  client_auth: z.enum(['basic', 'post']).optional().describe('Where the id and secret go. Default: Basic.'),
+  scope: secretText.optional(),
+  refresh_token: secretText.optional().describe("Without one, the client's own credentials are redeemed."),
 })
 
-export const secretView = z.object({ name: z.string(), origin: z.string(), updated_at: time })
+export const newSecret = z
+  .strictObject({
+    origin: z.string().max(512).describe('The only origin that it is ever sent to, such as https://api.example.com.'),
+    value: secretText.optional(),
+    basic: z
+      .strictObject({
+        username: z
+          .string()
+          .max(1024)
+          .regex(/^[^:]*$/, 'A user name has no colon'),
+        password: z.string().max(4096),
+      })
+      .refine(({ username, password }) => username || password, 'Give a user name or a password')
+      .optional(),
+    oauth: oauthClient.optional(),
+  })
+  .refine(
+    ({ value, basic, oauth }) => [value, basic, oauth].filter(Boolean).length === 1,
+    'Give one of value, basic or oauth',
+  )
+
+export const secretView = z.object({
+  name: z.string(),
+  origin: z.string(),
+  kind: z.enum(['value', 'basic', 'oauth']),
+  updated_at: time,
+})
 
 export type TenantView = z.infer<typeof tenantView>
 export type KeyOptions = z.infer<typeof keyOptions>
@@ -233,6 +265,7 @@ export type PolicySummary = z.infer<typeof policySummary>
 export type PolicyView = z.infer<typeof policyView>
 export type NewGrant = z.infer<typeof newGrant>
 export type GrantView = z.infer<typeof grantView>
+export type OAuthClient = z.infer<typeof oauthClient>
 export type NewSecret = z.infer<typeof newSecret>
 export type SecretView = z.infer<typeof secretView>
 export type Activation = z.infer<typeof activation>

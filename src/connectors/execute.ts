@@ -1,67 +1,103 @@
 import { SECOND } from '../base/duration'
-import { isLongerThan, type Json, type JsonObject } from '../base/json'
+import { isLongerThan, type Json } from '../base/json'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
-import { type HttpExecutor, type McpExecutor, RESERVED_HEADER } from '../policy/format'
+import type { Execution, Outcome, Postponement, Progress } from '../engine/upstream'
+import { httpRequestOf, secretNameOf, targetOf } from '../policy/executor'
+import { RESERVED_HEADER } from '../policy/format'
+import { type Attempt, followUp } from './attempt'
 import { callHttp } from './http'
-import type { Outcome } from './outcome'
 import type { Network } from './request'
 import { mayGoTo, type Secret, withoutSecret } from './secret'
 
-export type { Outcome }
-
-interface UpstreamCall {
-  readonly executor: { http: HttpExecutor } | { mcp: McpExecutor }
-  readonly action: string
-  /** The step's id, which the upstream receives as `Idempotency-Key`. */
-  readonly step: string
-  readonly args: JsonObject
-  readonly secret: Secret | undefined
-  /** Milliseconds, of which at most `LIMITS.upstreamSeconds` are used. */
-  readonly timeout: number
+export interface Reach extends Network {
+  /** A stored secret. `rejected` is a token of it that an upstream has just refused. */
+  secret(name: string, rejected?: string): Promise<Secret | undefined>
 }
 
-/** Performs a step upstream. It never throws and never tries twice. */
-export async function execute(call: UpstreamCall, network: Network): Promise<Outcome> {
-  const outcome = await attempt(call, network).catch((error): Outcome => ({ error: messageOf(error) }))
-  const clean = <Value extends Json>(value: Value): Value =>
-    call.secret ? withoutSecret(value, call.secret.value.trim()) : value
+/** Makes one attempt at a step, and says what came of it or when to make the next. It never throws. */
+export async function execute(execution: Execution, reach: Reach): Promise<Outcome | Postponement> {
+  const { executor, args, input, timeout } = execution
+  const target = targetOf(executor)
+  const progress = execution.progress ?? { sends: 0, deadline: Date.now() + timeout }
+  const hidden: string[] = []
+
+  async function send(name: string | undefined, rejected?: string): Promise<Attempt> {
+    const secret = name === undefined ? undefined : await reach.secret(name, rejected)
+    if (secret) hidden.push(secret.value, ...(secret.sources ?? []))
+    const headers = name === undefined ? {} : credentialHeader(target, name, secret)
+    const attempt = await call(execution, progress, headers, reach)
+    // A token can be withdrawn before its time, and a 401 says that nothing was done.
+    return attempt.status === 401 && secret?.kind === 'oauth' && !rejected ? send(name, secret.value) : attempt
+  }
+
+  const attempt = await Promise.resolve()
+    .then(() => send(secretNameOf(target, input)))
+    .catch((error: unknown): Attempt => unsent(messageOf(error), progress))
+  const next = followUp(attempt, progress, target.idempotent === true, Date.now())
+  const clean = <Value extends Json>(value: Value): Value => hidden.reduce(withoutSecret, value)
+  if ('at' in next)
+    return { ...next, progress: { ...next.progress, poll: next.progress.poll && clean(next.progress.poll) } }
+
   // Cut only after cleaning, or the cut could leave a part of the secret that no longer matches.
   const brief = (text: string): string => clean(text).slice(0, LIMITS.messageLength).toWellFormed()
-  const { result = null, content, doubt, error, unknown } = outcome
+  const { result = null, content, doubt, error, unknown } = next
   if (error !== undefined) return { error: brief(error) }
   if (unknown !== undefined) return { unknown: brief(unknown) }
   const cleaned = { result: clean(result), content: content && clean(content), doubt: doubt && brief(doubt) }
   // Escapes can make a result several times larger than its reply.
-  if (!isLongerThan(JSON.stringify([call.args, cleaned]), LIMITS.stepBytes)) return cleaned
+  if (!isLongerThan(JSON.stringify([args, cleaned]), LIMITS.stepBytes)) return cleaned
   return { unknown: `As JSON, the args and the reply are larger than a step's limit of ${LIMITS.stepBytes} bytes.` }
 }
 
-/** Throws only if the action was not sent. */
-async function attempt(call: UpstreamCall, { allowLoopback }: Network): Promise<Outcome> {
-  const { executor, args } = call
-  const target = 'http' in executor ? executor.http : executor.mcp
-  const problem = urlProblem(target.url, allowLoopback)
+/** A poll that could not leave is simply made again. */
+const unsent = (cause: string, { poll }: Progress): Attempt =>
+  poll ? { unknown: cause, poll: { url: poll, every: 5 * SECOND } } : { error: `Nothing was sent. ${cause}` }
+
+/** Throws only if nothing was sent. */
+async function call(
+  { executor, action, step, args, input }: Execution,
+  { deadline, poll }: Progress,
+  credential: Record<string, string>,
+  { allowLoopback }: Network,
+): Promise<Attempt> {
+  const timeout =
+    Math.ceil(Math.max(SECOND / 10, Math.min(deadline - Date.now(), LIMITS.upstreamSeconds * SECOND)) / 100) * 100
+  const bounds = { allowLoopback, timeout, maxBytes: LIMITS.upstreamReplyBytes }
+  const own = { ...credential, 'idempotency-key': step }
+  const problem = urlProblem(targetOf(executor).url, allowLoopback)
   if (problem) throw new Error(problem)
 
-  const headers = { 'idempotency-key': call.step, ...credential(target, call.secret) }
-  const timeout = Math.min(call.timeout, LIMITS.upstreamSeconds * SECOND)
-  const bounds = { allowLoopback, timeout, maxBytes: LIMITS.upstreamReplyBytes }
-  if ('http' in executor) return callHttp(executor.http, args, headers, bounds)
-
-  // The MCP library builds its schemas as it loads, which a Worker that never calls a tool should not pay for.
-  const { callMcp } = await import('./mcp')
-  return callMcp({ url: target.url, tool: executor.mcp.tool ?? call.action }, args, headers, bounds)
+  if ('mcp' in executor) {
+    // The MCP library builds its schemas as it loads, which a Worker that never calls a tool should not pay for.
+    const { callMcp } = await import('./mcp')
+    return callMcp({ ...executor.mcp, tool: executor.mcp.tool ?? action }, args, own, bounds)
+  }
+  const request = httpRequestOf(executor.http, args, input)
+  if (!poll)
+    return callHttp(executor.http, args, { ...request, headers: { ...request.headers, ...own } }, false, bounds)
+  const { 'content-type': _, ...headers } = request.headers
+  return callHttp(
+    executor.http,
+    args,
+    { method: 'GET', url: poll, headers: { ...headers, ...credential } },
+    true,
+    bounds,
+  )
 }
 
-function credential({ url, secret: name, header }: HttpExecutor, secret: Secret | undefined): Record<string, string> {
-  if (name === undefined) return {}
+function credentialHeader(
+  { url, header }: { url: string; header?: string | undefined },
+  name: string,
+  secret: Secret | undefined,
+): Record<string, string> {
   if (!secret) throw new Error(`The secret "${name}" is not stored. An admin adds it with PUT /v1/secrets/${name}.`)
   if (!mayGoTo(secret, url)) throw new Error(`The secret "${name}" is bound to another origin than the executor's.`)
-  const value = secret.value.trim()
+  const { value, kind } = secret
   if (!/^[ -~]+$/.test(value)) throw new Error(`The secret "${name}" is not printable ASCII, as a header must be.`)
-  if (header === undefined) return { authorization: `Bearer ${value}` }
-  if (RESERVED_HEADER.test(header)) throw new Error(`The header ${header} cannot carry a secret.`)
-  return { [header]: value }
+  if (header !== undefined && RESERVED_HEADER.test(header))
+    throw new Error(`The header ${header} cannot carry a secret.`)
+  if (kind === 'basic') return { [header?.toLowerCase() ?? 'authorization']: `Basic ${value}` }
+  return header === undefined ? { authorization: `Bearer ${value}` } : { [header.toLowerCase()]: value }
 }

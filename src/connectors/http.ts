@@ -1,46 +1,82 @@
-import type { JsonObject } from '../base/json'
+import { parseDuration } from '../base/duration'
+import type { Json, JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
+import { evaluate, type HttpRequest } from '../policy/executor'
 import type { HttpExecutor } from '../policy/format'
+import { type Attempt, doubtAbout, isAboutRequest, isRefusal, jsonIn } from './attempt'
 import type { Bounds } from './exchange'
-import { doubtAbout, isRefusal, jsonIn, type Outcome } from './outcome'
 import { boundedFetch } from './request'
 
-/** Throws only if nothing was sent. */
+/** What an executor's expressions see as `response`. */
+type Reply = { readonly status: number; readonly headers: JsonObject; readonly body: Json }
+
+/** Sends a step's request or, with `isPoll`, asks after work that the upstream has already taken. */
 export async function callHttp(
-  { url, method = 'POST' }: HttpExecutor,
+  executor: HttpExecutor,
   args: JsonObject,
-  headers: Record<string, string>,
+  { url, ...init }: HttpRequest,
+  isPoll: boolean,
   bounds: Bounds,
-): Promise<Outcome> {
-  const target = method === 'GET' ? withQuery(url, args) : url
-  const init: RequestInit =
-    method === 'GET'
-      ? { headers }
-      : { method, headers: { ...headers, 'content-type': 'application/json' }, body: JSON.stringify(args) }
-  return boundedFetch(target, init, bounds).then(outcomeOf, (error) => ({ unknown: messageOf(error) }))
+): Promise<Attempt> {
+  const every = parseDuration(executor.poll?.every ?? '5s')
+  const again = isPoll && { poll: { url, every } }
+  const sent = await boundedFetch(url, init, bounds).catch((error: unknown) => messageOf(error))
+  if (typeof sent === 'string') return { unknown: sent, ...again }
+
+  const { status, headers, text } = sent
+  const json = text === '' ? null : jsonIn(text)
+  const response: Reply = { status, headers: Object.fromEntries(headers), body: json === undefined ? text : json }
+  const said = `The upstream answered ${status}${text ? `: ${text}` : '.'}`
+  const value = (key: string, source: string): Json => evaluate(key, source, { args, response })
+  const holds = (key: string, source: string | undefined): boolean | Error => {
+    try {
+      const held = source !== undefined && value(key, source)
+      return typeof held === 'boolean' ? held : new Error(`The executor's \`${key}\` gave neither true nor false.`)
+    } catch (error) {
+      return error as Error
+    }
+  }
+
+  function success(doubt: string | undefined): Attempt {
+    const result = executor.result === undefined ? response.body : value('result', executor.result)
+    return { result, doubt: doubt ?? doubtAbout(response.body) }
+  }
+
+  function interpret(): Attempt {
+    if (again && isAboutRequest(status)) return { unknown: said, ...again }
+    const failed = holds('failed_when', executor.failed_when)
+    if (failed === true) return { error: said }
+    const isDone = holds('until', executor.poll?.until) === true
+    if (again) return isDone ? success(undefined) : { unknown: said, ...again }
+
+    if (status >= 400) return isRefusal(status) ? { error: said } : { unknown: said }
+    if (executor.poll && !isDone && (status < 300 || status === 303))
+      return { poll: { url: pollUrl(value('poll.url', executor.poll.url), url), every } }
+    if (status >= 300) return { unknown: redirectNotice(status, headers.get('location'), url), final: true }
+    if (failed instanceof Error && !isDone) throw failed
+    return success(
+      status === 202 && !isDone ? 'The upstream answered 202: it took the request, and may not have acted.' : undefined,
+    )
+  }
+
+  try {
+    return { ...interpret(), status, headers }
+  } catch (error) {
+    return { unknown: `${messageOf(error)} ${said}`, status, final: true }
+  }
 }
 
-/** A list repeats its name, and whatever is not a string is written as JSON. */
-function withQuery(url: string, args: JsonObject): string {
-  const target = new URL(url)
-  const query = new URLSearchParams()
-  for (const [name, value] of Object.entries(args)) {
-    // Many servers take the last of two values, which would let an agent override the policy's.
-    if (target.searchParams.has(name)) throw new Error(`The executor's URL already sets "${name}". Leave it out.`)
-    for (const item of [value].flat()) query.append(name, typeof item === 'string' ? item : JSON.stringify(item))
-  }
-  target.search = [target.search, String(query)].filter(Boolean).join('&')
-  return target.href
+function pollUrl(given: Json, base: string): string {
+  if (typeof given !== 'string' || given === '' || !URL.canParse(given, base))
+    throw new Error("The executor's `poll.url` gave no URL.")
+  const { origin, href, username, password } = new URL(given, base)
+  if (origin === new URL(base).origin && !username && !password) return href
+  throw new Error(`The URL to poll is on another origin, ${origin}, so it was not called.`)
 }
 
-function outcomeOf({ status, text }: { status: number; text: string }): Outcome {
-  if (status >= 200 && status < 300) {
-    const value = text === '' ? null : jsonIn(text)
-    const result = value === undefined ? text : value
-    const doubt = status === 202 ? 'The upstream answered 202: it took the request, and may not have acted.' : undefined
-    return { result, doubt: doubt ?? doubtAbout(result) }
-  }
-  if (status < 400) return { unknown: `The upstream answered ${status}, and redirects are not followed.` }
-  const message = `The upstream answered ${status}${text ? `: ${text}` : '.'}`
-  return isRefusal(status) ? { error: message } : { unknown: message }
+/** Without the target's query, which can hold a credential. */
+function redirectNotice(status: number, location: string | null, base: string): string {
+  const target = location !== null && URL.canParse(location, base) ? new URL(location, base) : undefined
+  const to = target ? ` to ${target.origin}${target.pathname}` : ''
+  return `The upstream answered ${status}, a redirect${to}. The guard follows no redirects.`
 }

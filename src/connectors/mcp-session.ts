@@ -10,6 +10,7 @@ interface Server {
   readonly headers: Record<string, string>
   /** Sees each request on its way out. */
   readonly onRequest?: (init: RequestInit) => void
+  readonly onReply?: (reply: Response) => void
   /** Whether the next reply must keep every digit, which the library's parser would not. */
   readonly exact?: () => boolean
 }
@@ -42,7 +43,7 @@ function withExactNumbers(body: ReadableStream<Uint8Array>): ReadableStream<Uint
 
 /** Connects to an MCP server of any revision for the length of `use`, all within one bounded exchange. */
 export async function withMcpSession<Value>(
-  { url, headers, onRequest, exact }: Server,
+  { url, headers, onRequest, onReply, exact }: Server,
   bounds: Bounds,
   use: (client: Client, options: { timeout: number }) => Promise<Value>,
 ): Promise<Value> {
@@ -69,6 +70,7 @@ export async function withMcpSession<Value>(
         exchange.signal.throwIfAborted()
         onRequest?.(init)
         const reply = await exchange.fetch(target, init)
+        onReply?.(reply)
         return reply.ok && reply.body && exact?.() ? new Response(withExactNumbers(reply.body), reply) : reply
       },
     })

@@ -5,6 +5,10 @@ export interface Secret {
   readonly value: string
   /** The only origin that the value may be sent to. */
   readonly origin: string
+  /** `basic` where the value is a name and password in base64, and `oauth` where it is a token that can be renewed. */
+  readonly kind?: 'basic' | 'oauth' | undefined
+  /** What the value was made from, which an upstream must not get to echo either. */
+  readonly sources?: readonly string[]
 }
 
 export const mayGoTo = ({ origin }: Secret, url: string): boolean =>

@@ -55,6 +55,9 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     `CREATE TABLE withdrawn_issuers (
       tenant TEXT NOT NULL, principal TEXT NOT NULL, id TEXT NOT NULL, revoked_at INTEGER NOT NULL,
       PRIMARY KEY (tenant, principal, id)) WITHOUT ROWID`,
+    "ALTER TABLE secrets ADD COLUMN kind TEXT NOT NULL DEFAULT 'value'",
+    'ALTER TABLE secrets ADD COLUMN lease TEXT',
+    'ALTER TABLE secrets ADD COLUMN leased_until INTEGER NOT NULL DEFAULT 0',
     'CREATE TABLE unused_logs (tenant TEXT NOT NULL, log TEXT NOT NULL, PRIMARY KEY (tenant, log)) WITHOUT ROWID',
     `CREATE TABLE held_changes (
       tenant TEXT NOT NULL, id TEXT NOT NULL, author TEXT NOT NULL, key TEXT NOT NULL, intent TEXT NOT NULL,

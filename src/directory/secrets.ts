@@ -1,62 +1,135 @@
 import type { Page } from '../api/common'
 import { name as nameFormat } from '../api/common'
-import type { NewSecret, SecretView } from '../api/directory'
+import type { NewSecret, OAuthClient, SecretView } from '../api/directory'
 import { isoTime } from '../base/duration'
+import { randomHex } from '../base/hash'
 import { Problem } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
 import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
 import { commit, type SignedIn } from './change'
-import { decryptStored, encrypt } from './encryption'
+import { decrypt, decryptStored, encrypt } from './encryption'
 import { mapPage, readPage } from './paging'
 
 interface SecretRow {
   readonly name: string
   readonly origin: string
+  /** A plain value is encrypted as it is, and the other kinds as JSON. */
+  readonly kind: SecretView['kind']
   readonly encrypted: string
   readonly updated_at: number
+  readonly leased_until: number
 }
 
-/** The origin is part of it, so that editing the row cannot send the value somewhere else. */
-const purposeOf = (tenant: string, name: string, origin: string): string => `secret/${tenant}/${name}/${origin}`
+/** A client's settings, with the access token that they last bought. */
+export type OAuthSecret = OAuthClient & { readonly token?: string | undefined; readonly expiresAt?: number | undefined }
 
-const view = ({ name, origin, updated_at }: Omit<SecretRow, 'encrypted'>): SecretView => ({
+export type StoredSecret = Omit<NewSecret, 'oauth'> & { readonly oauth?: OAuthSecret | undefined }
+
+/** The origin and the kind are part of it, so that editing the row cannot send the value somewhere else. */
+const purposeOf = (tenant: string, { name, origin, kind }: Pick<SecretRow, 'name' | 'origin' | 'kind'>): string =>
+  `secret/${tenant}/${name}/${origin}${kind === 'value' ? '' : ` ${kind}`}`
+
+const view = ({ name, origin, kind, updated_at }: Omit<SecretRow, 'encrypted' | 'leased_until'>): SecretView => ({
   name,
   origin,
+  kind,
   updated_at: isoTime(updated_at),
 })
 
 const secretRow = (db: D1Database, tenant: string, name: string): Promise<SecretRow | null> =>
   db.prepare('SELECT * FROM secrets WHERE tenant = ? AND name = ?').bind(tenant, name).first()
 
-export async function readSecret(platform: Platform, tenant: string, name: string): Promise<NewSecret | undefined> {
-  const row = await secretRow(platform.db, tenant, name)
-  return row
-    ? { origin: row.origin, value: decryptStored(platform, purposeOf(tenant, name, row.origin), row.encrypted) }
-    : undefined
+function sealed(
+  { encryptionKey }: Platform,
+  tenant: string,
+  name: string,
+  { origin, value, basic, oauth }: StoredSecret,
+): Pick<SecretRow, 'kind' | 'encrypted'> {
+  const kind = basic ? 'basic' : oauth ? 'oauth' : 'value'
+  return {
+    kind,
+    encrypted: encrypt(
+      encryptionKey,
+      purposeOf(tenant, { name, origin, kind }),
+      value ?? JSON.stringify(basic ?? oauth),
+    ),
+  }
 }
 
-export function storeSecret(
-  session: SignedIn,
+export async function readSecret(
+  platform: Platform,
+  tenant: string,
   name: string,
-  { value, origin: written }: NewSecret,
-): Promise<SecretView> {
-  const { db, encryptionKey, network } = session.platform
+): Promise<(StoredSecret & { ciphertext: string; leasedUntil: number }) | undefined> {
+  const row = await secretRow(platform.db, tenant, name)
+  if (!row) return undefined
+  const { origin, kind, encrypted, leased_until } = row
+  const text = decryptStored(platform, purposeOf(tenant, row), encrypted)
+  return {
+    origin,
+    [kind]: kind === 'value' ? text : JSON.parse(text),
+    ciphertext: encrypted,
+    leasedUntil: leased_until,
+  }
+}
+
+/** Gives the lease's id, unless the secret has changed since it was read as `ciphertext`, or another caller holds it. */
+export async function leaseSecret(
+  db: D1Database,
+  tenant: string,
+  name: string,
+  ciphertext: string,
+  until: number,
+): Promise<string | undefined> {
+  const lease = randomHex(8)
+  const { meta } = await db
+    .prepare(
+      'UPDATE secrets SET lease = ?, leased_until = ? WHERE tenant = ? AND name = ? AND encrypted = ? AND leased_until <= ?',
+    )
+    .bind(lease, until, tenant, name, ciphertext, Date.now())
+    .run()
+  return meta.changes > 0 ? lease : undefined
+}
+
+/** Stores new tokens with no receipt, since they change nobody's rights. Not if an admin has replaced the secret. */
+export async function endLease(
+  platform: Platform,
+  tenant: string,
+  name: string,
+  lease: string,
+  renewed?: StoredSecret,
+): Promise<void> {
+  await platform.db
+    .prepare(
+      'UPDATE secrets SET encrypted = coalesce(?, encrypted), lease = NULL, leased_until = 0 WHERE tenant = ? AND name = ? AND lease = ?',
+    )
+    .bind(renewed ? sealed(platform, tenant, name, renewed).encrypted : null, tenant, name, lease)
+    .run()
+}
+
+export function storeSecret(session: SignedIn, name: string, secret: NewSecret): Promise<SecretView> {
+  const { platform } = session
   const badName = nameFormat.safeParse(name).error?.issues[0]
   if (badName) throw new Problem('invalid', `name: ${badName.message}.`)
-  const unsafe = urlProblem(written, network.allowLoopback)
-  if (unsafe) throw new Problem('invalid', `origin: ${unsafe}`)
-  const { origin, href } = new URL(written)
+  for (const [field, url] of Object.entries({ origin: secret.origin, 'oauth.token_url': secret.oauth?.token_url })) {
+    const unsafe = url !== undefined && urlProblem(url, platform.network.allowLoopback)
+    if (unsafe) throw new Problem('invalid', `${field}: ${unsafe}`)
+  }
+  const { origin, href } = new URL(secret.origin)
   if (href !== `${origin}/`)
     throw new Problem('invalid', `origin: give only the scheme, host and port, as in ${origin}.`)
   return commit(session, async (tenant, now) => {
-    const encrypted = encrypt(encryptionKey, purposeOf(tenant.id, name, origin), value)
-    const statement = db
-      .prepare('INSERT OR REPLACE INTO secrets VALUES (?, ?, ?, ?, ?)')
-      .bind(tenant.id, name, origin, encrypted, now)
+    const { kind, encrypted } = sealed(platform, tenant.id, name, { ...secret, origin })
+    const statement = platform.db
+      .prepare(
+        'INSERT OR REPLACE INTO secrets (tenant, name, origin, kind, encrypted, updated_at) VALUES (?, ?, ?, ?, ?, ?)',
+      )
+      .bind(tenant.id, name, origin, kind, encrypted, now)
+    const detail = { origin, kind, ...(secret.oauth && { token_url: secret.oauth.token_url }) }
     return {
-      change: { type: 'secret.stored', subject: name, detail: { origin }, statements: [statement] },
-      reply: view({ name, origin, updated_at: now }),
+      change: { type: 'secret.stored', subject: name, detail, statements: [statement] },
+      reply: view({ name, origin, kind, updated_at: now }),
     }
   })
 }
@@ -79,29 +152,41 @@ export async function removeSecret(session: SignedIn, name: string): Promise<voi
   if (!removed) throw new Problem('not-found', 'There is no such secret.')
 }
 
-type StoredSecret = SecretRow & { readonly rowid: number; readonly tenant: string }
+type AnyRow = SecretRow & { readonly rowid: number; readonly tenant: string }
 
-/** Puts every tenant's secrets under the present key. Returns those that no key decrypts. */
-export async function reencryptSecrets(platform: Platform): Promise<StoredSecret[]> {
+/** Pages that one call rewrites, to stay within its queries. The next call passes over them. */
+const PAGES_REWRITTEN = 100
+
+/** Puts secrets under the present key. Gives those that no key decrypts, and whether any others are left. */
+export async function reencryptSecrets(platform: Platform): Promise<{ unreadable: AnyRow[]; more: boolean }> {
   const { db, encryptionKey } = platform
-  const page = db.prepare('SELECT rowid, * FROM secrets WHERE rowid > ? ORDER BY rowid LIMIT 200')
+  const page = db.prepare('SELECT rowid, * FROM secrets WHERE rowid > ? ORDER BY rowid LIMIT 1000')
   // Not if the secret has been replaced in the meantime.
   const update = db.prepare('UPDATE secrets SET encrypted = ? WHERE rowid = ? AND encrypted = ?')
-  const unreadable: StoredSecret[] = []
-  for (let after = 0; ; ) {
-    const { results } = await page.bind(after).all<StoredSecret>()
-    if (results.length === 0) return unreadable
+  const unreadable: AnyRow[] = []
+  for (let [after, rewritten] = [0, 0]; rewritten < PAGES_REWRITTEN; ) {
+    const { results } = await page.bind(after).all<AnyRow>()
+    if (results.length === 0) return { unreadable, more: false }
     const updates: D1PreparedStatement[] = []
     for (const row of results) {
       after = row.rowid
-      const purpose = purposeOf(row.tenant, row.name, row.origin)
-      try {
-        const value = decryptStored(platform, purpose, row.encrypted)
-        updates.push(update.bind(encrypt(encryptionKey, purpose, value), row.rowid, row.encrypted))
-      } catch {
-        unreadable.push(row)
-      }
+      const purpose = purposeOf(row.tenant, row)
+      if (opened(encryptionKey, purpose, row) !== undefined) continue
+      const value = opened(platform.previousEncryptionKey ?? encryptionKey, purpose, row)
+      if (value === undefined) unreadable.push(row)
+      else updates.push(update.bind(encrypt(encryptionKey, purpose, value), row.rowid, row.encrypted))
     }
-    if (updates.length > 0) await db.batch(updates)
+    if (updates.length === 0) continue
+    await db.batch(updates)
+    rewritten++
+  }
+  return { unreadable, more: true }
+}
+
+function opened(key: Buffer, purpose: string, { encrypted }: SecretRow): string | undefined {
+  try {
+    return decrypt(key, purpose, encrypted)
+  } catch {
+    return undefined
   }
 }

@@ -8,6 +8,7 @@ import { type Scope, shorten, type Variable } from '../policy/cel/expression'
 import { fromJson, toJson } from '../policy/cel/values'
 import type { Stream } from '../policy/compile'
 import type { Before, Contract } from '../policy/contract'
+import { urlMisfit } from '../policy/executor'
 import { businessKey } from '../policy/key'
 import { checkRule, type Failure, type Reason } from '../policy/rule'
 import { Meter } from '../policy/work'
@@ -51,7 +52,7 @@ export function roleRefusal({ actors, action }: Contract, proposer: Identity): R
 
 function contentRefusals(stream: Stream, contract: Contract, { args, justification = '' }: Proposal): Reason[] {
   const refusals: Reason[] = []
-  const misfit = contract.args?.(args, 'args')
+  const misfit = contract.args?.(args, 'args') ?? urlMisfit(contract, args)
   if (misfit) refusals.push({ rule: 'args-schema', message: shorten(misfit) })
   const screened = stream.screen('args', [args, justification])
   if (screened) refusals.push({ rule: 'screen', message: shorten(screened) })

@@ -6,7 +6,8 @@ import { conversationHash } from './runs/conversation'
 import { type Changes, Draft, type State } from './state/store'
 import { streamTables } from './state/tables'
 import { needsSweep } from './timers'
-import { type Entry, type Execution, Transaction, type World } from './transaction'
+import { type Entry, Transaction, type World } from './transaction'
+import type { Execution } from './upstream'
 
 export type Reply<Value = unknown> = { readonly value: Value } | { readonly problem: ProblemData }
 

@@ -138,6 +138,8 @@ export class RunScope implements RuleScope, History {
         return step?.args ?? this.#requireLive()
       case 'result':
         return step && this.#resultOf(step)
+      case 'response':
+        return undefined
       case 'output':
         return output
       case 'input':

@@ -10,6 +10,7 @@ import { markUnknown, refuseVerification } from './steps/finish'
 import { dropStep, type Note } from './steps/record'
 import { deleteStep, keptUntil, saveStep } from './steps/save'
 import type { Transaction } from './transaction'
+import { resumeCall } from './upstream'
 
 /** Opened under a policy that an activation has since retired with `halt_open_runs`. */
 export const isSuperseded = (run: Run, { halt }: Tenant): boolean =>
@@ -78,7 +79,10 @@ export function fire(tx: Transaction, { timer }: { timer: Timer }): null {
   if (timer.kind === 'account') pruneAccount(tx, timer.id)
   else if (timer.kind === 'repeat') tx.tables.idempotency.delete(timer.id)
   else if (timer.kind === 'conversation') findConversation(tx, timer.id)
-  else {
+  else if (timer.kind === 'call') {
+    const call = tx.tables.calls.get(timer.id)
+    if (call?.waitsUntil === timer.at) resumeCall(RunContext.load(tx, call.run), timer.id, call)
+  } else {
     const context = RunContext.load(tx, timer.id)
     sweep(context)
     context.save()

@@ -5,7 +5,6 @@ import { hashOf } from '../base/hash'
 import type { Json, JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import type { Stream } from '../policy/compile'
-import type { HttpExecutor, McpExecutor } from '../policy/format'
 import type { Reason } from '../policy/rule'
 import { GUARD, type Head, headOf, type ReceiptType, withHash } from '../receipts/format'
 import type { Call, Command } from './commands'
@@ -26,6 +25,7 @@ import type { Parent } from './runs/family'
 import type { Conversation, Reservation, Run } from './state/model'
 import { Draft, type State } from './state/store'
 import { type StreamTables, streamTables } from './state/tables'
+import type { Execution } from './upstream'
 
 /** Raise it when a correction changes a verdict, and list that in `docs/reference/receipts.md`. */
 export const REVISION = 4
@@ -82,16 +82,6 @@ export interface Entry {
   readonly receipt: UnsignedReceipt
   /** Absent where the stream retains nothing. */
   readonly payload?: { readonly value: Payload; readonly until: number } | undefined
-}
-
-/** A step for the guard to perform, once the transaction that started it is durable. */
-export interface Execution {
-  readonly run: string
-  readonly step: string
-  readonly action: string
-  readonly args: JsonObject
-  readonly executor: { readonly http: HttpExecutor } | { readonly mcp: McpExecutor }
-  readonly timeout: number
 }
 
 /** One call being decided. Nothing that it gathers is kept if the call throws. */

@@ -8,13 +8,15 @@ import type { OutboxJob } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
 import { addJob, jobKey, OUTBOX, runPrefix, runTables, type StreamTables, streamTables } from './state/tables'
 import { isSuperseded } from './timers'
-import type { Execution, Transaction } from './transaction'
+import type { Transaction } from './transaction'
+import type { Execution } from './upstream'
+import { afterRestart, type Outcome, type Postponement } from './upstream'
 
 // What a stream needs done when nobody is calling it. The host asks what is due, and decides those calls like any other.
 
 const tablesOf = (state: State): StreamTables => streamTables(new Draft(state))
 
-const TIMER_KINDS = ['run', 'account', 'repeat', 'conversation']
+const TIMER_KINDS = ['run', 'account', 'repeat', 'conversation', 'call']
 
 function take<Value>(table: Table<Value>, limit: number, wanted: (value: Value) => boolean): Value[] {
   const taken: Value[] = []
@@ -60,17 +62,23 @@ export const supersededCalls = (state: State, tenant: Tenant): Call[] =>
     command: { type: 'sweep', run: id },
   }))
 
-/** After a restart, nothing is known of the calls that the guard had begun. */
-export const interruptedCalls = (state: State): Call[] =>
-  Array.from(tablesOf(state).calls.scan(), ([step, run]) => ({
-    caller: null,
-    command: { type: 'executed', run, step, unknown: 'The guard restarted while it was performing this.' },
-  }))
+/** The guard's own call that records an attempt. */
+export const attemptCall = (run: string, step: string, next: Outcome | Postponement): Call => ({
+  caller: null,
+  command: 'at' in next ? { type: 'postpone', run, step, ...next } : { type: 'executed', run, step, ...next },
+})
 
-/** Why a call that was allowed must not leave after all, as when a brake came while it waited for a connection. */
-export function brakeOn(state: State, tenant: Tenant, { run, step }: Execution): string | undefined {
+/** After a restart, nothing is known of the attempts that were in flight. */
+export const interruptedCalls = (state: State, now: number): Call[] =>
+  Array.from(tablesOf(state).calls.scan()).flatMap(([step, call]) =>
+    call.waitsUntil === undefined ? [attemptCall(call.run, step, afterRestart(call, now))] : [],
+  )
+
+/** Why a call that was allowed must not leave after all, as when a brake came while it waited. A poll starts nothing. */
+export function brakeOn(state: State, tenant: Tenant, { run, step, progress }: Execution): string | undefined {
   const { status, undoes } = runTables(new Draft(state), runPrefix(run)).steps.get(step) ?? {}
   if (status !== 'running') return 'The run ended first'
+  if (progress?.poll) return undefined
   if (tenant.stopped) return 'The tenant was stopped first'
   return !undoes && tablesOf(state).runs.get(run)?.status === 'paused' ? 'The run was paused first' : undefined
 }

@@ -42,8 +42,8 @@ async function sealDirectories(platform: Platform): Promise<Alert[]> {
 async function maintainDirectory(platform: Platform): Promise<Alert[]> {
   await deleteExpiredReplies(platform.db)
   if (!platform.previousEncryptionKey) return []
-  const unreadable = await reencryptSecrets(platform)
-  log('secrets.reencrypted', { unreadable: unreadable.length })
+  const { unreadable, more } = await reencryptSecrets(platform)
+  if (!more) log('secrets.reencrypted', { unreadable: unreadable.length })
   return unreadable.map(({ tenant, name }) => ({ tenant, problem: `Neither key decrypts the secret ${name}.` }))
 }
 

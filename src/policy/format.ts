@@ -76,16 +76,49 @@ const approvers = z
   .strictObject({ role: name, quorum: z.int().min(1).max(16).optional(), ttl: duration.optional() })
   .describe('The humans who answer an ask and issue grants.')
 
-const httpExecutor = z.strictObject({
-  url,
-  method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE', 'GET']).optional(),
-  secret: secret.optional(),
-  header: z
-    .string()
-    .regex(/^[A-Za-z][A-Za-z\d-]{0,63}$/, 'Expected the name of a header')
-    .optional(),
+const secretName = z
+  .union([secret, z.string().regex(/\{\{/).max(LIMITS.expressionLength)], {
+    error: 'Expected the name of a secret stored with PUT /v1/secrets/{name}, not its value',
+  })
+  .describe("The name of a stored secret. May hold {{ CEL }} over the run's `input`.")
+const headerName = z.string().regex(/^[A-Za-z][A-Za-z\d_-]{0,63}$/, 'Expected the name of a header')
+const headerValue = z
+  .string('Expected text. Quote a number or a date')
+  .max(2048)
+  .regex(/^[!-~](?:[ -~]*[!-~])?$/, 'Expected printable ASCII on one line')
+const failedWhen = cel.describe('CEL over `response`: true where the action surely was not done.')
+
+const poll = z.strictObject({
+  url: cel.describe('CEL over the first `response`, giving the URL to ask.'),
+  until: cel.describe('CEL over each `response`: true once the work is done.'),
+  every: duration.optional().describe('Default 5s.'),
 })
-const mcpExecutor = z.strictObject({ url, tool: text.optional(), secret: secret.optional() })
+
+const httpExecutor = z
+  .strictObject({
+    method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE', 'GET']),
+    encoding: z.enum(['json', 'form']),
+    headers: z.record(headerName, headerValue),
+    body: cel.describe('CEL giving the body. Default: the args that the URL did not use.'),
+    secret: secretName,
+    header: headerName.describe('The header that carries the secret, in place of Authorization.'),
+    failed_when: failedWhen,
+    result: cel.describe("CEL over `response`, giving the step's result. Default: the body."),
+    poll,
+    idempotent: z.boolean().describe('The upstream honours Idempotency-Key, so an unclear call may be sent again.'),
+  })
+  .partial()
+  .extend({
+    url: url.meta({
+      format: 'uri-template',
+      description: 'May be an RFC 6570 template over args, in its path and query.',
+    }),
+  })
+
+const mcpExecutor = z
+  .strictObject({ tool: text, secret: secretName, failed_when: failedWhen })
+  .partial()
+  .extend({ url })
 
 const executor = z.union(
   [

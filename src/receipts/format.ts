@@ -28,6 +28,7 @@ export const RUN_RECEIPT_TYPES = [
   'step.late_result',
   'step.resolved',
   'step.rollback',
+  'call.postponed',
   'completion.refused',
   'rate.exceeded',
   'monitor.tripped',

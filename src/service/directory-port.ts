@@ -4,13 +4,13 @@ import { setPrincipalStatus } from '../directory/principals'
 import { cachedPolicy, readPolicy } from '../directory/records/policy'
 import { readGrants, readPrincipal } from '../directory/records/principal'
 import { isUnused, markUsed, readEpoch, readTenant } from '../directory/records/tenant'
-import { readSecret } from '../directory/secrets'
 import { publicKeys } from '../directory/signing-keys'
 import type { Tenant } from '../engine/directory'
 import type { Platform } from '../platform'
 import { GUARD } from '../receipts/format'
 import type { DirectoryPort } from '../stream/port'
 import type { Address } from '../stream/protocol'
+import { currentToken, sendableSecret } from './credentials'
 import { announcer } from './streams'
 
 /** Serves one object from D1. */
@@ -35,7 +35,8 @@ export function directoryPort(platform: Platform, { tenant: id, log }: Address):
     policy: (version) => readPolicy(db, id, version),
     principal: (principal) => readPrincipal(db, id, principal),
     grants: (principal) => readGrants(db, id, principal),
-    secret: (name) => readSecret(platform, id, name),
+    secret: (name) => sendableSecret(platform, id, name),
+    token: (name, rejected) => currentToken(platform, id, name, rejected),
     publicKeys: () => publicKeys(platform),
     async suspend(suspect, detail) {
       const principal = { id: GUARD.principal, kind: GUARD.principal_kind }

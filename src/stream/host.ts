@@ -62,13 +62,13 @@ export class Host {
   async wake(): Promise<void> {
     await this.sealer.checkAgainstArchive()
     if (this.sealer.diverged) return
-    await this.pipeline.submit(() => interruptedCalls(this.state))
-    this.#wakeBy(this.#nextDue())
+    await this.pipeline.submit(() => interruptedCalls(this.state, Date.now()))
+    this.wakeBy(this.#nextDue())
   }
 
   /** After a write. The alarm seals it, and works out the next deadline, so that no decision has to. */
   wakeSoon(): void {
-    this.#wakeBy(Date.now() + SEAL_DELAY)
+    this.wakeBy(Date.now() + SEAL_DELAY)
   }
 
   /** Ends some of the runs that an activation has retired. The alarm ends the rest, and so does any call on one. */
@@ -78,7 +78,7 @@ export class Host {
     const { tenant, replies } = await this.pipeline.submit((current) =>
       isDue(current) ? supersededCalls(this.state, current) : [],
     )
-    if (replies.length >= ENDED_AT_ONCE) this.#wakeBy(Date.now())
+    if (replies.length >= ENDED_AT_ONCE) this.wakeBy(Date.now())
     else if (isDue(tenant)) this.meta.set('halt', tenant.halt?.epoch)
   }
 
@@ -95,7 +95,7 @@ export class Host {
     if (failure) this.report('alarm.failed', failure.reason)
     this.#failedAlarms = failure ? this.#failedAlarms + 1 : 0
     const pause = Math.min(MAX_RETRY_DELAY, failure ? SECOND * 2 ** this.#failedAlarms : this.outbox.busy ? SECOND : 0)
-    this.#wakeBy(Math.max(Date.now() + pause, this.#nextDue()))
+    this.wakeBy(Math.max(Date.now() + pause, this.#nextDue()))
   }
 
   report(event: string, error: unknown, detail: Record<string, string | number> = {}): void {
@@ -107,7 +107,7 @@ export class Host {
     return Math.min(sealAt, nextDue(this.state), this.retention.nextDue())
   }
 
-  #wakeBy(at: number): void {
+  wakeBy(at: number): void {
     if (at >= this.#alarmAt) return
     this.#alarmAt = at
     void this.storage.setAlarm(Math.max(at, Date.now()))

@@ -46,7 +46,7 @@ export class Outbox {
         return port.suspend(job.principal, { monitor: job.monitor, run: job.run })
       case 'webhook': {
         const secret = await directory.secret(job.secret)
-        if (!secret) throw new Error(`there is no secret ${job.secret}`)
+        if (!secret || secret.kind) throw new Error(`there is no secret ${job.secret} with a plain value`)
         return sendWebhook({ ...job, secret, now: Date.now() }, platform.network)
       }
     }

@@ -16,7 +16,10 @@ export interface DirectoryPort {
   policy(version: number): Promise<Policy | undefined>
   principal(id: string): Promise<Principal | undefined>
   grants(principal: string): Promise<Grant[]>
+  /** An OAuth secret comes without its token, which no epoch covers. */
   secret(name: string): Promise<Secret | undefined>
+  /** An OAuth secret with a current token, other than `rejected`. Throws a `Problem` if its provider gives none. */
+  token(name: string, rejected?: string): Promise<Secret | undefined>
   publicKeys(): Promise<PublicKey[]>
   /** Throws only if trying again could help. */
   suspend(principal: string, detail: JsonObject): Promise<void>

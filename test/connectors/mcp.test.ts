@@ -8,8 +8,8 @@ import { connectorsOnWorkerd, flood, LOCAL } from './workerd'
 
 const connector = connectorsOnWorkerd()
 const VALUE = 'sk-live-4f9a1c'
-const call = (url, action, args = {}, { tool = undefined, timeout = 20_000 } = {}) => {
-  const executor = { mcp: { url, tool, secret: 'tools' } }
+const call = (url, action, args = {}, { timeout = 20_000, ...keys } = {}) => {
+  const executor = { mcp: { url, secret: 'tools', ...keys } }
   const secret = { value: VALUE, origin: url }
   return connector('execute', { executor, action, step: 'step-1', args, secret, timeout }, LOCAL)
 }
@@ -83,6 +83,19 @@ describe('a 2026 server', () => {
     expect(requests.filter(isCall)).toMatchObject([{ headers: { 'mcp-param-region': 'eu' } }])
   })
 
+  test.each([
+    [{ content: [text('declined')], isError: true }, { error: 'declined' }],
+    [{ content: [text('timed out')], isError: true }, { unknown: 'timed out' }],
+  ])('under failed_when, answers %j', async (reply, outcome) => {
+    const failed_when = "response.is_error && response.content[0].text == 'declined'"
+    expect(await call((await modern(reply)).url, 'pay', {}, { failed_when })).toEqual(outcome)
+  })
+
+  test('that limits the rate is asked again when it says', async () => {
+    const { url } = await modern({}, () => new Response('', { status: 429, headers: { 'retry-after': '3' } }))
+    expect(await call(url, 'pay')).toMatchObject({ at: expect.any(Number), progress: { sends: 1 } })
+  })
+
   const rpc = (member) => (request) => ({ jsonrpc: '2.0', id: JSON.parse(request.body).id, ...member })
   const events = { 'content-type': 'text/event-stream' }
 
@@ -139,4 +152,23 @@ test.each([
   const { url, requests } = await upstream(answer)
   expect(await call(url, 'pay', {}, { timeout: 300 })).toEqual({ error: expect.stringContaining('not called') })
   expect(requests.filter(isCall)).toEqual([])
+})
+
+test('a list with an odd tool is read whole', async () => {
+  const tools = [
+    { name: 'odd', inputSchema: { type: 'string' } },
+    { name: 'plain', inputSchema: { type: 'object' } },
+  ]
+  const { url } = await upstream(({ body }) => {
+    const { id, method } = JSON.parse(body || '{}')
+    const hello = {
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {} },
+      serverInfo: { name: 's', version: '1' },
+    }
+    const result = { initialize: hello, 'tools/list': { tools } }[method]
+    if (id === undefined) return new Response(null, { status: 202 })
+    return { jsonrpc: '2.0', id, ...(result ? { result } : { error: { code: -32601, message: 'No.' } }) }
+  })
+  expect(await listTools(url)).toEqual(tools)
 })

@@ -2,7 +2,9 @@ import { execute } from '../../src/connectors/execute'
 import { boundedFetch } from '../../src/connectors/request'
 import { sendWebhook } from '../../src/connectors/webhook'
 
-const connectors = { execute, boundedFetch, sendWebhook }
+const executeWith = ({ secret, ...execution }, network) =>
+  execute(execution, { ...network, secret: async () => secret })
+const connectors = { execute: executeWith, boundedFetch, sendWebhook }
 
 export default {
   async fetch(request) {

@@ -58,7 +58,7 @@ describe('the command', () => {
     expect(status).toBe(2)
     expect(stderr).toContain('There is no example "payroll".')
     const scripts = readdirSync('examples', { recursive: true }).filter((path) => /^[^/\\]+.script\.ts$/.test(path))
-    expect(scripts).toHaveLength(6)
+    expect(scripts).toHaveLength(7)
     for (const script of scripts) expect(stderr).toContain(`  ${join(script, '..')} `)
   })
 })

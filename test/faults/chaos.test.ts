@@ -15,6 +15,7 @@ test('every promise outlives a kill', () => {
 })
 
 const lastSegment = ({ segments }) => Object.keys(segments).at(-1)
+const refusedStep = ({ steps }) => steps.find(({ status }) => status === 'failed').id
 const withEffect = ({ effects }, change) => ({ effects: [...effects, { ...effects[0], ...change }] })
 
 test.each<[string, (outcome: Outcome) => object]>([
@@ -31,6 +32,9 @@ test.each<[string, (outcome: Outcome) => object]>([
   ['no invoice was paid twice', (o) => withEffect(o, { step: 'step_another' })],
   ['no budget is overspent', (o) => ({ budget: o.budget - 100 })],
   ['no grant is overspent', (o) => ({ grants: new Map([...o.grants.keys()].map((id) => [id, 0])) })],
+  ['no payment that was made is recorded as failed', (o) => withEffect(o, { step: refusedStep(o) })],
+  ['no refresh token was lost', () => ({ spentTokens: ['refresh-0'] })],
+  ['a retry, a poll and a refresh were seen', () => ({ quirks: new Set() })],
   ['every limit was reached', () => ({ segments: {} })],
 ])('the check that %s can fail', (promise, spoil) => {
   expect(broken({ ...outcome, ...spoil(outcome) })).toContain(promise)

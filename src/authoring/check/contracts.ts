@@ -1,5 +1,4 @@
 import { urlProblem } from '../../base/url-guard'
-import { RESERVED_HEADER } from '../../policy/format'
 import type { Code } from './codes'
 import type { Path, Report } from './report'
 import { quoted } from './suggest'
@@ -42,13 +41,6 @@ export function checkContract(stream: StreamView, contract: ContractView): void 
   if (action.startsWith('interlock_')) {
     const message = `The MCP gateway's own tools start with \`interlock_\`, and one may hide ${name}.`
     add('reserved-id', [], message, 'Give the action another name.')
-  }
-  const { header, secret } = typeof executor === 'object' && 'http' in executor ? executor.http : {}
-  if (header !== undefined && (secret === undefined || RESERVED_HEADER.test(header))) {
-    const message = secret
-      ? `The header ${quoted(header)} cannot carry a secret.`
-      : 'There is no `secret` to send in it.'
-    add('unusable-header', ['executor', 'http', 'header'], message, 'Give a `secret`, and a header such as X-Api-Key.')
   }
 
   const human = stream.humanPathOf(contract)

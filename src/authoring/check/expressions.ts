@@ -93,9 +93,10 @@ function checkVariable(stream: StreamView, { place, path }: Site, { root, fields
 }
 
 function checkCall({ report }: StreamView, { place, path }: Site, { name, method, args }: CelCall): void {
-  if (place === 'partition' && HISTORY_FUNCTIONS.includes(name)) {
-    const message = `${quoted(`${name}()`)} reads a run's history, and a run is placed before it has any.`
-    report.add('out-of-scope', path, { message, fix: 'Use only `input` here.' })
+  const scope: readonly string[] = SCOPES[place]
+  if (!scope.includes('facts') && HISTORY_FUNCTIONS.includes(name)) {
+    const message = `${quoted(`${name}()`)} reads a run's history, which does not exist in ${quoted(place)}.`
+    report.add('out-of-scope', path, { message, fix: `Use only ${listed(scope)} here.` })
   }
   if (name === 'exact' && place !== 'once' && place !== 'budgets' && place !== 'partition') {
     const message = '`exact()` keeps a key from being folded, and does nothing here.'

@@ -12,6 +12,10 @@ const closed = (properties: Record<string, JsonSchema>): SchemaObject => ({
 })
 const PRINCIPAL = closed({ id: true, kind: true, roles: true, attributes: true, environment: true })
 const GRANT = closed({ id: true, purpose: true, ticket: true, resource: true, issuer: true })
+const RESPONSES = {
+  http: closed({ status: true, headers: true, body: true }),
+  mcp: closed({ content: true, structured: true, is_error: true }),
+}
 const APPLICATORS = ['allOf', 'anyOf', 'oneOf', 'if', '$ref', 'dependentSchemas']
 
 /** Where a read leaves what its schema promises: at the member `depth` deep. */
@@ -27,7 +31,7 @@ export function checkFields(stream: StreamView, site: Site): void {
   const parsed = analysis.cel(site.source)
   if (!parsed) return
   for (const read of parsed.reads) {
-    const perContract = read.root === 'args' || read.root === 'result'
+    const perContract = ['args', 'result', 'response'].includes(read.root)
     const contracts = perContract ? site.contracts : [undefined]
     if (read.fields.length === 0 || (contracts.length > 1 && !analysis.afford(contracts.length))) continue
     const gaps = contracts.map((contract) => gapsIn(schemaOf(stream, read, contract), read.fields))
@@ -88,6 +92,7 @@ function schemaOf(stream: StreamView, { root, action }: Read, contract: Contract
   if (root === 'input' || root === 'output') {
     return { schema: stream.analysis.intact([...stream.path, root]) ? stream.document[root] : undefined }
   }
+  if (root === 'response') return { schema: RESPONSES['mcp' in Object(contract?.document.executor) ? 'mcp' : 'http'] }
   if (root !== 'last()') return { schema: root === 'principal' ? PRINCIPAL : root === 'grant' ? GRANT : undefined }
   const step = stream.contracts.get(action ?? '')
   const properties = { args: of(step, 'args') ?? true, result: of(step, 'result') ?? true, principal: PRINCIPAL }

@@ -2,6 +2,7 @@ import { checkContract, checkSettings, checkUrl } from './contracts'
 import { checkContradictions } from './contradictions'
 import { checkDone } from './done'
 import { checkEvidence } from './evidence'
+import { checkAsTool, checkExecutor } from './executors'
 import { checkExpression } from './expressions'
 import { checkFields } from './fields'
 import { checkFlow, checkLeak } from './flow'
@@ -45,6 +46,8 @@ function checkStream(stream: StreamView, compiler: Compiler, allowLoopback: bool
   const contracts = stream.all.filter((contract) => stream.intact(contract))
   for (const contract of contracts) {
     checkContract(stream, contract)
+    checkExecutor(stream, contract)
+    checkAsTool(stream, contract)
     checkContradictions(stream, contract)
   }
   if (!stream.analysis.intact(stream.path)) return () => {}
@@ -70,6 +73,8 @@ function checkUrls({ document, path, all, report }: StreamView, allowLoopback: b
     const { executor } = contract.document
     if (typeof executor !== 'object' || 'role' in executor) continue
     const [kind, { url }] = 'http' in executor ? ['http', executor.http] : ['mcp', executor.mcp]
-    checkUrl(report, url, [...contract.path, 'executor', kind, 'url'], allowLoopback)
+    // A template in the host is reported as one.
+    if (/^[^{]*\/\/[^/{]+(?:\/|$)/.test(url))
+      checkUrl(report, url, [...contract.path, 'executor', kind, 'url'], allowLoopback)
   }
 }

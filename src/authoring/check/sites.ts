@@ -1,5 +1,6 @@
 import type { Variable } from '../../policy/cel/expression'
 import { splitTemplate } from '../../policy/cel/syntax'
+import { targetOf } from '../../policy/executor'
 import type { Path } from './report'
 import type { ContractView, StreamView } from './view'
 
@@ -23,6 +24,9 @@ export const SCOPES = {
   trusted: AFTER,
   audience: AFTER,
   partition: ['input'],
+  secret: ['input'],
+  body: ['args', 'input'],
+  response: ['response', 'args'],
 } satisfies Record<string, readonly Variable[]>
 
 /** One expression in a policy. */
@@ -82,6 +86,18 @@ export function sitesOf(stream: StreamView): Site[] {
     if (document.rollback && 'args' in document.rollback) {
       value(document.rollback.args, [...path, 'rollback', 'args'], { place: 'rollback', contracts })
     }
+    const { executor } = document
+    if (typeof executor !== 'object' || 'role' in executor) continue
+    const at = [...path, 'executor', ...Object.keys(executor)]
+    const { secret = '', body, failed_when, result, poll } = targetOf(executor)
+    for (const part of splitTemplate(secret).filter((_, index) => index % 2))
+      value(part.trim(), [...at, 'secret'], { place: 'secret', contracts })
+    value(body, [...at, 'body'], { place: 'body', contracts })
+    const response = { place: 'response', contracts } as const
+    value(failed_when, [...at, 'failed_when'], response, 'condition')
+    value(result, [...at, 'result'], response)
+    value(poll?.url, [...at, 'poll', 'url'], response)
+    value(poll?.until, [...at, 'poll', 'until'], response, 'condition')
   }
   const { budgets = [], done = [], partition } = stream.document
   for (const [index, budget] of budgets.entries()) {

@@ -1,12 +1,14 @@
-import { Document, isMap, isScalar, type ScalarTag } from 'yaml'
 import { actionName } from '../../api/common'
-import { hiddenCharacters } from '../../base/hidden'
-import type { Json } from '../../base/json'
+import { isLongerThan, type Json } from '../../base/json'
+import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
 import { checkPolicy } from '../check'
-import { printable } from '../check/report'
+import { TOOL_NAME } from '../check/executors'
+import { type OpenApiOptions, readOpenApi } from './openapi'
+import type { LookUp } from './openapi-schema'
+import { type Drafted, render } from './render'
 import { enforceable } from './schema'
-import { readTools, type Tool } from './tools'
+import { readTools, type Tool, type ToolList } from './tools'
 
 export interface DraftOptions {
   /** Default `tools`. */
@@ -15,9 +17,17 @@ export interface DraftOptions {
   readonly mcp?: { readonly url: string; readonly secret?: string }
 }
 
+export interface PolicyDraft {
+  /** Commented YAML, which passes `checkPolicy`. */
+  readonly policy: string
+  readonly contracts: number
+  /** Each names a tool that was left out, and says why. */
+  readonly skipped: readonly string[]
+}
+
 const GUIDE = [
-  'A starting policy: every tool counts as irreversible and waits for a person.',
-  'Nothing that the tools say about themselves, such as a read-only hint, was trusted. For each contract:',
+  'A starting policy: every tool counts as irreversible and waits for a person, unless it is an HTTP GET.',
+  'Nothing else that the tools say about themselves, such as a read-only hint, was trusted. For each contract:',
   '  1. Set `effect` to read, reversible (with a `rollback`) or irreversible.',
   '  2. Replace `ask: true` with `require` rules for what may go ahead unasked.',
   '  3. Read its descriptions, which came from the tool and go to the model.',
@@ -25,103 +35,81 @@ const GUIDE = [
   'Then add `budgets` for totals, and `done` for what proves the work finished.',
 ]
 
-const HIDDEN = hiddenCharacters('\n')
+/** From a list of MCP or OpenAI tools. Throws a `Problem` if there can be no policy. */
+export const draftPolicy = (toolList: Json, options: DraftOptions = {}): PolicyDraft =>
+  draft(readTools(toolList), options)
 
-/** A reviewer must see all of a tool's text, so what is invisible is quoted and escaped. */
-const ESCAPED: ScalarTag = {
-  tag: 'tag:yaml.org,2002:str',
-  default: true,
-  identify: (value) => typeof value === 'string' && (value.search(HIDDEN) >= 0 || /^\s|^<<$/.test(value)),
-  resolve: (text) => text,
-  stringify: ({ value }) =>
-    JSON.stringify(value).replace(HIDDEN, (char) => `\\U${char.codePointAt(0)?.toString(16).padStart(8, '0')}`),
+export function draftFromOpenApi(document: Json, lookUp: LookUp, options: DraftOptions & OpenApiOptions): PolicyDraft {
+  const described = readOpenApi(document, lookUp, options)
+  const isRoomy = !isLongerThan(JSON.stringify(described), LIMITS.bodyBytes / 2)
+  return draft(isRoomy ? described : readOpenApi(document, lookUp, { ...options, describes: false }), options)
 }
 
-interface DraftedTool {
-  readonly tool: Tool
-  args: Json | undefined
-  notes: string[]
-}
-
-/** A commented YAML policy for a tool list, which passes `checkPolicy`. Throws a `Problem` if there can be none. */
-export function draftPolicy(toolList: Json, options: DraftOptions = {}): string {
-  const { tools, skipped } = readTools(toolList)
-  const drafts = new Map<string, DraftedTool>()
+function draft({ tools, ...list }: ToolList, { stream = 'tools', mcp }: DraftOptions): PolicyDraft {
+  const skipped = [...list.skipped]
   const taken = new Set(tools.map(({ name }) => name))
-  for (const tool of tools) {
-    const action = actionName.safeParse(tool.name).success ? tool.name : renamed(tool.name, taken)
-    const dropped: string[] = []
-    const args = tool.schema === undefined ? undefined : enforceable(tool.schema, dropped)
-    const notes = dropped.map((path) => `Left out, because the guard does not enforce it: ${path}`)
-    if (action !== tool.name) notes.unshift(`The tool's own name is ${JSON.stringify(tool.name)}.`)
-    drafts.set(action, { tool, args, notes })
-  }
+  const named = new Map(tools.map((tool) => [actionFor(tool, mcp !== undefined, taken), tool]))
+  const contracts = new Map(Array.from(named, ([action, tool]) => [action, contractFor(action, tool, mcp)]))
 
-  // Each round gives up the schemas that the analyser refuses whole, such as one with a dangling `$ref`.
+  // Each round gives up what the checks refuse, such as a schema with a dangling `$ref`.
   for (;;) {
-    const source = render(drafts, skipped, options)
-    const errors = checkPolicy(source, { allowLoopback: true }).findings.filter(({ severity }) => severity === 'error')
-    if (!errors[0]) return source
-    let mended = false
-    for (const [action, draft] of drafts) {
-      const error = errors.find(({ path }) =>
-        `${path}.`.startsWith(`streams.${options.stream ?? 'tools'}.contracts.${action}.args.`),
+    if (contracts.size === 0)
+      throw new Problem(
+        'invalid',
+        ['The list holds no tool that the guard could be asked about.', ...skipped.slice(0, 20)].join('\n'),
       )
-      if (!error || draft.args === undefined) continue
-      draft.args = undefined
-      draft.notes.push(`Its schema was left out, so write one. ${error.message}`)
+    const policy = render([...GUIDE, ...skipped.map((line) => `Left out: ${line}`)], stream, contracts)
+    const errors = checkPolicy(policy, { allowLoopback: true }).findings.filter(({ severity }) => severity === 'error')
+    if (!errors[0]) return { policy, contracts: contracts.size, skipped }
+    let mended = false
+    for (const [action, tool] of named) {
+      const at = `streams.${stream}.contracts.${action}.`
+      const error = errors.find(({ path }) => `${path}.`.startsWith(tool.http ? at : `${at}args.`))
+      if (!error || !contracts.has(action) || tool.schema === undefined) continue
       mended = true
+      if (tool.http) {
+        contracts.delete(action)
+        skipped.push(`${tool.name}: ${error.message}`)
+      } else {
+        const bare = { ...tool, schema: undefined, notes: [`Its schema was left out, so write one. ${error.message}`] }
+        named.set(action, bare)
+        contracts.set(action, contractFor(action, bare, mcp))
+      }
     }
-    if (!mended) throw new Problem('invalid', `No policy can be drafted. ${errors[0].path}: ${errors[0].message}`)
+    const advice = errors[0].code === 'too-large' ? ' Draft fewer tools, as with --operations.' : ''
+    if (!mended)
+      throw new Problem('invalid', `No policy can be drafted. ${errors[0].path}: ${errors[0].message}${advice}`)
   }
 }
 
-function renamed(name: string, taken: Set<string>): string {
+function contractFor(
+  action: string,
+  { name, description, schema, http, notes = [] }: Tool,
+  mcp: DraftOptions['mcp'],
+): Drafted {
+  const dropped: string[] = []
+  const args = schema === undefined ? undefined : enforceable(schema, dropped)
+  const executor = http ? { http } : mcp && { mcp: { ...mcp, tool: action === name ? undefined : name } }
+  const gate = http?.method === 'GET' ? { effect: 'read' } : { effect: 'irreversible', ask: true }
+  return {
+    contract: { ...gate, description: description?.toWellFormed(), executor, args },
+    notes: [
+      ...(action === name || http ? [] : [`The tool's own name is ${JSON.stringify(name)}.`]),
+      ...notes,
+      ...dropped.map((path) => `Left out, because the guard does not enforce it: ${path}`),
+    ],
+  }
+}
+
+/** A tool that the agent performs keeps its name where it can. One that the guard offers must suit model APIs too. */
+function actionFor({ name, http }: Tool, viaMcp: boolean, taken: Set<string>): string {
+  if (actionName.safeParse(name).success && (TOOL_NAME.test(name) || !(http || viaMcp))) return name
   const base = name
-    .replace(/[^\w.:-]/g, '_')
+    .replace(/[^\w-]+/g, '_')
     .replace(/^(?![A-Za-z])/, 'tool_')
-    .slice(0, 120)
+    .slice(0, 60)
   let action = base
   for (let suffix = 2; taken.has(action); suffix++) action = `${base}_${suffix}`
   taken.add(action)
   return action
 }
-
-function render(
-  drafts: ReadonlyMap<string, DraftedTool>,
-  skipped: readonly string[],
-  { stream = 'tools', mcp }: DraftOptions,
-): string {
-  const contracts = [...drafts].map(([action, { tool, args }]) => {
-    const executor = mcp && { mcp: { ...mcp, tool: action === tool.name ? undefined : tool.name } }
-    return [
-      action,
-      { effect: 'irreversible', ask: true, description: tool.description?.toWellFormed(), executor, args },
-    ]
-  })
-  const document = new Document(undefined, { aliasDuplicateObjects: false, customTags: (tags) => [ESCAPED, ...tags] })
-  const roles = (...names: string[]) => document.createNode(names, { flow: true })
-  const settings = { openers: roles('app'), actors: roles('agent'), approvers: { role: 'approver' } }
-  document.contents = document.createNode(
-    {
-      version: 1,
-      roles: roles('app', 'agent', 'approver'),
-      streams: { [stream]: { ...settings, contracts: Object.fromEntries(contracts) } },
-    },
-    { aliasDuplicateObjects: false },
-  )
-  document.commentBefore = comment([
-    ...GUIDE,
-    ...skipped.map((type) => `Left out, because its provider runs it: ${type}`),
-  ])
-  const written = document.getIn(['streams', stream, 'contracts'])
-  for (const [index, { key }] of (isMap(written) ? written.items : []).entries()) {
-    if (!isScalar(key)) continue
-    key.spaceBefore = index > 0
-    key.commentBefore = comment(drafts.get(String(key.value))?.notes ?? [])
-  }
-  return document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true })
-}
-
-/** A tool's text cannot end the comment that quotes it. */
-const comment = (lines: readonly string[]): string => lines.map((line) => ` ${printable(line)}`).join('\n')

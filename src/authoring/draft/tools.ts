@@ -1,15 +1,20 @@
 import { isObject, type Json } from '../../base/json'
 import { Problem } from '../../base/problem'
+import type { HttpExecutor } from '../../policy/format'
 
 export interface Tool {
   readonly name: string
   readonly description: string | undefined
   readonly schema: Json | undefined
+  /** How the guard calls it, if it is an API's operation. */
+  readonly http?: HttpExecutor
+  /** For the draft's reader. */
+  readonly notes?: readonly string[]
 }
 
 export interface ToolList {
   readonly tools: readonly Tool[]
-  /** The types of entries that are not functions, such as a provider's own web search. */
+  /** Each names an entry that was left out, and says why. */
   readonly skipped: readonly string[]
 }
 
@@ -26,15 +31,12 @@ export function readTools(input: Json): ToolList {
     const wrapper = isObject(entry) ? entry : {}
     const tool = isObject(wrapper.function) ? wrapper.function : isObject(wrapper.custom) ? wrapper.custom : wrapper
     const { name, description, inputSchema, parameters, input_schema } = tool
-    if (name === undefined && typeof tool.type === 'string' && tool.type !== 'function') {
-      skipped.push(tool.type)
-      continue
-    }
-    if (typeof name !== 'string' || name === '') throw new Problem('invalid', `Tool ${index + 1} has no \`name\`.`)
-    if (tools.has(name)) throw new Problem('invalid', `Tool ${index + 1} has the same name as an earlier one.`)
     const schema = inputSchema ?? parameters ?? input_schema ?? undefined
-    tools.set(name, { name, description: typeof description === 'string' ? description : undefined, schema })
+    if (name === undefined && typeof tool.type === 'string' && tool.type !== 'function')
+      skipped.push(`${tool.type}: its provider runs it`)
+    else if (typeof name !== 'string' || name === '') skipped.push(`tool ${index + 1}: it has no \`name\``)
+    else if (tools.has(name)) skipped.push(`tool ${index + 1}: an earlier one is called ${name} too`)
+    else tools.set(name, { name, description: typeof description === 'string' ? description : undefined, schema })
   }
-  if (tools.size === 0) throw new Problem('invalid', 'The list holds no tool that the guard could be asked about.')
   return { tools: [...tools.values()], skipped }
 }

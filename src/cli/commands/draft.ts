@@ -1,13 +1,14 @@
-import { draftPolicy } from '../../authoring/draft'
+import { draftFromOpenApi, draftPolicy } from '../../authoring/draft'
+import type { LookUp } from '../../authoring/draft/openapi-schema'
 import type { Json } from '../../base/json'
 import { messageOf } from '../../base/problem'
 import { defineCommand } from '../command'
 import { readText } from '../read-file'
-import { linesOf } from '../terminal'
+import { counted, linesOf, printLines } from '../terminal'
 import { isFilePath, writeNew } from '../write-file'
 
 export default defineCommand({
-  summary: 'Draft a policy in which every tool asks, from a JSON tool list or an MCP server',
+  summary: 'Draft a policy from a JSON tool list, an MCP server or an OpenAPI file',
   args: ['[TOOLS]'],
   options: {
     mcp: {
@@ -15,21 +16,53 @@ export default defineCommand({
       value: 'URL',
       help: 'The server on which the guard performs the tools. Without TOOLS it is asked for them, with INTERLOCK_MCP_TOKEN if set',
     },
-    secret: { type: 'string', value: 'NAME', help: 'The stored secret that the guard sends to that server' },
+    openapi: { type: 'string', value: 'FILE', help: 'An OpenAPI 3.0 or 3.1 file, whose operations the guard performs' },
+    operations: { type: 'string', value: 'ID,…', help: 'Only these operations' },
+    'base-url': { type: 'string', value: 'URL', help: "Where the API is. Default: the file's first server" },
+    secret: { type: 'string', value: 'NAME', help: 'The stored secret that the guard sends to that server or API' },
     stream: { type: 'string', value: 'NAME', default: 'tools', help: 'The name of the stream' },
     out: { type: 'string', short: 'o', value: 'FILE', help: 'A new file to write. Default: standard output' },
   },
 
-  async run({ mcp: url, secret, stream, out }, [file]) {
-    if (secret && !url) throw new Error('--secret goes with --mcp.')
-    const tools = file ? await toolsIn(file) : url ? await toolsOf(url) : undefined
-    if (tools === undefined) throw new Error('Give a file of tools, or --mcp URL.')
-    const policy = draftPolicy(tools, { stream, mcp: url ? { url, secret } : undefined })
-    if (!out || !isFilePath(out)) return { ok: true, json: { policy }, lines: linesOf(policy) }
-    writeNew({ [out]: policy })
-    return { ok: true, json: { policy, file: out }, lines: [`Wrote ${out}. Every tool asks until you classify it.`] }
+  async run({ mcp: url, openapi, operations, 'base-url': baseUrl, secret, stream, out }, [file]) {
+    if (openapi && (url || file)) throw new Error('--openapi goes with neither --mcp nor a file of tools.')
+    if (!openapi && (operations || baseUrl)) throw new Error('--operations and --base-url go with --openapi.')
+    if (secret && !url && !openapi) throw new Error('--secret goes with --mcp or --openapi.')
+    if (!(file || url || openapi)) throw new Error('Give a file of tools, --mcp URL or --openapi FILE.')
+    const chosen = operations
+      ?.split(',')
+      .map((id) => id.trim())
+      .filter(Boolean)
+    const drafted = openapi
+      ? draftFromOpenApi(...(await openApiIn(openapi)), { stream, secret, baseUrl, operations: chosen })
+      : draftPolicy(await (file ? toolsIn(file) : toolsOf(url ?? '')), {
+          stream,
+          mcp: url ? { url, secret } : undefined,
+        })
+    printLines(
+      drafted.skipped.map((line) => `Left out: ${line}`),
+      process.stderr,
+    )
+    if (!isFilePath(out)) return { ok: true, json: drafted, lines: linesOf(drafted.policy) }
+    writeNew({ [out]: drafted.policy })
+    const wrote = `Wrote ${out}, with ${counted(drafted.contracts, 'contract')}. Every write asks until you classify it.`
+    return { ok: true, json: { ...drafted, file: out }, lines: [wrote] }
   },
 })
+
+/** References to other files and hosts are not followed: the document may be a stranger's. */
+async function openApiIn(file: string): Promise<[document: Json, lookUp: LookUp]> {
+  const { $RefParser } = await import('@apidevtools/json-schema-ref-parser')
+  const text = await readText(file)
+  const parser = new $RefParser()
+  const reader = { order: 1, canRead: true, read: () => text }
+  try {
+    const refs = await parser.resolve('openapi', { resolve: { external: false, file: false, http: false, reader } })
+    return [parser.schema as Json, (ref) => refs.get(ref) as Json]
+  } catch (error) {
+    throw new Error(`${file} is neither JSON nor YAML: ${messageOf(error)}`)
+  }
+}
 
 async function toolsIn(file: string): Promise<Json> {
   const text = await readText(file)

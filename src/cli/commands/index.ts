@@ -20,6 +20,7 @@ export const COMMANDS: CommandTable = {
   schema: () => import('./schema'),
   check: () => import('./check'),
   test: () => import('./test'),
+  try: () => import('./try'),
   diff: () => import('./diff'),
   push: () => import('./push'),
   activate: () => import('./activate'),

@@ -8,14 +8,32 @@ const set = remoteCommand({
   options: {
     origin: { type: 'string', value: 'URL', required: true, help: 'The only origin that it is ever sent to' },
     file: { type: 'string', value: 'FILE', default: '-', help: 'Holds the value' },
+    kind: {
+      type: 'string',
+      choices: ['value', 'basic', 'oauth'],
+      default: 'value',
+      help: 'For basic and oauth, the value is their settings as JSON',
+    },
   },
-  async run(guard, [name], { origin, file }) {
+  async run(guard, [name], { origin, file, kind }) {
     if (file === '-' && process.stdin.isTTY) throw new Error('Pipe the value in, or pass --file. Typing would show it.')
-    const value = (await readText(file)).trim()
-    const secret = await guard.call('PUT /v1/secrets/{name}', { params: { name }, body: { value, origin } })
+    const text = (await readText(file)).trim()
+    const secret = await guard.call('PUT /v1/secrets/{name}', {
+      params: { name },
+      body: { origin, [kind]: kind === 'value' ? text : settingsIn(text) },
+    })
     return done(secret, `Stored ${secret.name}, for ${secret.origin} only.`)
   },
 })
+
+function settingsIn(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    // The parser's message would quote the secret.
+    throw new Error('The settings are not JSON.')
+  }
+}
 
 const list = remoteCommand({
   summary: 'List secrets, without their values',

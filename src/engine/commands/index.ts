@@ -17,6 +17,7 @@ import type { Step } from '../state/step'
 import { fire, sweep } from '../timers'
 import type { Transaction } from '../transaction'
 import { finishJob, noteErasure } from '../upkeep'
+import { postpone } from '../upstream'
 import { viewRun, viewStep } from '../views'
 import { answerApproval, answerVerification } from './approve'
 import { halt, pause, resume } from './brakes'
@@ -141,6 +142,7 @@ export const HANDLERS = {
 
   // Only the guard sends these, with no caller.
   executed: changes(executed, STEP),
+  postpone: changes(postpone, NOTHING),
   sweep: changes(sweep, NOTHING),
   adopt: changes(adopt, NOTHING),
   inherit: changes(inherit, NOTHING),

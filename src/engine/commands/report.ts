@@ -1,5 +1,4 @@
 import type { Report } from '../../api/steps'
-import type { Json } from '../../base/json'
 import { Problem } from '../../base/problem'
 import { shorten } from '../../policy/cel/expression'
 import type { Contract } from '../../policy/contract'
@@ -11,14 +10,7 @@ import { isShared, released, spent, withReservations } from '../ledger'
 import { type ExecutedStep, isFailedWithoutReport, type Step, withOutcome } from '../state/step'
 import { checkResult, concludeResult, finished, isRead, markUnknown, salted, withResult } from '../steps/finish'
 import { type Note, recordStep } from '../steps/record'
-
-/** What came of a call that the guard made. `error` says that it had no effect; whenever it may have, it is `unknown`. */
-export interface Outcome extends Report {
-  /** The MCP content blocks that stood beside a structured `result`. */
-  readonly content?: readonly Json[] | undefined
-  /** Why a reply that looks like success may not be one. */
-  readonly doubt?: string | undefined
-}
+import type { Outcome } from '../upstream'
 
 const RESULT: Note = { type: 'step.result' }
 const LATE: Note = { type: 'step.late_result' }

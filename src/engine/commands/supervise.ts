@@ -54,8 +54,9 @@ export function resolve(
 
 /** A run's end makes a step unknown at once, while the guard's own call for it may yet succeed. */
 function requireCallOver({ tx }: RunContext, step: Step): void {
-  if (!tx.tables.calls.get(step.id)) return
-  if (tx.now < step.updatedAt + LIMITS.upstreamSeconds * SECOND)
+  const call = tx.tables.calls.get(step.id)
+  if (!call) return
+  if (call.waitsUntil === undefined && tx.now < step.updatedAt + LIMITS.upstreamSeconds * SECOND)
     throw new Problem('wrong-status', "The guard is still waiting for this step's upstream. Resolve it after that.")
   tx.tables.calls.delete(step.id)
 }

@@ -169,7 +169,7 @@ export interface OpenItem {
 
 export interface Timer {
   readonly at: number
-  readonly kind: 'run' | 'account' | 'repeat' | 'conversation'
+  readonly kind: 'run' | 'account' | 'repeat' | 'conversation' | 'call'
   readonly id: string
 }
 
@@ -195,6 +195,27 @@ export interface Lesson {
   readonly receipt: string
   /** Its place in the log, which orders the baseline. */
   readonly seq: number
+}
+
+/** A call that the guard is making for a step. */
+export interface UpstreamCall {
+  readonly run: string
+  readonly input?: Json | undefined
+  /** For an idempotent call: until when a restart may send it again. */
+  readonly repeatUntil?: number | undefined
+  readonly progress?: Progress | undefined
+  /** Absent while an attempt is in flight. */
+  readonly waitsUntil?: number
+}
+
+/** What a call's earlier attempts leave to the next. */
+export interface Progress {
+  readonly sends: number
+  readonly deadline: number
+  /** One of them may have taken effect. */
+  readonly unclear?: true | undefined
+  /** The upstream has taken the work, and this URL says how it stands. */
+  readonly poll?: string | undefined
 }
 
 /** Work that the object must carry out of the transaction, and retry until it is done. */

@@ -121,6 +121,8 @@ export interface RollbackOffer {
   readonly action: string
   readonly args: JsonObject
   readonly until: number
+  /** The run's input, where the executor needs it. */
+  readonly input?: Json | undefined
   /** The key that its action takes. */
   readonly once?: Reservation | undefined
 }

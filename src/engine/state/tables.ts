@@ -12,7 +12,7 @@ import type {
   Timer,
 } from './model'
 import { type Draft, ordinal, Table } from './store'
-import { upgradeRun, upgradeStep } from './upgrade'
+import { upgradeCall, upgradeRun, upgradeStep } from './upgrade'
 
 // Every key prefix. Stored keys never change, so four keep an earlier word: `errand` is an outbox job, `watch` an open
 // item, `repeat` an idempotency record (also as a timer's kind), and `twin` a duplicate.
@@ -38,8 +38,8 @@ export const streamTables = (draft: Draft) => ({
   outbox: new Table<OutboxJob>(draft, OUTBOX),
   /** Principals that a monitor has suspended, until the directory says so too. */
   suspending: new Table<true>(draft, 'suspending/'),
-  /** The run of each step that the guard itself is performing. */
-  calls: new Table<string>(draft, 'call/'),
+  /** By step. */
+  calls: new Table(draft, 'call/', upgradeCall),
 })
 
 export type StreamTables = ReturnType<typeof streamTables>

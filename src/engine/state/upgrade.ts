@@ -1,4 +1,4 @@
-import { NEW_RUN, type Run } from './model'
+import { NEW_RUN, type Run, type UpstreamCall } from './model'
 import type { Step } from './step'
 
 // Rows that release b706c5a stored take today's shapes as they are read. Nothing else knows the earlier ones.
@@ -36,3 +36,6 @@ export function upgradeStep(row: Stored): Step {
     }),
   } as Step
 }
+
+export const upgradeCall = (row: unknown): UpstreamCall =>
+  typeof row === 'string' ? { run: row } : (row as UpstreamCall)

@@ -2,6 +2,7 @@ import { isObject, type Json } from '../../base/json'
 import { shorten } from '../../policy/cel/expression'
 import { toJson } from '../../policy/cel/values'
 import type { After, Contract } from '../../policy/contract'
+import { readsInput } from '../../policy/executor'
 import { checkRule, type Failure, type Reason } from '../../policy/rule'
 import { saltedHash } from '../../receipts/format'
 import { escalate, notify } from '../alerts'
@@ -174,8 +175,9 @@ function withRollbackOffer(context: RunContext, { rollback }: Contract, step: Ex
   try {
     const args = toJson(rollback.args.evaluate(scope), scope.meter)
     if (!isObject(args) || undoing.args?.(args, 'args', scope.meter)) return withRollback(step, { invalid: true })
-    requireFit(step.args, step.outcome.result, args)
-    const offer = { action: undoing.action, args, until: context.tx.now + rollback.within }
+    const input = readsInput(undoing.executor) ? context.tables.start.get('')?.input : undefined
+    requireFit(step.args, step.outcome.result, args, input)
+    const offer = { action: undoing.action, args, input, until: context.tx.now + rollback.within }
     return withOnceKey(context, withRollback(step, { offer }))
   } catch {
     return withRollback(step, { invalid: true })

@@ -1,6 +1,5 @@
-import { HOUR, SECOND } from '../../base/duration'
+import { HOUR } from '../../base/duration'
 import { canonical, sha256 } from '../../base/hash'
-import { LIMITS } from '../../base/limits'
 import type { Before } from '../../policy/contract'
 import type { Failure, Reason } from '../../policy/rule'
 import { GUARD } from '../../receipts/format'
@@ -10,6 +9,7 @@ import type { RunContext } from '../context'
 import { isRevoked, type Principal } from '../directory'
 import { released, withReservations } from '../ledger'
 import { awaitsConsent, type ExecutedStep, type Step, type WaitingStep, withConsent } from '../state/step'
+import { startCall } from '../upstream'
 import type { Judgement } from './judge'
 import { type Note, recordStep } from './record'
 
@@ -104,9 +104,6 @@ export function awaitingVerifier(
   return { status: 'verifying', reasons, expiresAt: context.tx.now + timeout }
 }
 
-/** Leaves time to record an upstream's answer that comes at the last moment. */
-const RECORDING_TIME = 5 * SECOND
-
 /** Records a step as allowed, or as running if someone is there to perform it. The guard always is. */
 function allow(context: RunContext, { step: judged, failures, demands }: Judgement, move: Move): Step {
   const { tx, run } = context
@@ -117,13 +114,7 @@ function allow(context: RunContext, { step: judged, failures, demands }: Judgeme
   if (executor === 'self' || 'role' in executor)
     return recordStep(context, move.claimant ? started(step, move.claimant, run.head.size) : step, move)
 
-  const longest = LIMITS.upstreamSeconds * SECOND
-  const timeout = Math.min(limit, longest)
-  tx.tables.calls.put(step.id, run.id)
-  tx.executions.push({ run: run.id, step: step.id, action: step.action, args: step.args ?? {}, executor, timeout })
-  // A call's timeout starts once it has a connection, and those ahead of it can each take the longest time.
-  const queued = Math.floor(run.calling / LIMITS.connections) * (longest + RECORDING_TIME)
-  const expiresAt = tx.now + queued + timeout + RECORDING_TIME
+  const expiresAt = startCall(context, step, executor)
   return recordStep(context, { ...started(step, GUARD.principal, run.head.size), expiresAt }, move)
 }
 

@@ -9,6 +9,7 @@ export const VARIABLES = [
   'action',
   'args',
   'result',
+  'response',
   'output',
   'input',
   'facts',

@@ -1,7 +1,9 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { checkPolicy } from '../../../src/authoring/check'
-import { draftPolicy } from '../../../src/authoring/draft'
+import { draftPolicy as draft } from '../../../src/authoring/draft'
+
+const draftPolicy = (list, options?) => draft(list, options).policy
 
 const schema = { type: 'object', properties: { to: { type: 'string' } }, required: ['to'] }
 const tool = { name: 'send', description: 'Sends it.' }
@@ -110,10 +112,23 @@ test("a tool's text stays text, wherever it lands", () => {
 test.each([
   [{ models: [] }, {}, 'Expected a list of tools'],
   [[], {}, 'holds no tool'],
-  [[tool, { description: 'x' }], {}, 'Tool 2 has no `name`'],
-  [[tool, tool], {}, 'Tool 2 has the same name'],
   [[tool], { stream: 'two words' }, 'Expected a name'],
   [[tool], { mcp: { url: 'http://tools.example.com' } }, 'https://'],
 ])('%j with %j is refused', (list, options, cause) => {
   expect(() => draftPolicy(list, options)).toThrow(cause)
+})
+
+test('an odd tool is named and skipped, and the rest are drafted', () => {
+  const { policy, skipped } = draft([tool, { description: 'x' }, tool, 7])
+  expect(Object.keys(contractsOf(policy))).toEqual([tool.name])
+  expect(skipped).toEqual([
+    'tool 2: it has no `name`',
+    `tool 3: an earlier one is called ${tool.name} too`,
+    'tool 4: it has no `name`',
+  ])
+})
+
+test('a tool that the guard offers gets a name that model APIs take', () => {
+  const contracts = contractsOf(draftPolicy([{ name: 'files:read.v2' }], { mcp: { url: 'https://tools.example.com' } }))
+  expect(contracts).toMatchObject({ files_read_v2: { executor: { mcp: { tool: 'files:read.v2' } } } })
 })
