@@ -8,7 +8,7 @@ const run = promisify(execFile)
 
 /**
  * Packs the checkout and unpacks it under `project`, as an install would, but with no registry: only the declared
- * dependencies are linked in. Gives the path of the `interlock` command.
+ * dependencies and the local runtime are linked in. Gives the path of the `interlock` command.
  */
 export async function installPackage(project: string) {
   const modules = join(project, 'node_modules')
@@ -19,7 +19,7 @@ export async function installPackage(project: string) {
   await run('tar', ['-xzf', join(project, tarball), '-C', installed, '--strip-components=1'])
 
   const { bin, dependencies } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'))
-  for (const name of Object.keys(dependencies)) {
+  for (const name of [...Object.keys(dependencies), 'miniflare']) {
     mkdirSync(dirname(join(modules, name)), { recursive: true })
     symlinkSync(join(ROOT, 'node_modules', name), join(modules, name))
   }

@@ -13,6 +13,7 @@ const status = () => import('./status')
 /** Each is loaded on use, so that one command does not pay for another's libraries. */
 export const COMMANDS: CommandTable = {
   dev: () => import('./dev'),
+  hook: () => import('./hook'),
   mcp: () => import('./mcp'),
 
   init: () => import('./init'),

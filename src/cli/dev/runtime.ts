@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
-import { Miniflare, type WorkerOptions } from 'miniflare'
+import type { Miniflare, WorkerOptions } from 'miniflare'
+import { loadMiniflare } from './miniflare'
 
 /** The Worker as wrangler would upload it, with the bindings that `wrangler.toml` declares. */
 export interface WorkerBuild {
@@ -57,6 +58,7 @@ export async function startRuntime(
   { port, state, variables, quiet, inspectorPort }: RuntimeOptions,
   otherWorkers: WorkerOptions[] = [],
 ): Promise<Miniflare> {
+  const { Miniflare } = await loadMiniflare()
   const runtime = new Miniflare({
     host: '127.0.0.1',
     port,
