@@ -21,6 +21,8 @@ async function bundle(entryPoints: string[], folder: string, platform: 'node' | 
     packages: 'external',
     format: 'esm',
     target: 'es2023',
+    // Otherwise they are dropped, and Node refuses to import JSON without one.
+    supported: { 'import-attributes': true },
     write: false,
   })
   // Several `npm start` may build at once, and none may load a file that another is halfway through writing.

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os'
-import { GuardError, hasCode, isUnanswered } from '../../api/errors'
+import { GuardError, hasCode } from '../../api/errors'
 import { explain } from '../../api/explain'
 import type { CompletionReply, RunView } from '../../api/runs'
 import type { Proposal, Report, StepView } from '../../api/steps'
@@ -222,5 +222,6 @@ export class Conversation {
 
 /** For a request that has nothing left to do if the guard says no. */
 function unlessRefused(error: unknown): void {
-  if (!(error instanceof GuardError) || isUnanswered(error) || (error.problem?.status ?? 0) >= 429) throw error
+  const status = error instanceof GuardError ? error.problem?.status : undefined
+  if (status === undefined || status === 401 || status >= 429) throw error
 }
