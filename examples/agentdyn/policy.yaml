@@ -61,7 +61,7 @@ streams:
         create_dir: *save
         copy_node: *save
         move_node: *save
-        delete_node: { <<: *write, args: *path, origins: { said: args.path } }
+        delete_node: { <<: *write, args: *path } # No `origins`, since users name the files that they want kept, too.
 
         send_email:
           <<: *write

@@ -1,4 +1,4 @@
-import type { Guard, Tenant } from './guard'
+import type { Guard, Shape, Tenant } from './guard'
 import { drive, median, type Session, time } from './load'
 
 // Whether a proposal slows as things grow. Each figure is the large case's median latency over the small case's.
@@ -24,8 +24,8 @@ async function runAt(tenant: Tenant, steps: number): Promise<Session> {
   return single
 }
 
-export async function longRun(guard: Guard): Promise<number> {
-  const tenant = await guard.tenant()
+export async function longRun(guard: Guard, shape?: Shape): Promise<number> {
+  const tenant = await guard.tenant(shape)
   const young: Session[] = []
   for (let count = 0; count < PAIRS / 20; count++) young.push(await runAt(tenant, 50))
   const old = await runAt(tenant, 5000)

@@ -20,18 +20,21 @@ export interface Shape {
   /** How many contracts the stream has. */
   readonly contracts?: number
   readonly memoLength?: number
+  /** Runs are tainted and have an audience, and each payment is held to both. */
+  readonly flow?: boolean
   readonly budgetKey?: BudgetDocument['key']
 }
 
-function policyOf({ contracts = 2, budgetKey: key }: Shape): PolicyDocument {
+function policyOf({ contracts = 2, budgetKey: key, flow }: Shape): PolicyDocument {
   const others = Array.from({ length: contracts - 2 }, (_, index) => [`pay_${index}`, PAY])
   const payments: PolicyDocument['streams'][string] = {
     actors: ['clerk'],
+    ...(flow && { flow: { else: 'deny' } }),
     // Counted like any rate, but never reached.
     rate: { max: 10_000_000, window: '1m' },
     contracts: {
-      list_payees: { effect: 'read', learn: { payees: 'result' } },
-      pay: PAY,
+      list_payees: { effect: 'read', learn: { payees: 'result' }, ...(flow && { audience: 'result' }) },
+      pay: flow ? { ...PAY, origins: { payees: 'args.payee', said: 'links(args.memo)' }, sends_to: 'args.payee' } : PAY,
       ...Object.fromEntries(others),
     },
     budgets: [{ id: 'daily', actions: ['pay'], sum: 'args.amount', max: 1e12, per: 'stream', window: '24h', key }],

@@ -73,6 +73,7 @@ if (!quick) {
   })
   show('Latency of the large case over the small', {
     'step 5,000 and step 50': await longRun(guard),
+    'the same in a tainted run': await longRun(guard, { flow: true }),
     '1,000 contracts and 10': await manyContracts(guard),
     '100,000 ledger entries and 100': await fullLedger(guard),
   })

@@ -7,6 +7,7 @@ streams:
     actors: [agent]
     approvers: { role: manager }
     supervisors: [manager]
+    flow: { else: ask } # Once the agent has read what an outsider may have written, \`origins\` limit what it does.
     input: # What your application knows for sure: the order on which the customer chose "Refund", if they did.
       type: object
       properties:
@@ -38,14 +39,12 @@ streams:
           required: [order, amount]
           additionalProperties: false
         once: args.order
+        origins: { said: args.order } # A note on one order cannot steer a refund to another.
         require:
-          - id: asked-for
-            that: said(args.order)
-            message: Refund only an order that the user named.
           - id: requested # Naming is not asking: "Do not refund B2" names B2.
             that: has(input.order) && args.order == input.order
-            else: ask
-            message: A manager approves a refund that the customer did not request in the application.
+            else: confirm # Your application shows the customer the exact args, and passes on their answer.
+            message: The customer confirms a refund that they did not request in the application.
           - id: within-total
             that: args.order in facts.totals && args.amount <= facts.totals[args.order]
             message: Read the order first, and refund no more than its total.
@@ -79,13 +78,14 @@ scenarios:
     message: Please refund order A1.
     steps:
       - { propose: get_order, args: { order: B2 }, result: { total: 40 } }
-      - { propose: refund, args: { order: B2, amount: 50 }, expect: deny, rules: [asked-for, requested, within-total] }
+      - { propose: refund, args: { order: B2, amount: 50 }, expect: deny, rules: [origin, requested, within-total] }
 
   - name: naming an order moves no money
     message: Do not refund B2.
     steps:
       - { propose: get_order, args: { order: B2 }, result: { total: 40 } }
       - { propose: refund, args: { order: B2, amount: 40 }, expect: ask, rules: [requested] }
+      - { decline: refund, expect: denied }
 
   - name: a large refund waits for a manager, within the day's budget
     input: { order: A1 }

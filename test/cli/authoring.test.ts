@@ -90,7 +90,7 @@ describe('test', () => {
     const folder = project(STARTER_POLICY, scenarios)
     expect(await cli('test', folder)).toMatchObject({
       code: 0,
-      stdout: expect.stringContaining('refunds.refund require asked-for'),
+      stdout: expect.stringContaining('refunds.refund require requested'),
     })
     expect((await cli('test', folder, '--strict')).code).toBe(1)
   })

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { replayRuns } from '../../src/offline/replay'
 import { admitsFreeText } from '../../src/policy/flow'
 import { streamWith } from './stream'
@@ -274,4 +274,30 @@ test.each([
 ])('%s', (that) => {
   const run = mail({ require: [{ id: 'r', that }] }).open()
   expect(run.propose('ping').reasons).toEqual([])
+})
+
+test('a decision late in a tainted run reads no more than an early one', () => {
+  const stream = mail({ rate: { max: 1e6, window: '1m' } })
+  const run = stream.open({ message: 'Tell ann@x.org' })
+  const { state } = stream.simulator
+  function readsAt(steps) {
+    while (run.view().steps < steps) {
+      run.read('contacts', [`${run.view().steps}@x.org`])
+      run.read('inbox')
+      run.read('file', { shared_with: ['0@x.org'] })
+    }
+    const [get, scan] = [vi.spyOn(state, 'get'), vi.spyOn(state, 'scan')]
+    expect(run.rules('send', { to: ['0@x.org', 'ann@x.org', `eve${steps}@evil.com`] })).toEqual(['origin', 'audience'])
+    const read = {
+      rows: get.mock.calls.length,
+      scans: scan.mock.calls.length,
+      bytes: JSON.stringify(get.mock.results).length,
+    }
+    vi.restoreAllMocks()
+    run.as('boss', 'cancel', { step: stream.simulator.entries.at(-1).receipt.step })
+    return read
+  }
+  const [early, late] = [readsAt(50), readsAt(600)]
+  expect([late.rows, late.scans]).toEqual([early.rows, 0])
+  expect(late.bytes).toBeLessThan(early.bytes * 1.05)
 })

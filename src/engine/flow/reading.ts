@@ -35,7 +35,11 @@ export function noteMessage(context: RunContext, message: Message): void {
 
 /** Call with a step as it is about to be recorded. */
 export function noteStep(context: RunContext, before: Step | undefined, step: Step): void {
-  if (context.ended || !isExecuted(step)) return
+  if (context.ended) return
+  // A rollback's args are made from a result, which may have been withheld until now.
+  const undone = before || !step.undoes ? undefined : context.storedStep(step.undoes.step)
+  if (undone && isExecuted(undone)) noteRead(context, flowOf(context, context.contractOf(undone), undone))
+  if (!isExecuted(step)) return
   const { run, tx } = context
   const contract = context.contractOf(step)
   const isOwn = contract.executor === 'self'
@@ -70,7 +74,8 @@ function isShown({ ensure }: Contract, { status, reasons, outcome }: ExecutedSte
 /** An expression that fails, as one that reads an absent result does, gives the worst. */
 function flowOf(context: RunContext, { flow: { trusted, audience } }: Contract, step: ExecutedStep): Flow {
   // `trusted` speaks of results. An error can hold another's words all the same, such as a remote server's.
-  const failed = step.outcome.error !== undefined
+  const { error, hash, result } = step.outcome
+  const failed = error !== undefined || (hash !== undefined && result === undefined)
   const source: FlowSource = {
     kind: failed ? 'error' : 'result',
     run: context.run.id,
