@@ -46,9 +46,10 @@ export function sweep(context: RunContext): void {
   for (const { due } of context.openItems.values()) context.wakeBy(due)
 }
 
-/** A run is not idle while it waits for a person or for a result. */
-function idleAt({ run, stream, openItems }: RunContext): number | undefined {
+/** A run is not idle while it waits for a person, a result or a child. */
+function idleAt({ run, stream, openItems, tx }: RunContext): number | undefined {
   if (!stream.idle || run.status !== 'open' || run.pending > 0) return undefined
+  if (run.children?.some((id) => tx.tables.runs.get(id)?.endedAt === null)) return tx.now + stream.idle
   const isBusy = openItems.values().some(({ status }) => status === 'running' || status === 'verifying')
   return isBusy ? undefined : (run.activeAt ?? run.openedAt) + stream.idle
 }

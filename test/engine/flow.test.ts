@@ -226,6 +226,19 @@ describe('a child', () => {
       expect(replayRuns(some).flatMap(({ fault }) => fault ?? [])).toEqual([])
   })
 
+  test('keeps its parent from being idle', () => {
+    const stream = mail({ idle: '10m' })
+    const parent = stream.open()
+    const child = stream.open({ parent: parent.id })
+    for (const _ of [1, 2, 3]) {
+      stream.simulator.advance(6 * 60_000)
+      child.read('inbox')
+    }
+    expect(parent.status()).toBe('open')
+    for (const _ of [1, 2]) stream.simulator.advance(10 * 60_000)
+    expect([child.status(), parent.status()]).toEqual(['expired', 'expired'])
+  })
+
   const closed = { type: 'object', properties: { spam: { type: 'boolean' } }, additionalProperties: false }
 
   test.each([

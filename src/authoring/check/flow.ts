@@ -5,6 +5,13 @@ import type { ContractView, StreamView } from './view'
 /** The flow keys are enforced, name facts that exist, and rest on more than the agent's word. */
 export function checkFlow(stream: StreamView): void {
   const { report } = stream
+  const confirmed = stream.all.find((contract) => stream.confirms(contract))
+  if (confirmed && stream.openers.every((role) => stream.actors.has(role))) {
+    report.add('role-overlap', [...stream.path, 'openers'], {
+      message: `${quoted(confirmed.action)} can need the user's confirmation, which no opener that proposes can pass on.`,
+      fix: 'Set `openers` to the role of the application that hears the user.',
+    })
+  }
   for (const { action, document, path, hard } of stream.all) {
     for (const key of ['origins', 'audience', 'sends_to'] as const) {
       if (document[key] === undefined || stream.document.flow) continue

@@ -47,3 +47,11 @@
     roles: [agent]
     streams:
       s: { actors: [agent], flow: { else: «ask|confirm» }, contracts: { drop: { effect: irreversible } } }
+- name: a confirmation that only the agent could pass on
+  code: role-overlap
+  at: openers
+  policy: |
+    version: 1
+    roles: [agent, app]
+    streams:
+      s: { actors: [agent], openers: [«agent|app»], flow: { else: confirm }, contracts: { drop: { effect: irreversible } } }
