@@ -32,6 +32,8 @@ const GUIDE = [
   '  2. Replace `ask: true` with `require` rules for what may go ahead unasked.',
   '  3. Read its descriptions, which came from the tool and go to the model.',
   '  4. Narrow `args`, and close it with `additionalProperties: false`.',
+  '  5. Give it `origins` for the args that choose who or what it affects, and `trusted: true` if no outsider can',
+  '     write its result. A write with no `origins` asks once the run has read an untrusted result.',
   'Then add `budgets` for totals, and `done` for what proves the work finished.',
 ]
 

@@ -22,7 +22,7 @@ export interface Drafted {
 
 /** A policy of one stream, as commented YAML. */
 export function render(heading: readonly string[], stream: string, contracts: ReadonlyMap<string, Drafted>): string {
-  const settings = { openers: ['app'], actors: ['agent'], approvers: { role: 'approver' } }
+  const settings = { openers: ['app'], actors: ['agent'], approvers: { role: 'approver' }, flow: { else: 'ask' } }
   const written = Object.fromEntries(Array.from(contracts, ([action, { contract }]) => [action, contract]))
   const document = new Document(
     { version: 1, roles: ['app', 'agent', 'approver'], streams: { [stream]: { ...settings, contracts: written } } },
