@@ -255,6 +255,9 @@ streams:
       EnterPlanMode: *harmless
       ExitPlanMode: *harmless
       update_plan: *harmless
+      spawn_agent: *harmless
+      wait_agent: *harmless
+      request_user_input*: *harmless
 
       WebSearch: { effect: read, executor: *harness, timeout: 30d }
       WebFetch:

@@ -94,27 +94,25 @@ async function exercise(client: string): Promise<void> {
 
   const tree = await commit()
   const auditor = { INTERLOCK_URL: guard.url, INTERLOCK_KEY: key }
-  const [last] = (await owner.call('GET /v1/runs')).items
-  await interlock(
-    ['export', last?.id ?? '', '--payloads', '--out', at('proof.json'), '--keys-out', at('keys.json')],
-    auditor,
-  )
-  const verify = ['verify', at('proof.json'), '--keys', at('keys.json'), '--policy', 'policy.yaml']
-  await interlock(verify)
-  assert.equal(last?.status, 'completed')
-  const tested = (wanted: string): Promise<string> =>
-    interlock([...verify, '--that', `facts.work.tree_ok == '${wanted}'`])
-  if (client === 'codex') {
-    await assert.rejects(tested(tree))
-    passed('the proof verifies, and says unverified, since Codex gives no exit code')
-  } else {
-    await interlock(['hook', 'proof', '--out', at('proof.json')], auditor)
-    await tested(tree)
-    writeFileSync(join(project, 'app.txt'), 'changed since')
-    await assert.rejects(tested(await commit()))
-    await assert.rejects(interlock(['hook', 'proof'], auditor))
-    passed("the proof verifies for the commit's tree, and for no other")
-  }
+  const [proof, keys] = [at('proof.json'), at('keys.json')]
+  writeFileSync(keys, JSON.stringify(await owner.call('GET /.well-known/jwks.json')))
+  const verify = (wanted: string): Promise<string> =>
+    interlock([
+      'verify',
+      proof,
+      '--keys',
+      keys,
+      '--policy',
+      'policy.yaml',
+      '--that',
+      `facts.work.tree_ok == '${wanted}'`,
+    ])
+  await interlock(['hook', 'proof', '--out', proof], auditor)
+  await verify(tree)
+  writeFileSync(join(project, 'app.txt'), 'changed since')
+  await assert.rejects(verify(await commit()))
+  await assert.rejects(interlock(['hook', 'proof'], auditor))
+  passed("the proof verifies for the commit's tree, and for no other")
 
   const outage = await converse([{ run: 'touch before' }, { run: 'touch during', before: guard.stop }])
   assert(

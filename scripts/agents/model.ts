@@ -66,8 +66,9 @@ export async function startModel(turns: readonly Turn[]): Promise<Model> {
     const path = request.url?.split('?')[0]
     const eventsOf = path === '/v1/messages' ? anthropicEvents : path === '/v1/responses' ? openAiEvents : undefined
     if (!eventsOf) return void response.writeHead(404).end()
-    // A client also asks for titles and summaries, with no tools.
-    const turn = (JSON.parse(body).tools?.length > 0 && turns[heard.push(body) - 1]) || { say: 'Done.' }
+    // Claude Code also asks for titles and summaries, with no tools.
+    const isTurn = eventsOf === openAiEvents || JSON.parse(body).tools?.length > 0
+    const turn = (isTurn && turns[heard.push(body) - 1]) || { say: 'Done.' }
     await turn.before?.()
     response.writeHead(200, { 'content-type': 'text/event-stream' })
     for (const event of eventsOf(turn, String(heard.length)))

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../base/json'
 import { type Answer, type Happening, type HookEvent, type Outcome, type ToolCall, VOICE } from './event'
+import { exitCodeIn } from './transcript'
 
 // Each client's protocol. Nothing else in the hook knows which client it serves.
 
@@ -31,6 +32,9 @@ function decoded(value: Json | undefined): JsonObject {
     return {}
   }
 }
+
+const outcomeOf = (code: Json | undefined): Outcome =>
+  typeof code !== 'number' ? 'unknown' : code === 0 ? 'ok' : 'failed'
 
 const noticed = (notice: string | undefined): JsonObject => (notice ? { systemMessage: notice } : {})
 
@@ -64,7 +68,7 @@ export const CLIENTS = {
     settings: '.codex/hooks.json',
     events: CODEX_EVENTS,
     entry: (command, timeout) => group({ command, timeout }),
-    exit: () => 'unknown',
+    exit: ({ transcript_path: path, tool_use_id: id }) => outcomeOf(exitCodeIn(text(path), text(id))),
     reply: claudeReply,
     advice: 'Codex skips a new hook until you trust the project, and then the hook under /hooks.',
   },
@@ -79,10 +83,7 @@ export const CLIENTS = {
       stop: 'stop',
     },
     entry: (command, timeout, kind) => ({ command, timeout, ...(kind === 'call' && { failClosed: true }) }),
-    exit({ tool_output: output }) {
-      const { exitCode } = decoded(output)
-      return typeof exitCode !== 'number' ? 'unknown' : exitCode === 0 ? 'ok' : 'failed'
-    },
+    exit: ({ tool_output: output }) => outcomeOf(decoded(output).exitCode),
     reply(kind, { refusal }): JsonObject {
       if (!refusal) return kind === 'prompt' ? { continue: true } : {}
       return kind === 'stop'
