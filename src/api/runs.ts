@@ -92,7 +92,9 @@ export const runSummary = z.object({
   queued: z.int(),
   dropped: z.int().describe('Proposals refused because the pause queue was full.'),
   opened_at: time,
-  expires_at: time.nullable().describe('Null once ended, and while a step waits for approval.'),
+  expires_at: time
+    .nullable()
+    .describe('Null once ended, and while a step waits for approval or then for its proposer.'),
   ended_at: time.nullable(),
   receipt: z.string(),
 })
@@ -134,6 +136,7 @@ export type TaskKind = z.infer<typeof taskKind>
 
 export type WebhookType =
   | 'step.pending'
+  | 'step.decided'
   | 'step.unknown'
   | 'step.violated'
   | 'rollback.failed'

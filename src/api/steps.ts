@@ -22,12 +22,17 @@ export type StepStatus = (typeof STEP_STATUSES)[number]
 export const verdict = z.enum(['allow', 'deny', 'ask'])
 export type Verdict = z.infer<typeof verdict>
 
+export const toolCall = z.string().min(1).max(255)
+
 export const proposal = z.strictObject({
   action: z.string().min(1).max(128),
   args: jsonObject.default({}),
   justification: z.string().max(10_000).optional(),
   contract: z.string().max(128).optional().describe('The contract hash that the agent believes it acts under.'),
   rejoin: z.boolean().optional().describe('If the same proposal was sent with this and is unfinished, give that step.'),
+  tool_call: toolCall
+    .optional()
+    .describe("Names the model's call. A repeat gets the same step however it stands, so only a claim starts it."),
 })
 
 const remember = z.boolean().optional().describe('Admit the untraced values for the rest of the run.')

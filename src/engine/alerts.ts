@@ -14,6 +14,7 @@ export function notify({ tx, stream, run }: RunContext, type: WebhookType, step?
     stream: stream.name,
     run: run.id,
     step: step?.id,
+    replaces: step?.replaces,
     action: step?.action,
     proposer: step?.proposer.id,
     status: step?.status ?? run.status,

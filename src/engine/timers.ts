@@ -3,7 +3,7 @@ import type { Tenant } from './directory'
 import { pruneAccount } from './ledger'
 import { findConversation } from './runs/conversation'
 import { endRun } from './runs/end'
-import type { Run, Timer } from './state/model'
+import { isClockStopped, type Run, type Timer } from './state/model'
 import { isExecuted, isWaiting, type Step, withRollback } from './state/step'
 import { timerKey } from './state/tables'
 import { markUnknown, refuseVerification } from './steps/finish'
@@ -24,7 +24,7 @@ export function sweep(context: RunContext): void {
   const { run, tx } = context
   if (isSuperseded(run, tx.tenant))
     endRun(context, 'halted', { rule: 'policy', message: 'A new policy was activated with halt_open_runs.' })
-  const isOver = (at: number): boolean => !context.ended && run.pending === 0 && run.expiresAt <= at
+  const isOver = (at: number): boolean => !context.ended && !isClockStopped(run) && run.expiresAt <= at
   const expire = (): string => endRun(context, 'expired', { rule: 'timeout', message: 'The run reached its ttl.' })
 
   // In the order they fell, so that the outcome does not depend on how late this runs.
@@ -41,14 +41,14 @@ export function sweep(context: RunContext): void {
     endRun(context, 'expired', { rule: 'timeout', message: 'The run was idle for too long.' })
 
   context.clearTimer()
-  if (!context.ended && run.pending === 0) context.wakeBy(run.expiresAt)
+  if (!context.ended && !isClockStopped(run)) context.wakeBy(run.expiresAt)
   context.wakeBy(idleAt(context))
   for (const { due } of context.openItems.values()) context.wakeBy(due)
 }
 
 /** A run is not idle while it waits for a person, a result or a child. */
 function idleAt({ run, stream, openItems, tx }: RunContext): number | undefined {
-  if (!stream.idle || run.status !== 'open' || run.pending > 0) return undefined
+  if (!stream.idle || run.status !== 'open' || isClockStopped(run)) return undefined
   if (run.children?.some((id) => tx.tables.runs.get(id)?.endedAt === null)) return tx.now + stream.idle
   const isBusy = openItems.values().some(({ status }) => status === 'running' || status === 'verifying')
   return isBusy ? undefined : (run.activeAt ?? run.openedAt) + stream.idle

@@ -6,6 +6,7 @@ import { executorRefusal, readsPayloads } from './access'
 import type { RunContext } from './context'
 import type { Identity } from './directory'
 import { currentFlow } from './flow/state'
+import { isClockStopped } from './state/model'
 import { approvedBy, awaitedAnswers, type Step, shownVerdict, undoneBy } from './state/step'
 
 /** A step as one principal may see it. The guard, which has no identity, is shown no payloads. */
@@ -120,7 +121,7 @@ export function summariseRun({ run, stream, ended }: RunContext): RunSummary {
     queued,
     dropped,
     opened_at: isoTime(run.openedAt),
-    expires_at: ended || run.pending > 0 ? null : isoTime(run.expiresAt),
+    expires_at: ended || isClockStopped(run) ? null : isoTime(run.expiresAt),
     ended_at: run.endedAt === null ? null : isoTime(run.endedAt),
     receipt: run.head.hash ?? '',
   }

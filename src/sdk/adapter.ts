@@ -1,4 +1,5 @@
-import { GuardError, isUnanswered, NotPerformed, StepError, UNANSWERED } from '../api/errors'
+import canonicalize from 'canonicalize'
+import { GuardError, hasCode, isUnanswered, NotPerformed, StepError, UNANSWERED } from '../api/errors'
 import { editNotice, proposalOf } from '../api/model-tool'
 import type { ContractView } from '../api/runs'
 import type { StepView } from '../api/steps'
@@ -11,7 +12,7 @@ import { isSame, toJson } from './to-json'
 
 // What the adapters for agent frameworks share.
 
-export type AdapterOptions = Pick<ActOptions, 'onWait' | 'onConfirm'>
+export type AdapterOptions = Pick<ActOptions, 'wait' | 'onWait' | 'onConfirm'>
 
 export interface Pairing<Own> {
   /** What the model calls it. */
@@ -110,11 +111,62 @@ export async function actFor(
     execute &&
     parse &&
     (async (judged: JsonObject) => execute(isSame(judged, args) ? value : await editedValue(judged, value, parse)))
-  const step = await run.act(pairing.action, args, { ...options, perform, justification }).catch((error: unknown) => {
+  const act = (given: object): Promise<StepView> =>
+    run.act(pairing.action, given, { ...options, perform, justification })
+  const step = await withFirstArgs(run, options.toolCall, args, act).catch((error: unknown) => {
     throw isUnanswered(error) ? new GuardError(error.code, UNANSWERED, error.problem) : error
   })
   if (step.status !== 'verified') throw new StepError(step)
   return step
+}
+
+/** A schema can parse one input two ways, as with a default of the time. The args that were judged stand. */
+async function withFirstArgs(
+  run: Run,
+  toolCall: string | undefined,
+  args: object,
+  propose: (args: object) => Promise<StepView>,
+): Promise<StepView> {
+  try {
+    return await propose(args)
+  } catch (error) {
+    const first = toolCall && hasCode(error, 'idempotency-mismatch') ? await run.stepOf(toolCall) : undefined
+    if (!first?.args) throw error
+    return propose(first.args)
+  }
+}
+
+/** The same for one call of a model in every process. A call whose input was changed meanwhile is another call. */
+export async function nameCall(id: string, tool: string, input: unknown): Promise<string> {
+  // A store may give an object's members back in another order.
+  const text = canonicalize([id, tool, toJson(input)])
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text))
+  return btoa(String.fromCharCode(...new Uint8Array(digest)))
+}
+
+/** Proposes a call before the framework runs it, and says whether it must wait. Any failure is left for the tool to meet. */
+export async function mustWait(
+  run: Run,
+  pairing: Pairing<unknown>,
+  input: unknown,
+  { parse, ...options }: ActOptions & Halves & { toolCall: string },
+): Promise<boolean> {
+  try {
+    const { value, justification } = await parseInput(pairing, input, parse)
+    const decide = (args: object): Promise<StepView> => run.decide(pairing.action, args, { ...options, justification })
+    return (await withFirstArgs(run, options.toolCall, toJson(value) as JsonObject, decide)).verdict === 'ask'
+  } catch {
+    return false
+  }
+}
+
+/** How the guard stands on a call that the framework paused. Undefined if it was never asked. */
+export async function standingOf(run: Run, toolCall: string): Promise<'waiting' | 'decided' | undefined> {
+  const step = await run.stepOf(toolCall)
+  if (!step?.args) return undefined
+  // An edit has the verdict `deny`, and the step that replaces it may still wait.
+  const { verdict } = step.replaced_by ? await run.decide(step.action, step.args, { toolCall, wait: false }) : step
+  return verdict === 'ask' ? 'waiting' : 'decided'
 }
 
 export function outputOf(step: StepView): unknown {

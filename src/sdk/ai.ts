@@ -1,7 +1,26 @@
-import { asSchema, jsonSchema, type Tool, type ToolExecutionOptions, type ToolSet } from 'ai'
+import {
+  asSchema,
+  jsonSchema,
+  type ModelMessage,
+  type Tool,
+  type ToolExecutionOptions,
+  type ToolModelMessage,
+  type ToolSet,
+} from 'ai'
 import { editNotice, modelTool } from '../api/model-tool'
 import type { Json } from '../base/json'
-import { type AdapterOptions, actFor, askOwn, outputOf, type Pairing, type Parse, pairTools } from './adapter'
+import {
+  type AdapterOptions,
+  actFor,
+  askOwn,
+  mustWait,
+  nameCall,
+  outputOf,
+  type Pairing,
+  type Parse,
+  pairTools,
+  standingOf,
+} from './adapter'
 import type { Run } from './run'
 import { withoutStrictNulls } from './strict-nulls'
 
@@ -28,25 +47,78 @@ async function guardTool(run: Run, pairing: Pairing<Tool>, options: AdapterOptio
   const parse = own && parserOf(own)
   const toModelOutput: Tool['toModelOutput'] =
     show && (async (call) => withNotice(await show(call), notices.get(call.toolCallId)))
+  const ownNeed: Tool['needsApproval'] =
+    typeof needsApproval === 'function' && parse
+      ? (input, call) => askOwn(pairing, input, parse, (value) => needsApproval(value, call))
+      : needsApproval
+  const pauses: Tool['needsApproval'] = async (input, call) => {
+    if (typeof ownNeed === 'function' ? await ownNeed(input, call) : ownNeed) return true
+    const toolCall = await nameOf({ ...call, toolName: name, input }, call.messages)
+    // This is asked again on resuming, and `false` then denies: the right answer to a call that the guard never saw.
+    if (pausedCalls(call.messages).some(({ toolCallId }) => toolCallId === call.toolCallId))
+      return (await run.stepOf(toolCall)) !== undefined
+    return mustWait(run, pairing, input, { ...options, parse, toolCall })
+  }
   return {
     ...own,
     toModelOutput,
     description,
-    needsApproval:
-      typeof needsApproval === 'function' && parse
-        ? (input, call) => askOwn(pairing, input, parse, (value) => needsApproval(value, call))
-        : needsApproval,
+    needsApproval: options.wait === false ? pauses : ownNeed,
     // No validation here: the input may hold a justification, and is parsed once that is taken out.
     inputSchema: jsonSchema(inputSchema as Parameters<typeof jsonSchema>[0]),
     outputSchema: undefined,
     async execute(input: unknown, call: ToolExecutionOptions) {
       const execute = own?.execute && ((value: unknown) => executeOwn(own, value, call))
-      const step = await actFor(run, pairing, input, { ...options, parse, execute, signal: call.abortSignal })
+      const toolCall =
+        options.wait === false ? await nameOf({ ...call, toolName: name, input }, call.messages) : undefined
+      const step = await actFor(run, pairing, input, { ...options, parse, execute, toolCall, signal: call.abortSignal })
       if (!show) return outputOf(step)
       notices.set(call.toolCallId, editNotice(step))
       return step.result
     },
   } as Tool
+}
+
+/**
+ * The message that resumes a conversation which `wait: false` paused, or undefined while a step still waits or none
+ * was paused. It lets each call go on to the guard's own answer, and so approves nothing.
+ */
+export async function resumption(run: Run, messages: readonly ModelMessage[]): Promise<ToolModelMessage | undefined> {
+  const content: ToolModelMessage['content'] = []
+  for (const { approvalId, ...call } of pausedCalls(messages)) {
+    const standing = await standingOf(run, await nameOf(call, messages))
+    if (standing === 'waiting') return undefined
+    if (standing) content.push({ type: 'tool-approval-response', approvalId, approved: true })
+  }
+  return content.length > 0 ? { role: 'tool', content } : undefined
+}
+
+interface ModelCall {
+  readonly toolCallId: string
+  readonly toolName: string
+  readonly input: unknown
+}
+
+type Part = Exclude<ModelMessage['content'], string>[number]
+
+const partsOf = (messages: readonly ModelMessage[]): Part[] =>
+  messages.flatMap(({ content }): Part[] => (typeof content === 'string' ? [] : content))
+
+/** Some providers number their calls afresh each turn, so the name counts the earlier ones with this id. */
+function nameOf({ toolCallId, toolName, input }: ModelCall, messages: readonly ModelMessage[]): Promise<string> {
+  const earlier = partsOf(messages).filter((part) => part.type === 'tool-result' && part.toolCallId === toolCallId)
+  return nameCall(`${toolCallId}/${earlier.length}`, toolName, input)
+}
+
+/** The calls that have a request for approval and no result yet. */
+function pausedCalls(messages: readonly ModelMessage[]): (ModelCall & { approvalId: string })[] {
+  const calls = new Map<string, ModelCall & { approvalId?: string }>()
+  for (const part of partsOf(messages)) {
+    if (part.type === 'tool-call') calls.set(part.toolCallId, { ...part })
+    if (part.type === 'tool-result') calls.delete(part.toolCallId)
+    if (part.type === 'tool-approval-request') Object.assign(calls.get(part.toolCallId) ?? {}, part)
+  }
+  return [...calls.values()].flatMap(({ approvalId, ...call }) => (approvalId ? { ...call, approvalId } : []))
 }
 
 type ModelOutput = Awaited<ReturnType<NonNullable<Tool['toModelOutput']>>>

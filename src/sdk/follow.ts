@@ -8,6 +8,8 @@ import { sleep } from './sleep'
 export interface FollowOptions {
   /** Stops the wait, and withdraws the step if it has not started. */
   readonly signal?: AbortSignal | undefined
+  /** With `false`, a step whose verdict is `ask` is given back as it stands, for a later call to take up. */
+  readonly wait?: boolean | undefined
   /** Hears of each status that the step waits in, such as `pending`. */
   readonly onWait?: ((step: StepView) => unknown) | undefined
   /**
@@ -27,12 +29,15 @@ const BREATHER = 250
 /** Only `executor: self` gives soft evidence, and only then is the step its proposer's to perform. */
 const isOwn = (step: StepView): boolean => step.evidence === 'soft'
 
-/** Takes a step that was just proposed to its end: waits, follows an approver's edit, and performs it if it is ours. */
+/**
+ * Takes a step that was just proposed to its end: waits, follows an approver's edit, and performs it if it is ours.
+ * Without `perform` it stops at the verdict.
+ */
 export async function follow(
   call: CallRoute,
   proposed: StepView,
-  perform: Perform,
-  { signal, onWait, onConfirm }: FollowOptions,
+  perform: Perform | undefined,
+  { signal, wait = true, onWait, onConfirm }: FollowOptions,
   opener: CallRoute = call,
 ): Promise<StepView> {
   async function next(step: StepView, seconds: number): Promise<StepView> {
@@ -44,14 +49,15 @@ export async function follow(
   }
 
   // Equal proposals share a step while it waits, so after a wait only a claim says whose it is.
-  const startsNow = isOwn(proposed) && proposed.status === 'running' && !proposed.waited
+  const startsNow = perform && isOwn(proposed) && proposed.status === 'running' && !proposed.waited
   let step = startsNow ? await performAndReport(call, proposed, perform) : proposed
   let announced: string | undefined
   let shown: string | undefined
   try {
     while (isUnderWay(step) || step.replaced_by) {
       signal?.throwIfAborted()
-      if (step.status === 'allowed' && isOwn(step)) {
+      if (!perform && step.verdict === 'allow') return step
+      if (perform && step.status === 'allowed' && isOwn(step)) {
         const claimed = await claim(call, step)
         // A paused run refuses the claim, and resuming it does not change the step, so that wait is short.
         step = claimed ? await performAndReport(call, claimed, perform) : await next(step, 1)
@@ -68,13 +74,14 @@ export async function follow(
       }
       const state = `${step.id} ${step.status}`
       if (isUnderWay(step) && state !== announced) await onWait?.(step)
+      if (!wait && step.verdict === 'ask') return step
       announced = state
       step = await next(step, HOLD_SECONDS)
     }
     return step
   } catch (error) {
     // Otherwise a later approval would start an action that nobody is waiting for.
-    await withdraw(call, paramsOf(step)).catch(() => undefined)
+    if (wait) await withdraw(call, paramsOf(step)).catch(() => undefined)
     throw error
   }
 }

@@ -36,7 +36,7 @@ export class Interlock {
     this.call = connect(connection)
   }
 
-  /** Opens a run for the length of `work`. Unless `work` completed it, it is halted afterwards, even on an error. */
+  /** Opens a run for the length of `work`. It is halted afterwards, unless `work` completed it or left a step waiting. */
   async withRun<Value>(opening: Opening, work: (run: Run, context: ModelContext) => Promise<Value>): Promise<Value> {
     const opened = await this.call('POST /v1/runs', { body: opening })
     const run = this.run(opened.id)
@@ -48,7 +48,7 @@ export class Interlock {
       await run.halt().catch(() => undefined)
       throw error
     }
-    await run.halt()
+    if (!run.isWaiting) await run.halt()
     return value
   }
 

@@ -5,6 +5,7 @@ import {
   NoopSpan,
   NoopTrace,
   type RunContext,
+  type RunToolApprovalItem,
   type Tool,
   tool,
   withTraceContext,
@@ -18,7 +19,18 @@ import {
 import { modelTool } from '../api/model-tool'
 import type { Json } from '../base/json'
 import { messageOf } from '../base/problem'
-import { type AdapterOptions, actFor, askOwn, outputOf, type Pairing, type Parse, pairTools } from './adapter'
+import {
+  type AdapterOptions,
+  actFor,
+  askOwn,
+  mustWait,
+  nameCall,
+  outputOf,
+  type Pairing,
+  type Parse,
+  pairTools,
+  standingOf,
+} from './adapter'
 import type { Run } from './run'
 import { jsonText } from './to-json'
 
@@ -55,15 +67,44 @@ function guardTool<Context>(run: Run, pairing: Pairing<OwnTool<Context>>, option
     errorFunction: (_, error) => messageOf(error),
     async execute(input, context, { toolCall, signal } = {}) {
       const execute = own && context && ((value: unknown) => executeOwn(own, value, context, { toolCall, signal }))
-      return outputOf(await actFor(run, pairing, input, { ...options, parse, execute, signal }))
+      const named = options.wait === false && toolCall ? await nameCall(toolCall.callId, name, input) : undefined
+      return outputOf(await actFor(run, pairing, input, { ...options, parse, execute, toolCall: named, signal }))
     },
   })
-  if (!own || !parse) return guarded
+  const pauses: typeof guarded.needsApproval = async (_, input, id) =>
+    id !== undefined && mustWait(run, pairing, input, { ...options, parse, toolCall: await nameCall(id, name, input) })
+  if (!own || !parse) return options.wait === false ? { ...guarded, needsApproval: pauses } : guarded
   const { strict, isEnabled, inputGuardrails, outputGuardrails } = own
-  const needsApproval: typeof own.needsApproval = hasDynamicFunctionToolApprovalPolicy(own)
+  if (options.wait === false && inputGuardrails?.length)
+    throw new TypeError(`With wait: false, ${name} would be proposed before its input guardrails ran. Make them rules.`)
+  const ownNeed: typeof own.needsApproval = hasDynamicFunctionToolApprovalPolicy(own)
     ? (context, input, id) => askOwn(pairing, input, parse, (value) => own.needsApproval(context, value as never, id))
     : own.needsApproval
+  const needsApproval: typeof ownNeed =
+    options.wait === false ? async (...call) => (await ownNeed(...call)) || pauses(...call) : ownNeed
   return { ...guarded, strict, needsApproval, isEnabled, inputGuardrails, outputGuardrails }
+}
+
+interface PausedState {
+  getInterruptions(): RunToolApprovalItem[]
+  approve(item: RunToolApprovalItem): void
+}
+
+/**
+ * Lets each call that `wait: false` paused, and that the guard has since decided, go on to the guard's own answer.
+ * Says whether there was one, and so whether to run the state again.
+ */
+export async function resumeDecided(run: Run, state: PausedState): Promise<boolean> {
+  let resumes = false
+  for (const item of state.getInterruptions()) {
+    const call = item.rawItem
+    if (call.type !== 'function_call') continue
+    const standing = await standingOf(run, await nameCall(call.callId, call.name, JSON.parse(call.arguments)))
+    if (standing !== 'decided') continue
+    state.approve(item)
+    resumes = true
+  }
+  return resumes
 }
 
 function prepare<Context>(

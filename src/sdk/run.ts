@@ -7,7 +7,10 @@ import { type FollowOptions, follow } from './follow'
 import type { Perform } from './perform'
 import { recordable } from './to-json'
 
-export type ActOptions = FollowOptions & Pick<Proposal, 'justification' | 'contract'>
+export interface ActOptions extends FollowOptions, Pick<Proposal, 'justification' | 'contract'> {
+  /** Names the call, so that a repeat of it, from any process, takes up the same step. */
+  readonly toolCall?: string | undefined
+}
 
 /** Gives the verified result, less what the contract redacts. Throws a `StepError` for a step that ends otherwise. */
 export type GuardedTool<Args, Result> = (args: Args, options?: ActOptions) => Promise<Result>
@@ -21,7 +24,7 @@ export class Run {
   readonly #call: CallRoute
   readonly #params: { run: string }
   /** Shared by the handles that `as` makes. */
-  #known: { ended: boolean; readonly opener: CallRoute }
+  #known: { ended: boolean; readonly opener: CallRoute; readonly waiting: Set<string> }
 
   constructor(
     call: CallRoute,
@@ -29,7 +32,7 @@ export class Run {
   ) {
     this.#call = call
     this.#params = { run: id }
-    this.#known = { ended: false, opener: call }
+    this.#known = { ended: false, opener: call, waiting: new Set() }
   }
 
   /** The same run in the hands of another principal, such as the agent that the opener named as a participant. */
@@ -60,10 +63,34 @@ export class Run {
     args: Args,
     options: ActOptions & { perform?: Perform<Args> | undefined } = {},
   ): Promise<StepView> {
-    const { perform = noFunction, justification, contract, signal } = options
+    return this.#follow(action, args, (options.perform ?? noFunction) as Perform, options)
+  }
+
+  /** Like `act`, but stops at the verdict. It needs a `toolCall`, under which `act` can then perform the step. */
+  decide(action: string, args: object, options: ActOptions & { toolCall: string }): Promise<StepView> {
+    return this.#follow(action, args, undefined, options)
+  }
+
+  async #follow(action: string, args: object, perform: Perform | undefined, options: ActOptions): Promise<StepView> {
+    const { justification, contract, toolCall, signal } = options
     signal?.throwIfAborted()
-    const step = await this.propose({ action, args: args as JsonObject, justification, contract })
-    return follow(this.#call, step, perform as Perform, options, this.#known.opener)
+    const body = { action, args: args as JsonObject, justification, contract, tool_call: toolCall }
+    const proposed = await this.propose(body)
+    const step = await follow(this.#call, proposed, perform, options, this.#known.opener)
+    if (step.verdict === 'ask') this.#known.waiting.add(proposed.id)
+    else this.#known.waiting.delete(proposed.id)
+    return step
+  }
+
+  /** Whether `wait: false` has left a step for a later process. */
+  get isWaiting(): boolean {
+    return this.#known.waiting.size > 0
+  }
+
+  /** The step that this principal's call was answered with, if it made that call. */
+  async stepOf(toolCall: string): Promise<StepView | undefined> {
+    const query = { tool_call: toolCall }
+    return (await this.#call('GET /v1/runs/{run}/steps', { params: this.#params, query })).items[0]
   }
 
   /** Gives the first verdict and no more. Waiting, performing and reporting are then the caller's. */

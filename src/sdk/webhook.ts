@@ -12,6 +12,8 @@ export interface Webhook {
     readonly stream: string
     readonly run: string
     readonly step?: string
+    /** The step that an approver edited into `step`. */
+    readonly replaces?: string
     readonly action?: string
     readonly proposer?: string
     readonly status: string

@@ -38,7 +38,7 @@ export const listSteps = route({
   summary: "List a run's steps",
   who: 'members, overseers',
   cachedAuth: true,
-  query: pageQuery,
+  query: pageQuery.extend({ tool_call: api.toolCall.optional().describe("Only the caller's step for this call.") }),
   reply: pageOf(api.stepView),
 })
 

@@ -8,18 +8,23 @@ import { escalate } from '../alerts'
 import { type RunContext, takeRoom } from '../context'
 import { countCall } from '../rate'
 import { consultMonitors, countDenial } from '../runs/monitors'
-import { awaitsConsent, isUnfinished, type Step, type WaitingStep } from '../state/step'
+import type { Step, WaitingStep } from '../state/step'
+import { duplicated, noteDuplicates, oncePerCall } from '../steps/duplicates'
 import { type Judgement, judge, refused, SUSPENDED } from '../steps/judge'
 import { dropStep, type Note, newStep, recordStep } from '../steps/record'
-import { advance, duplicateKey, type Move, noteDuplicates } from '../steps/verdict'
+import { advance, type Move } from '../steps/verdict'
 
 const PROPOSED: Note = { type: 'step.proposed' }
 
 export function propose(context: RunContext, proposal: Proposal): Step | Problem {
+  enforce(memberRefusal(context, context.tx.caller))
+  requireLive(context)
+  return oncePerCall(context, proposal, () => takeProposal(context, proposal))
+}
+
+function takeProposal(context: RunContext, proposal: Proposal): Step | Problem {
   const { tx, run, stream } = context
   const { caller } = tx
-  enforce(memberRefusal(context, caller))
-  requireLive(context)
   const limited = countCall(tx, stream, context)
   if (limited) return limited
 
@@ -28,7 +33,7 @@ export function propose(context: RunContext, proposal: Proposal): Step | Problem
     caller.status === 'suspended'
       ? { refusals: [SUSPENDED], failures: {} }
       : (outOfScope(context, proposal) ?? tx.call.admission ?? admit(stream, caller, proposal))
-  const earlier = refusals.length === 0 && duplicated(context, caller.id, proposal)
+  const earlier = refusals.length === 0 && duplicated(context, proposal)
   if (earlier) return earlier
 
   takeRoom(context, 'step', [proposal.args, proposal.justification ?? ''])
@@ -37,7 +42,8 @@ export function propose(context: RunContext, proposal: Proposal): Step | Problem
   if (!run.proposers.includes(caller.id)) run.proposers = [...run.proposers, caller.id]
   if (proposal.rejoin) noteDuplicates(context, step)
   if (run.status === 'paused') return enqueue(context, step)
-  const claimant = context.contractOf(step).executor === 'self' ? caller.id : undefined
+  const startsNow = context.contractOf(step).executor === 'self' && proposal.tool_call === undefined
+  const claimant = startsNow ? caller.id : undefined
   return decideProposal(context, judge(context, step, failures), { ...PROPOSED, claimant })
 }
 
@@ -65,16 +71,4 @@ function enqueue(context: RunContext, step: WaitingStep): Step {
   run.dropped++
   const message = `The run is paused and already holds ${stream.queue} proposals. Wait for it to resume.`
   return dropStep(context, step, 'denied', { rule: 'queue', message }, PROPOSED)
-}
-
-/** The step that this proposal duplicates. A retry must not ask an approver twice nor, with `rejoin`, make a second call. */
-function duplicated(context: RunContext, proposer: string, proposal: Proposal): Step | undefined {
-  const { rejoin, action } = proposal
-  const mayAwaitConsent = context.run.pending > 0 || context.stream.contract(action)?.verifier?.before
-  const id = (rejoin || mayAwaitConsent) && context.tables.duplicates.get(duplicateKey(proposer, proposal))
-  if (!id) return undefined
-  const step = context.step(id)
-  // A step that its proposer performs is never handed out twice.
-  const rejoins = rejoin && isUnfinished(step.status) && step.claimant !== proposer
-  return rejoins || awaitsConsent(step) ? step : undefined
 }

@@ -24,6 +24,7 @@ import { consultTotal, hasReserved } from '../ledger'
 import { checkRequirements } from '../runs/evidence'
 import { RunScope } from '../scope'
 import type { Step } from '../state/step'
+import { stepOfCall } from '../steps/duplicates'
 import { budgetReservation } from '../steps/judge'
 import { viewRun, viewStep } from '../views'
 import { type Paging, pageOf } from './paging'
@@ -48,9 +49,16 @@ export function getStep(context: RunContext, { step: id }: { step: string }): St
   return viewStep(context, step, caller)
 }
 
-export function listSteps(context: RunContext, { after, limit }: Paging): Page<StepView> {
+export function listSteps(
+  context: RunContext,
+  { after, limit, toolCall }: Paging & { toolCall?: string | undefined },
+): Page<StepView> {
   const { caller } = context.tx
   enforce(readerRefusal(context, caller))
+  if (toolCall !== undefined) {
+    const step = stepOfCall(context, toolCall)
+    return { items: step ? [viewStep(context, step, caller)] : [], cursor: null }
+  }
   return pageOf(context.tables.steps.scan({ after }), limit, (step) => viewStep(context, step, caller))
 }
 

@@ -50,8 +50,9 @@ export interface Run {
   expiresAt: number
   /** When its timer next fires: no later than any deadline in the run. */
   due: number | null
-  /** The run's clock stands still while `pending` steps wait for a person. */
+  /** The run's clock stands still while `pending` steps wait for a person, or `resumable` ones for their proposer. */
   pending: number
+  resumable?: number
   pendingSince: number
   /** Steps in flight that change the phase. There is a second only if one that was given up succeeds after all. */
   phaseSteps: readonly string[]
@@ -68,6 +69,8 @@ export interface Run {
   dropped: number
   bytes: number
 }
+
+export const isClockStopped = ({ pending, resumable = 0 }: Run): boolean => pending + resumable > 0
 
 /** How a run starts. A run that an earlier release stored takes the fields that it lacks from here. */
 export const NEW_RUN = {

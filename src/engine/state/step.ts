@@ -165,6 +165,15 @@ export const isWaiting = (step: Step): step is WaitingStep => !isExecuted(step) 
 /** It waits for an approver, or for a verifier to agree to its args. */
 export const awaitsConsent = (step: Step): boolean => step.status === 'pending' || stageOf(step) === 'verifying'
 
+const isAnswered = ({ consent }: Step): boolean => consent.approvals.length > 0 || consent.confirmed !== undefined
+
+/** A person or a verifier has agreed to it. */
+export const hasConsent = (step: Step): boolean => isAnswered(step) || step.consent.verifier !== undefined
+
+/** A person has agreed to it, and it waits for its proposer to come back and claim it. */
+export const awaitsResumption = (step: Step | undefined): boolean =>
+  step?.status === 'allowed' && step.evidence === 'soft' && isAnswered(step)
+
 /** The answers that a pending step lacks. */
 export function awaitedAnswers({ status, consent: { unconfirmed } }: Step): ('confirmation' | 'approval')[] {
   if (status !== 'pending') return []

@@ -10,8 +10,10 @@ import type { Identity } from '../directory'
 import { exposureOf, noteStep } from '../flow/reading'
 import { stepId } from '../ids'
 import { isShared, released } from '../ledger'
+import { isClockStopped } from '../state/model'
 import {
   approvedBy,
+  awaitsResumption,
   type DroppedStep,
   isUnfinished,
   isUnsettled,
@@ -116,8 +118,16 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
     },
   )
   const recorded = applyTransition(context, before, step, { type, hash })
+  if (endsWait(context, before, recorded, type)) notify(context, 'step.decided', recorded)
   if (from !== to) warnOfFailedRollback(context, recorded, type)
   return recorded
+}
+
+/** Whether a proposer that stopped at the verdict `ask` now has an answer to come back for. */
+function endsWait({ tx }: RunContext, before: Step | undefined, step: Step, cause: ReceiptType): boolean {
+  const waited = before ? shownVerdict(before) === 'ask' : step.replaces !== undefined
+  if (!waited || shownVerdict(step) === 'ask' || cause === 'step.abandoned') return false
+  return step.status !== 'cancelled' || (!step.replacedBy && tx.call.caller?.id !== step.proposer.id)
 }
 
 /** Ends a step that never ran, and gives back what it reserved. */
@@ -156,10 +166,12 @@ function trackInRun(context: RunContext, before: Step | undefined, step: Step): 
   run.queued += entered('queued')
   if (step.claimant === GUARD.principal) run.calling = Math.max(0, run.calling + entered('running'))
 
-  const wasPending = run.pending > 0
+  const wasStopped = isClockStopped(run)
   run.pending += entered('pending')
-  if (!wasPending && run.pending > 0) run.pendingSince = tx.now
-  if (wasPending && run.pending === 0) {
+  const resumable = Number(awaitsResumption(step)) - Number(awaitsResumption(before))
+  if (resumable !== 0) run.resumable = Math.max(0, (run.resumable ?? 0) + resumable)
+  if (!wasStopped && isClockStopped(run)) run.pendingSince = tx.now
+  if (wasStopped && !isClockStopped(run)) {
     // A timer can fire late, and the wait ended when the step expired.
     run.expiresAt += Math.max(0, Math.min(tx.now, before?.expiresAt ?? tx.now) - run.pendingSince)
     context.wakeBy(run.expiresAt)

@@ -1,5 +1,4 @@
 import { HOUR } from '../../base/duration'
-import { canonical, sha256 } from '../../base/hash'
 import type { Before } from '../../policy/contract'
 import type { Failure, Reason } from '../../policy/rule'
 import { GUARD } from '../../receipts/format'
@@ -8,8 +7,16 @@ import { notify } from '../alerts'
 import type { RunContext } from '../context'
 import { isRevoked, type Principal } from '../directory'
 import { released, withReservations } from '../ledger'
-import { awaitsConsent, type ExecutedStep, type Step, type WaitingStep, withConsent } from '../state/step'
+import {
+  awaitsConsent,
+  awaitsResumption,
+  type ExecutedStep,
+  type Step,
+  type WaitingStep,
+  withConsent,
+} from '../state/step'
 import { startCall } from '../upstream'
+import { noteDuplicates } from './duplicates'
 import type { Judgement } from './judge'
 import { type Note, recordStep } from './record'
 
@@ -58,7 +65,8 @@ export interface Move extends Note {
 export function advance(context: RunContext, judgement: Judgement, move: Move): { step: Step; verdict: StepVerdict } {
   const verdict = verdictOn(context, judgement)
   const step = verdict === 'allow' ? allow(context, judgement, move) : stop(context, judgement, verdict, move)
-  if (awaitsConsent(step) && !awaitsConsent(judgement.step)) noteDuplicates(context, step)
+  const isNewEdit = step.replaces !== undefined && judgement.step.receipts.length === 0
+  if (isNewEdit || (awaitsConsent(step) && !awaitsConsent(judgement.step))) noteDuplicates(context, step)
   return { step, verdict }
 }
 
@@ -111,6 +119,11 @@ function allow(context: RunContext, { step: judged, failures, demands }: Judgeme
   const approvals = failures.length > 0 ? approvalsFor(context, judged, asking(failures)) : judged.consent.approvals
   const reserved = withReservations(context, withConsent(judged, { approvals }), demands)
   const step: WaitingStep = { ...reserved, status: 'allowed', reasons: [], expiresAt: tx.now + limit }
+  // The process that asked may be gone, so another gets as long to take the answer up as the person had to give it.
+  if (!move.claimant && awaitsResumption(step)) {
+    const expiresAt = tx.now + Math.max(limit, context.contractOf(step).approvers?.ttl ?? HOUR)
+    return recordStep(context, { ...step, expiresAt }, move)
+  }
   if (executor === 'self' || 'role' in executor)
     return recordStep(context, move.claimant ? started(step, move.claimant, run.head.size) : step, move)
 
@@ -120,14 +133,6 @@ function allow(context: RunContext, { step: judged, failures, demands }: Judgeme
 
 export function started(step: Step, claimant: string, claimedSeq: number): ExecutedStep {
   return { ...step, status: 'running', claimant, claimedSeq, outcome: {}, rollback: { steps: [] } }
-}
-
-export const duplicateKey = (proposer: string, { action, args }: Pick<Step, 'action' | 'args'>): string =>
-  sha256(canonical([proposer, action, args]))
-
-/** From now on, the same proposal from the same proposer can be answered with this step. */
-export function noteDuplicates({ tables }: RunContext, step: Step): void {
-  tables.duplicates.put(duplicateKey(step.proposer.id, step), step.id)
 }
 
 // An approval, or a verifier's agreement, stands only while its giver could give it again with the same credential.

@@ -71,7 +71,7 @@ export const submitBatch = operation(ROUTES.submitBatch, async (session, { param
 })
 
 export const listSteps = operation(ROUTES.listSteps, (session, { params, query }) =>
-  paged(query, (paging) => askRun(session, { type: 'listSteps', ...params, ...paging })),
+  paged(query, (paging) => askRun(session, { type: 'listSteps', ...params, ...paging, toolCall: query.tool_call })),
 )
 
 export const getStep = operation(ROUTES.getStep, (session, { params, query: { wait, status } }) =>
