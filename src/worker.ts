@@ -14,6 +14,10 @@ const app = new Hono<AppEnv>()
   .route('/', api)
   // Loaded on use: the MCP library builds its schemas as it loads, which no other route should pay for.
   .all('/v1/runs/:run/mcp', async (c) => (await import('./mcp/gateway')).serveMcp(c, c.req.param('run')))
+  .all('/mcp/:tenant/:stream', async (c) => (await import('./mcp/fixed-url')).serveFixedUrl(c, refuse))
+  .get('/.well-known/oauth-protected-resource/mcp/:tenant/:stream', async (c) =>
+    (await import('./mcp/fixed-url')).describeResource(c),
+  )
   .route(HOME, consoleApp)
   .get('/', (c) => c.redirect(HOME))
   .notFound((c) => refuse(new Problem('not-found', 'There is no such route. /openapi.json lists them.'), c))

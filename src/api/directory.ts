@@ -106,10 +106,16 @@ export const newIssuer = z
     subjects: z
       .record(z.string(), principalId)
       .refine((map) => Object.keys(map).every((sub) => sub.trim()), 'A subject cannot be empty')
-      .describe("A token's `sub`, and the principal that it signs in as."),
+      .describe("A token's `sub`, and the principal that it signs in as.")
+      .optional(),
+    mcp: z
+      .strictObject({ agent: principalId })
+      .optional()
+      .describe('Its tokens for a fixed MCP URL act as this agent, for the user in their `sub`.'),
     environment: name.optional(),
   })
   .refine(({ jwks, jwks_url }) => (jwks === undefined) !== (jwks_url === undefined), 'Give either jwks_url or jwks')
+  .refine(({ subjects, mcp }) => subjects ?? mcp, 'Give subjects, mcp or both')
 
 export const issuerView = z.object({ ...newIssuer.shape, id: z.string() }).meta({ id: 'Issuer' })
 

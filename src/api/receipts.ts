@@ -22,6 +22,7 @@ const whereTheyApply = z
     payload_hash: hash,
     grant: z.string(),
     approved_by: z.array(z.string()),
+    user: z.string().describe('In a run that an OAuth token opened: its `sub`.'),
     confirmed_by: z.string().describe("The opener that passed on the user's confirmation."),
     remembered: z.boolean().describe("On an answer: it admits the step's untraced values for the rest of the run."),
     tainted: z.boolean().describe('In a stream with `flow`: whether the run is tainted, this receipt included.'),

@@ -80,6 +80,7 @@ export const runSummary = z.object({
   phase: z.string().nullable(),
   policy: z.string(),
   opener: z.string(),
+  user: z.string().optional().describe('The `sub` of the OAuth token that opened it.'),
   members: z.array(z.string()),
   cause: reason.nullable().describe('Why it is paused, or how it ended.'),
   verified: z.boolean(),

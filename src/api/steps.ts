@@ -71,7 +71,11 @@ export const verification = z.strictObject({
 const reportFields = z.strictObject({ result: json.optional(), error: z.string().optional() })
 
 export const report = reportFields
-  .extend({ unknown: z.string().optional().describe('Why the executor cannot tell whether it took effect.') })
+  .extend({
+    unknown: z.string().optional().describe('Why the executor cannot tell whether it took effect.'),
+    content: z.array(json).readonly().optional().describe('The MCP content blocks that stood beside `result`.'),
+  })
+  .refine(({ result, content }) => !content || result !== undefined, 'content goes with a result')
   .refine(
     ({ result, error, unknown }) => [result, error, unknown].filter((given) => given !== undefined).length === 1,
     'Give one of result, error or unknown',
@@ -98,6 +102,7 @@ export const stepView = z
     action: z.string(),
     contract: z.string().nullable(),
     proposer: z.string(),
+    user: z.string().optional().describe('The OAuth user that its proposer acts for.'),
     verdict,
     status: z.enum(STEP_STATUSES),
     reasons: z.array(reason),

@@ -37,9 +37,11 @@ export interface Command<Specs extends Options = Options> {
   readonly summary: string
   /** As the help shows them, which also sets how many are taken: `FILE`, `[FILE]` or `FILE...`. */
   readonly args?: readonly string[]
+  /** If it takes another program's command line after `--`: what that is, for the help. */
+  readonly rest?: string
   readonly options: Specs
   /** Gives no report if standard output carries something else, such as a protocol. */
-  run(options: Values<Specs>, args: string[]): Promise<Report | undefined>
+  run(options: Values<Specs>, args: string[], rest?: string[]): Promise<Report | undefined>
 }
 
 /** Commands that share their first word, such as `keys add` and `keys revoke`. */

@@ -34,6 +34,7 @@ export async function runCli(commands: CommandTable, args: string[]): Promise<nu
 
 async function dispatch(commands: CommandTable, args: string[]): Promise<number> {
   let exitCode = 0
+  let rest: string[] | undefined
 
   function register(parent: Program, name: string, command: Command | Group, prefix = parent.name()): void {
     const program = parent.command(name).description(command.summary)
@@ -45,14 +46,17 @@ async function dispatch(commands: CommandTable, args: string[]): Promise<number>
     for (const arg of command.args ?? []) program.argument(arg.startsWith('[') ? arg : `<${arg}>`)
     const flags = Object.entries(command.options).map(([long, option]) => [long, flagOf(long, option, args)] as const)
     for (const [, flag] of flags) program.addOption(flag)
+    if (command.rest) program.addHelpText('after', `\nAfter --, COMMAND...  ${command.rest}`)
     const required = flags.flatMap(([, flag]) => (flag.mandatory ? flag.flags : []))
     program
       .option('--json', 'Print the result as JSON')
-      .usage([...(command.args ?? []), ...required, '[options]'].join(' '))
+      .usage(
+        [...(command.args ?? []), ...required, '[options]', ...(command.rest ? ['[-- COMMAND...]'] : [])].join(' '),
+      )
       .exitOverride((error) => refuse(error, ` Usage: ${prefix} ${name} ${program.usage()}`))
       .action(async () => {
         const values = flags.map(([long, flag]) => [long, program.getOptionValue(flag.attributeName())])
-        const report = await command.run(Object.fromEntries(values), program.args)
+        const report = await command.run(Object.fromEntries(values), program.args, rest)
         if (!report) return
         printLines(program.getOptionValue('json') ? [JSON.stringify(report.json)] : report.lines)
         exitCode = report.ok ? 0 : 1
@@ -69,9 +73,16 @@ async function dispatch(commands: CommandTable, args: string[]): Promise<number>
   // Only the command that runs is loaded. The overview and a suggestion for a misspelt name need them all.
   const [first = ''] = args
   const isKnown = Object.hasOwn(commands, first)
-  for (const [name, load] of Object.entries(commands))
-    if (isKnown ? name === first : first !== '--version') register(root, name, (await load()).default)
-  await root.parseAsync(isKnown ? args : args.slice(0, 1), { from: 'user' })
+  let own = isKnown ? args : args.slice(0, 1)
+  for (const [name, load] of Object.entries(commands)) {
+    if (isKnown ? name !== first : first === '--version') continue
+    const { default: command } = await load()
+    const end = 'rest' in command ? own.indexOf('--') : -1
+    if (end > 0) [own, rest] = [own.slice(0, end), own.slice(end + 1)]
+    register(root, name, command)
+  }
+  if (rest?.length === 0) throw new Error('Give a command after --.')
+  await root.parseAsync(own, { from: 'user' })
   return exitCode
 }
 

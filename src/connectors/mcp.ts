@@ -43,16 +43,21 @@ export async function callMcp(
       },
     )
     if (failed_when !== undefined && hasFailed(failed_when, args, reply)) return { error: messageIn(reply) }
-    return reply.isError ? failureOf(reply, tool) : successOf(reply)
+    return outcomeOf(reply, tool)
   } catch (error) {
     if (!sent)
       return { error: `The tool was not called, because the MCP handshake failed: ${messageOf(error)}`, ...refusal }
-    const refused =
-      (error instanceof SdkHttpError && isRefusal(error.status)) ||
-      (error instanceof ProtocolError && REFUSAL_CODES.has(error.code))
-    return refused ? { error: messageOf(error), ...refusal } : { unknown: messageOf(error) }
+    return wasRefused(error) ? { error: messageOf(error), ...refusal } : { unknown: messageOf(error) }
   }
 }
+
+/** Whether an error shows that the call never reached the tool. */
+export const wasRefused = (error: unknown): boolean =>
+  (error instanceof SdkHttpError && isRefusal(error.status)) ||
+  (error instanceof ProtocolError && REFUSAL_CODES.has(error.code))
+
+export const outcomeOf = (reply: CallToolResult, tool: string): Attempt =>
+  reply.isError ? failureOf(reply, tool) : successOf(reply)
 
 /** From 2026-07-28 a tool's schema can ask for args to be copied into headers. That is all it is trusted with. */
 async function inputSchemaOf(tool: string, client: Client, options: RequestOptions): Promise<Tool['inputSchema']> {

@@ -10,7 +10,7 @@ import { commit, type SignedIn } from './change'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { mapPage, readPage } from './paging'
-import type { PrincipalRow } from './records/principal'
+import { type PrincipalRow, readPrincipal } from './records/principal'
 import { commitOrHold, isPrivileged, refuseHumanCredential } from './second-admin'
 
 export interface IssuerRow {
@@ -24,7 +24,7 @@ export const toIssuer = ({ id, settings }: IssuerRow): IssuerView => ({ id, ...J
 /** Trusting an issuer and audience again replaces their settings. */
 export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<IssuerView> {
   const { db, network } = session.platform
-  const { issuer, audience, jwks_url, subjects } = settings
+  const { issuer, audience, jwks_url, subjects = {}, mcp } = settings
   const unsafe = jwks_url === undefined ? undefined : urlProblem(jwks_url, network.allowLoopback)
   if (unsafe) throw new Problem('invalid', `jwks_url: ${unsafe}`)
   return commitOrHold(session, { type: 'issuer.trusted', terms: settings }, async (tenant, now) => {
@@ -45,6 +45,7 @@ export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<Iss
       .bind(JSON.stringify(Object.values(subjects)), tenant.id)
       .first<string>('value')
     if (stranger) throw new Problem('invalid', `subjects: there is no principal ${stranger}.`)
+    if (mcp) await requireAgent(db, tenant.id, mcp.agent)
     const admitted = await newlyAdmitted(db, tenant.id, existing ? JSON.parse(existing.settings) : undefined, settings)
     for (const holder of admitted) refuseHumanCredential(session, holder)
     const id = existing?.id ?? ISSUER_PREFIX + randomHex(10)
@@ -56,13 +57,21 @@ export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<Iss
       : db
           .prepare('INSERT INTO issuers VALUES (?, ?, ?, ?, ?)')
           .bind(issuer, audience, id, tenant.id, JSON.stringify(settings))
-    const statements = [...withdrawalOf(db, tenant.id, id, Object.values(subjects), now), statement]
+    const kept = [...Object.values(subjects), ...(mcp ? [mcp.agent] : [])]
+    const statements = [...withdrawalOf(db, tenant.id, id, kept, now), statement]
     return {
       change: { type: 'issuer.trusted', subject: id, detail: settings as JsonObject, statements },
       reply: { id, ...settings },
       empowers: admitted.some(({ kind, roles }) => isPrivileged({ kind, roles: JSON.parse(roles) })),
     }
   })
+}
+
+/** Any user of the issuer acts as this principal, so it must not have a person's or a service's rights. */
+async function requireAgent(db: D1Database, tenant: string, id: string): Promise<void> {
+  const principal = await readPrincipal(db, tenant, id)
+  if (principal?.kind !== 'agent' || principal.status === 'revoked')
+    throw new Problem('invalid', `mcp.agent: there is no agent ${id}.`)
 }
 
 /** The principals that a token could sign in as under `after`, and not under `before`. */
@@ -73,8 +82,8 @@ async function newlyAdmitted(
   after: NewIssuer,
 ): Promise<Pick<PrincipalRow, 'id' | 'kind' | 'roles'>[]> {
   const sameTokens = before && canonical({ ...before, subjects: {} }) === canonical({ ...after, subjects: {} })
-  const ids = Object.entries(after.subjects).flatMap(([sub, id]) =>
-    sameTokens && before.subjects[sub] === id ? [] : id,
+  const ids = Object.entries(after.subjects ?? {}).flatMap(([sub, id]) =>
+    sameTokens && before.subjects?.[sub] === id ? [] : id,
   )
   const query = 'SELECT id, kind, roles FROM principals WHERE tenant = ? AND id IN (SELECT value FROM json_each(?))'
   return (await db.prepare(query).bind(tenant, JSON.stringify(ids)).all<PrincipalRow>()).results

@@ -52,7 +52,8 @@ export const withdrawalOf = (
   db
     .prepare(
       `INSERT OR REPLACE INTO withdrawn_issuers SELECT tenant, subject.value, issuers.id, ?1
-       FROM issuers, json_each(settings, '$.subjects') AS subject WHERE tenant = ?2 AND issuers.id = ?3`,
+       FROM issuers, json_tree(settings) AS subject WHERE tenant = ?2 AND issuers.id = ?3
+         AND (subject.path = '$.subjects' OR subject.fullkey = '$.mcp.agent')`,
     )
     .bind(now, tenant, issuer),
   db

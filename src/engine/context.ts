@@ -30,7 +30,10 @@ export class RunContext {
   static load(tx: Transaction, id: string): RunContext {
     const run = tx.tables.runs.get(id)
     const stream = run && tx.stream(parseRunId(id)?.policyVersion)
-    if (!run || !stream) throw new Problem('not-found', 'There is no such run.')
+    // One agent acts for many users, and none of them may know of another's run. Scenarios have no tokens.
+    const { user, key } = tx.call.caller ?? {}
+    const isOthers = user !== undefined && key !== null && (run?.user?.id !== user || run.user.issuer !== key)
+    if (!run || !stream || isOthers) throw new Problem('not-found', 'There is no such run.')
     return new RunContext(tx, stream, { ...run })
   }
 
@@ -45,9 +48,21 @@ export class RunContext {
   /** Once a run has ended its chain is closed, and what follows is receipted on the log alone. */
   record(type: ReceiptType, fields: ReceiptFields = {}, payload: PayloadFields = {}): string {
     const { run, stream, tx } = this
-    if (this.ended) return tx.record(type, { ...fields, policy: run.policy, ended_run: run.id }, payload, stream.retain)
+    if (this.ended)
+      return tx.record(
+        type,
+        { ...fields, policy: run.policy, user: run.user?.id, ended_run: run.id },
+        payload,
+        stream.retain,
+      )
     const flow = stream.document.flow && flowFields(run.flow)
-    const hash = tx.record(type, { ...fields, ...flow, policy: run.policy }, payload, stream.retain, run)
+    const hash = tx.record(
+      type,
+      { ...fields, ...flow, policy: run.policy, user: run.user?.id },
+      payload,
+      stream.retain,
+      run,
+    )
     run.head = { size: run.head.size + 1, hash }
     if (tx.call.caller || tx.call.command.type === 'executed') {
       run.activeAt = tx.now

@@ -89,7 +89,7 @@ export function overdueCalls(
     if ('run' in command) return [command.run]
     if (command.type === 'open' && command.parent) return [command.parent]
     if (command.type !== 'open' || !command.conversation || !caller) return []
-    const everyPartition = conversations.within(conversationHash(caller.id, command.conversation))
+    const everyPartition = conversations.within(conversationHash(caller, command.conversation))
     return everyPartition.values().map(({ latest }) => latest)
   }
   const named = new Set(calls.flatMap(runsOf))

@@ -21,10 +21,13 @@ export interface Caller {
   /** The id of its key, or of its JWT's issuer. */
   readonly key: string | null
   readonly environment: string | null
+  /** The `sub` of the OAuth token with which an agent acts for a user. */
+  readonly user?: string | undefined
 }
 
 /** A principal as rules see it. */
-export type Identity = Pick<Principal, 'id' | 'kind' | 'roles' | 'attributes'> & Pick<Caller, 'environment'>
+export type Identity = Pick<Principal, 'id' | 'kind' | 'roles' | 'attributes'> & Credential
+type Credential = Pick<Caller, 'environment' | 'user'>
 
 export interface Grant {
   readonly id: string
@@ -69,12 +72,16 @@ export interface Directory {
 export type Lookup =
   { readonly kind: 'policy'; readonly id: number } | { readonly kind: 'principal' | 'grants'; readonly id: string }
 
-export const identify = ({ id, kind, roles, attributes }: Principal, environment: string | null): Identity => ({
+export const identify = (
+  { id, kind, roles, attributes }: Omit<Identity, keyof Credential>,
+  { environment, user }: Credential,
+): Identity => ({
   id,
   kind,
   roles,
   attributes,
   environment,
+  ...(user !== undefined && { user }),
 })
 
 export const holdsAny = ({ roles }: Pick<Principal, 'roles'>, wanted: readonly string[]): boolean =>

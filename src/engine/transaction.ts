@@ -117,7 +117,7 @@ export class Transaction {
     if (!caller || !principal || isRevoked(principal, caller.key)) {
       throw new Problem('unauthenticated', 'This credential has been revoked.')
     }
-    this.#caller = { ...identify(principal, caller.environment), status: principal.status }
+    this.#caller = { ...identify(principal, caller), status: principal.status }
     return this.#caller
   }
 

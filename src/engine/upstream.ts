@@ -29,8 +29,6 @@ export interface Execution {
 
 /** What came of a call. `error` says that it had no effect; whenever it may have, it is `unknown`. */
 export interface Outcome extends Report {
-  /** The MCP content blocks that stood beside a structured `result`. */
-  readonly content?: readonly Json[] | undefined
   /** Why a reply that looks like success may not be one. */
   readonly doubt?: string | undefined
 }

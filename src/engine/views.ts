@@ -20,6 +20,7 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
     action: step.action,
     contract: contract?.hash ?? null,
     proposer: step.proposer.id,
+    user: step.proposer.user,
     verdict: shownVerdict(step),
     status: step.status,
     reasons: step.reasons.map(({ rule, message }) => ({
@@ -108,6 +109,7 @@ export function summariseRun({ run, stream, ended }: RunContext): RunSummary {
     phase,
     policy,
     opener,
+    user: run.user?.id,
     members: [...run.members],
     cause,
     verified,

@@ -59,6 +59,22 @@ const GATEWAY: RouteConfig = {
   responses: { 200: { description: 'A JSON-RPC reply, or a stream of them.' }, '4XX': problem, 503: problem },
 }
 
+const STREAM_PARAMS = z.object({ tenant: z.string(), stream: z.string() })
+
+const FIXED_URL: RouteConfig = {
+  ...GATEWAY,
+  operationId: 'mcpStream',
+  path: '/mcp/{tenant}/{stream}',
+  summary: "Speak MCP in the run of the caller's conversation",
+  description: 'Who may call it: an agent that may open runs, with its key or an OAuth token for this URL.',
+  request: { ...GATEWAY.request, params: STREAM_PARAMS, query: z.object({ conversation: z.string().optional() }) },
+}
+
+const RESOURCE_METADATA: RouteConfig = {
+  ...open('/.well-known/oauth-protected-resource/mcp/{tenant}/{stream}', 'Where to sign in for a fixed MCP URL'),
+  request: { params: STREAM_PARAMS },
+}
+
 /** Built from the same schemas that validate requests. */
 export function openApiDocument(routes: Readonly<Record<string, Route>>): object {
   const app = new OpenAPIHono()
@@ -71,6 +87,8 @@ export function openApiDocument(routes: Readonly<Record<string, Route>>): object
   for (const route of [
     ...Object.entries(routes).map(([id, route]) => describe(id, route)),
     GATEWAY,
+    FIXED_URL,
+    RESOURCE_METADATA,
     open('/healthz', 'Whether the guard is configured and its database is migrated'),
     open('/openapi.json', 'This document'),
     open('/.well-known/jwks.json', 'The public keys that sign receipts, retired ones included'),

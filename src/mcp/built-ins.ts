@@ -1,33 +1,26 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server'
 import { z } from 'zod'
-import type { CallRoute } from '../api/call'
 import { isUnderWay } from '../api/explain'
 import { completion } from '../api/runs'
 import type { StepView } from '../api/steps'
-import { SECOND } from '../base/duration'
 import { refusal, text, WAIT } from './results'
-
-/** The run that an MCP request acts in, as its caller. */
-export interface RunAccess {
-  readonly call: CallRoute
-  readonly run: string
-}
+import { follow, readStep, type Toolbox } from './toolbox'
 
 interface BuiltIn {
   readonly tool: Tool
-  use(access: RunAccess, input: unknown): Promise<CallToolResult | { step: StepView }>
+  use(toolbox: Toolbox, input: unknown): Promise<CallToolResult | { step: StepView }>
 }
 
 function builtIn<Input>(
   tool: Omit<Tool, 'inputSchema'>,
   schema: z.ZodType<Input>,
-  use: (access: RunAccess, input: Input) => ReturnType<BuiltIn['use']>,
+  use: (toolbox: Toolbox, input: Input) => ReturnType<BuiltIn['use']>,
 ): BuiltIn {
   return {
     tool: { ...tool, inputSchema: z.toJSONSchema(schema, { io: 'input' }) as Tool['inputSchema'] },
-    async use(access, input) {
+    async use(toolbox, input) {
       const parsed = schema.safeParse(input)
-      return parsed.success ? use(access, parsed.data) : refusal(z.prettifyError(parsed.error))
+      return parsed.success ? use(toolbox, parsed.data) : refusal(z.prettifyError(parsed.error))
     },
   }
 }
@@ -41,28 +34,10 @@ const wait = builtIn(
     annotations: { readOnlyHint: true },
   },
   z.strictObject({ step: stepId, seconds: z.number().min(0).max(50).default(25).describe('How long to wait.') }),
-  async (access, { step, seconds }) => ({ step: await follow(access, step, seconds, isUnderWay) }),
+  async (toolbox, { step, seconds }) => ({
+    step: await follow(toolbox, await readStep(toolbox, step), seconds, isUnderWay),
+  }),
 )
-
-/** Gives a step, or the approver's edit of it, once it no longer `waits` or the time is up. */
-export async function follow(
-  { call, run }: RunAccess,
-  id: string,
-  seconds: number,
-  waits: (step: StepView) => boolean,
-): Promise<StepView> {
-  const deadline = Date.now() + seconds * SECOND
-  const read = (step: string, query = {}): Promise<StepView> =>
-    call('GET /v1/runs/{run}/steps/{step}', { params: { run, step }, query })
-  let step = await read(id)
-  while (step.replaced_by || waits(step)) {
-    const { replaced_by: edited, status } = step
-    const left = Math.max(0, deadline - Date.now()) / SECOND
-    step = await (edited ? read(edited) : read(step.id, { wait: left, status }))
-    if (!edited && step.status === status) break
-  }
-  return step
-}
 
 const cancel = builtIn(
   { name: 'interlock_cancel', description: 'Withdraw a step that is still waiting, so that it never runs.' },

@@ -13,14 +13,23 @@ import { asProblem } from '../service/problems'
 import { type AppEnv, readJson, visitorOf } from '../service/request'
 import type { Visitor } from '../service/session'
 import { toolServer } from './server'
+import type { Toolbox } from './toolbox'
 
-/** Serves one MCP request, of any revision. Nothing is kept between requests: the run is the session. */
+/** Serves a run's own URL. */
 export async function serveMcp(c: Context<AppEnv>, run: string): Promise<Response> {
   refuseOtherSites(c.req.raw)
-  const visitor = await visitorOf(c)
   // First, so that a stranger is refused over HTTP as on any other route, with the body unread.
-  const { items: contracts } = await invoke(OPERATIONS.listContracts, visitor, { params: { run } })
+  const toolbox = await toolboxOf(c, await visitorOf(c), run)
+  return answer(c, async () => () => toolbox)
+}
 
+export async function toolboxOf(c: Context, visitor: Visitor, run: string): Promise<Toolbox> {
+  const { items: contracts } = await invoke(OPERATIONS.listContracts, visitor, { params: { run } })
+  return { call: callAs(visitor, c.req.header('idempotency-key')), run, contracts, origin: visitor.origin }
+}
+
+/** Answers one MCP request, of any revision. Nothing is kept between requests: the run is the session. */
+export async function answer(c: Context, toolboxFor: (body?: Json) => Promise<() => Toolbox>): Promise<Response> {
   let parsedBody: Json | undefined
   try {
     // The library's own parser would round a large integer.
@@ -31,12 +40,12 @@ export async function serveMcp(c: Context<AppEnv>, run: string): Promise<Respons
     return c.json({ jsonrpc: '2.0', id: null, error: failure }, 400)
   }
 
-  const toolbox = { call: callAs(visitor, c.req.header('idempotency-key')), run, contracts }
-  return createMcpHandler(() => toolServer(() => toolbox)).fetch(c.req.raw, { parsedBody })
+  const toolbox = await toolboxFor(parsedBody)
+  return createMcpHandler(() => toolServer(toolbox)).fetch(c.req.raw, { parsedBody })
 }
 
 /** MCP requires this. Under DNS rebinding a page shares the guard's origin, but not over HTTPS or by a loopback name. */
-function refuseOtherSites({ url, headers }: Request): void {
+export function refuseOtherSites({ url, headers }: Request): void {
   const origin = headers.get('origin')
   const own = new URL(url)
   if (origin === null || (origin === own.origin && (own.protocol === 'https:' || isLoopback(own.hostname)))) return

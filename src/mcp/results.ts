@@ -26,7 +26,7 @@ export function stepResult(step: StepView, contract: ContractView | undefined): 
 }
 
 function verified({ result = null, content }: StepView, contract: ContractView | undefined): CallToolResult {
-  const blocks: readonly unknown[] = content ?? (contract?.executor === 'mcp' && Array.isArray(result) ? result : [])
+  const blocks: readonly unknown[] = content ?? (contract?.executor !== 'http' && Array.isArray(result) ? result : [])
   const shown =
     blocks.length > 0 && blocks.every(isSpecType.ContentBlock)
       ? (blocks as ContentBlock[])

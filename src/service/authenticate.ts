@@ -6,7 +6,8 @@ import { PRINCIPAL_COLUMNS, type PrincipalRow, readPrincipal, toPrincipal } from
 import { TENANT_COLUMNS, type TenantRow, toTenant } from '../directory/records/tenant'
 import { completeRotation } from '../directory/rotation'
 import type { Platform } from '../platform'
-import { verifyToken } from './jwt'
+import { verifyMcpToken, verifyToken } from './jwt'
+import type { McpResource } from './mcp-resource'
 import type { Session } from './session'
 import { announcer } from './streams'
 
@@ -20,15 +21,26 @@ interface Credential extends Omit<Authenticated, 'fresh'> {
 const credentials = new Cache<Credential>(4_000_000)
 
 /** With `cached`, the result is only a claim, good for a call that a stream's object will check. */
-export async function authenticate(platform: Platform, token: string, cached: boolean): Promise<Authenticated> {
+export async function authenticate(
+  platform: Platform,
+  token: string,
+  cached: boolean,
+  resource?: McpResource,
+): Promise<Authenticated> {
   const hash = sha256(token)
-  const known = cached ? credentials.get(hash) : undefined
+  // What a token is good for depends on where it is shown.
+  const id = hash + (resource?.url ?? '')
+  const known = cached ? credentials.get(id) : undefined
   if (known && known.expiresAt > Date.now()) return { ...known, fresh: false }
-  credentials.delete(hash)
-  const credential = token.startsWith(KEY_PREFIX) ? await readKey(platform, hash) : await readToken(platform, token)
+  credentials.delete(id)
+  const credential = token.startsWith(KEY_PREFIX)
+    ? await readKey(platform, hash)
+    : await readToken(platform, token, resource)
+  if (resource && credential.tenant.id !== resource.tenant)
+    throw new Problem('unauthenticated', 'This key belongs to another tenant.')
   if (credential.principal.status === 'revoked')
     throw new Problem('unauthenticated', 'This principal has been revoked.')
-  return { ...credentials.set(hash, credential, JSON.stringify(credential).length), fresh: true }
+  return { ...credentials.set(id, credential, JSON.stringify(credential).length), fresh: true }
 }
 
 interface KeyColumns {
@@ -58,9 +70,10 @@ async function readKey(platform: Platform, hash: string): Promise<Credential> {
   return readKey(platform, hash)
 }
 
-async function readToken(platform: Platform, token: string): Promise<Credential> {
-  const { tenant, issuer, principal: id, environment, expiresAt } = await verifyToken(platform, token)
+async function readToken(platform: Platform, token: string, resource?: McpResource): Promise<Credential> {
+  const verified = await (resource ? verifyMcpToken(platform, token, resource) : verifyToken(platform, token))
+  const { tenant, issuer, principal: id, environment, user, expiresAt } = verified
   const principal = await readPrincipal(platform.db, tenant.id, id)
   if (!principal) throw new Problem('unauthenticated', "The token's subject is mapped to no principal.")
-  return { tenant, principal, caller: { id, key: issuer, environment }, expiresAt }
+  return { tenant, principal, caller: { id, key: issuer, environment, ...(user !== undefined && { user }) }, expiresAt }
 }

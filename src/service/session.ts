@@ -1,6 +1,7 @@
 import type { SignedIn } from '../directory/change'
 import type { Platform } from '../platform'
 import { authenticate } from './authenticate'
+import type { McpResource } from './mcp-resource'
 import { announcer } from './streams'
 
 /** Who is calling, before that has been checked. */
@@ -10,6 +11,8 @@ export interface Visitor {
   /** Where the guard was reached. */
   readonly origin: string
   readonly correlationId?: string | undefined
+  /** The fixed MCP URL that it came to. */
+  readonly resource?: McpResource
 }
 
 /** One request of an authenticated principal. */
@@ -21,16 +24,16 @@ export interface Session extends SignedIn {
   refresh(): Promise<void>
 }
 
-export async function openSession({ token, ...visitor }: Visitor, mayBeCached: boolean): Promise<Session> {
+export async function openSession({ token, resource, ...visitor }: Visitor, mayBeCached: boolean): Promise<Session> {
   const { platform } = visitor
   let refreshing: Promise<unknown> | undefined
   const session: Session = {
     ...visitor,
-    ...(await authenticate(platform, token, mayBeCached)),
+    ...(await authenticate(platform, token, mayBeCached, resource)),
     announce: announcer(platform),
     async refresh() {
       if (session.fresh) return
-      refreshing ??= authenticate(platform, token, false).then((current) => Object.assign(session, current))
+      refreshing ??= authenticate(platform, token, false, resource).then((current) => Object.assign(session, current))
       await refreshing
     },
   }

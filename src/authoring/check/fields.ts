@@ -10,7 +10,7 @@ const closed = (properties: Record<string, JsonSchema>): SchemaObject => ({
   required: Object.keys(properties),
   additionalProperties: false,
 })
-const PRINCIPAL = closed({ id: true, kind: true, roles: true, attributes: true, environment: true })
+const PRINCIPAL = closed({ id: true, kind: true, roles: true, attributes: true, environment: true, user: true })
 const GRANT = closed({ id: true, purpose: true, ticket: true, resource: true, issuer: true })
 const RESPONSES = {
   http: closed({ status: true, headers: true, body: true }),

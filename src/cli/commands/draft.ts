@@ -10,6 +10,7 @@ import { isFilePath, writeNew } from '../write-file'
 export default defineCommand({
   summary: 'Draft a policy from a JSON tool list, an MCP server or an OpenAPI file',
   args: ['[TOOLS]'],
+  rest: 'A local stdio server to ask for its tools',
   options: {
     mcp: {
       type: 'string',
@@ -24,18 +25,20 @@ export default defineCommand({
     out: { type: 'string', short: 'o', value: 'FILE', help: 'A new file to write. Default: standard output' },
   },
 
-  async run({ mcp: url, openapi, operations, 'base-url': baseUrl, secret, stream, out }, [file]) {
+  async run({ mcp: url, openapi, operations, 'base-url': baseUrl, secret, stream, out }, [file], command) {
+    if (command && (file || url || openapi)) throw new Error('A command goes with no other source of tools.')
     if (openapi && (url || file)) throw new Error('--openapi goes with neither --mcp nor a file of tools.')
     if (!openapi && (operations || baseUrl)) throw new Error('--operations and --base-url go with --openapi.')
     if (secret && !url && !openapi) throw new Error('--secret goes with --mcp or --openapi.')
-    if (!(file || url || openapi)) throw new Error('Give a file of tools, --mcp URL or --openapi FILE.')
+    if (!(file || url || openapi || command))
+      throw new Error('Give a file of tools, --mcp URL, --openapi FILE or -- COMMAND.')
     const chosen = operations
       ?.split(',')
       .map((id) => id.trim())
       .filter(Boolean)
     const drafted = openapi
       ? draftFromOpenApi(...(await openApiIn(openapi)), { stream, secret, baseUrl, operations: chosen })
-      : draftPolicy(await (file ? toolsIn(file) : toolsOf(url ?? '')), {
+      : draftPolicy(await (command ? toolsFrom(command) : file ? toolsIn(file) : toolsOf(url ?? '')), {
           stream,
           mcp: url ? { url, secret } : undefined,
         })
@@ -82,4 +85,11 @@ async function toolsOf(url: string): Promise<Json> {
   } catch (error) {
     throw new Error(`Cannot list the tools of ${url}: ${messageOf(error)}`)
   }
+}
+
+async function toolsFrom(command: string[]): Promise<Json> {
+  const { startStdioServer } = await import('../stdio-server')
+  const { tools, close } = await startStdioServer(command)
+  await close()
+  return tools as Json
 }

@@ -7,7 +7,7 @@ import type { Message } from '../../policy/own-words'
 import { enforce, memberRefusal, requireActive, requireLive, requireUnsuspended } from '../access'
 import { place } from '../admit'
 import { RunContext, takeRoom } from '../context'
-import { holdsAny, type Identity } from '../directory'
+import { type Caller, holdsAny, type Identity } from '../directory'
 import { noteMessage, noteRead } from '../flow/reading'
 import { joinFlows } from '../flow/state'
 import { parseRunId, runId } from '../ids'
@@ -41,7 +41,8 @@ export function open(tx: Transaction, command: OpenCommand): RunContext | Proble
   if (parent && conversation)
     throw new Problem('invalid', "A child is in its parent's conversation. Give one of the two.")
   const scope = scopeOf(stream, command.actions, parent)
-  const key = conversation && `${conversationHash(caller.id, conversation)}/${place(stream, input).partition}`
+  const credential = tx.call.caller as Caller
+  const key = conversation && `${conversationHash(credential, conversation)}/${place(stream, input).partition}`
   const earlier = key ? findConversation(tx, key) : undefined
   if (earlier && !earlier.ended) return rejoin(RunContext.load(tx, earlier.latest), message, scope)
   requireUnhalted(tx, earlier)
@@ -69,6 +70,7 @@ export function open(tx: Transaction, command: OpenCommand): RunContext | Proble
     root: parent?.root,
     partition,
     opener: caller.id,
+    user: caller.user === undefined ? undefined : { id: caller.user, issuer: credential.key },
     members: [...new Set([caller.id, ...participants])],
     memory: memory?.hash ?? null,
     origin,

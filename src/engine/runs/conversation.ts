@@ -2,6 +2,7 @@ import { canonical, sha256 } from '../../base/hash'
 import { Problem } from '../../base/problem'
 import { firstName } from '../../policy/contract'
 import type { RunContext } from '../context'
+import type { Caller } from '../directory'
 import { currentFlow, joinFlows } from '../flow/state'
 import { accountPrefix } from '../ledger'
 import type { Conversation } from '../state/model'
@@ -12,7 +13,8 @@ import type { Transaction } from '../transaction'
 // has been idle.
 
 /** Keys belong to their opener, so nobody can join another's conversation by guessing one. */
-export const conversationHash = (opener: string, key: string): string => sha256(canonical([opener, key])).slice(0, 32)
+export const conversationHash = ({ id, key: issuer, user }: Caller, key: string): string =>
+  sha256(canonical(user === undefined ? [id, key] : [id, key, issuer, user])).slice(0, 32)
 
 /** The conversation under a key, unless it has been idle. */
 export function findConversation(tx: Transaction, key: string): Conversation | undefined {

@@ -22,6 +22,8 @@ export interface Run {
   /** A hash of the partition value, or `all`. */
   readonly partition: string
   readonly opener: string
+  /** Whom its opener acts for, and the issuer that said so. */
+  readonly user?: { readonly id: string; readonly issuer: string | null } | undefined
   readonly members: readonly string[]
   /** The hash of the baseline that it started from. */
   readonly memory: string | null

@@ -64,7 +64,7 @@ export function judge(context: RunContext, waiting: WaitingStep, admitted?: Admi
   const contract = context.contractOf(waiting)
   const principal = context.tx.principal(waiting.proposer.id)
   if (waiting.undoes) return judgeRollback(context, contract, waiting, principal)
-  const step = principal ? { ...waiting, proposer: identify(principal, waiting.proposer.environment) } : waiting
+  const step = principal ? { ...waiting, proposer: identify(principal, waiting.proposer) } : waiting
   const refusal =
     proposerRefusal(principal, step) ??
     (context.tx.tenant.stopped ? denial('stopped', 'An admin has stopped every agent of this tenant.') : undefined) ??

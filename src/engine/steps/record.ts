@@ -6,7 +6,7 @@ import type { Reason } from '../../policy/rule'
 import { GUARD, type ReceiptType, saltedHash } from '../../receipts/format'
 import { notify } from '../alerts'
 import { type RunContext, requireFit } from '../context'
-import type { Identity } from '../directory'
+import { type Identity, identify } from '../directory'
 import { exposureOf, noteStep } from '../flow/reading'
 import { stepId } from '../ids'
 import { isShared, released } from '../ledger'
@@ -48,7 +48,6 @@ export function newStep(
   proposerKey: string | null,
 ): WaitingStep {
   const { run, stream, tx } = context
-  const { id, kind, roles, attributes, environment } = proposer
   const salt = tx.world.random()
   requireFit(args)
   const step = stepId(run.id, run.steps++)
@@ -64,7 +63,7 @@ export function newStep(
     salt,
     justification,
     exposure: stream.document.flow && exposureOf(context),
-    proposer: { id, kind, roles, attributes, environment },
+    proposer: identify(proposer, proposer),
     proposerKey,
   }
 }

@@ -8,7 +8,7 @@ export const rolesOf = ({ document }: Policy): string[] => [...(document.roles ?
 
 /** A scenario's principals: one for each role, named after it, those declared, and extras as they are needed. */
 export class Cast {
-  readonly #environments = new Map<string, string | undefined>()
+  readonly #callers = new Map<string, Caller>()
 
   constructor(
     private readonly simulator: Simulator,
@@ -30,7 +30,7 @@ export class Cast {
   }
 
   caller(id: string): Caller {
-    return { id, key: null, environment: this.#environments.get(id) ?? null }
+    return this.#callers.get(id) ?? { id, key: null, environment: null }
   }
 
   /** Someone who can open a run and speak for its user, which an agent cannot. */
@@ -49,9 +49,9 @@ export class Cast {
     return this.simulator.principals.get(id)?.kind
   }
 
-  #add(id: string, { roles = [], kind, attributes = {}, environment }: Principals[string]): string {
+  #add(id: string, { roles = [], kind, attributes = {}, environment, user }: Principals[string]): string {
     this.simulator.addPrincipal({ id, roles, attributes, kind: kind ?? this.#usualKind(roles) })
-    this.#environments.set(id, environment)
+    this.#callers.set(id, { id, key: null, environment: environment ?? null, ...(user && { user }) })
     return id
   }
 

@@ -92,6 +92,7 @@ const principal = z
     roles: z.array(name),
     attributes: jsonObject,
     environment: name,
+    user: z.string().min(1),
   })
   .partial()
 const principals = z.record(principalId, principal).describe('Each role is already a principal of the same name.')

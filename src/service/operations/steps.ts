@@ -26,7 +26,7 @@ async function submit(session: Session, run: string, items: readonly Item[], sec
 
   async function calls(): Promise<Call[]> {
     const stream = await streamOf(session, address.stream, address.policyVersion)
-    const proposer = identify(principal, caller.environment)
+    const proposer = identify(principal, caller)
     return items.map((item, index) => ({
       ...('step' in item
         ? callOf(session, { type: 'result', run, ...item })
