@@ -144,9 +144,13 @@ test('an approved step runs with nobody asking again, and its webhook checks out
   })
 
   await manager.post(`${run}/steps/${id}/approval`, { decision: 'approve' })
-  await eventually(() => requests.length > 1)
+  await eventually(() => requests.length > 2)
   expect((await manager.get(`${run}/steps/${id}?wait=20&status=running`)).status).toBe('verified')
-  expect(requests.map(({ path }) => path)).toEqual(['/hook', '/'])
+  expect(requests.map(({ path, body }) => JSON.parse(body).type ?? path).sort()).toEqual([
+    '/',
+    'step.decided',
+    'step.pending',
+  ])
 })
 
 test('slow tools hold up no other run of their stream, and a repeat does not call again', async () => {

@@ -20,7 +20,7 @@ server:
   - caching:sep-2549-resources-list-caching-hints
   - caching:sep-2549-resources-templates-list-caching-hints
 
-  # It asks the client for nothing: an answer that comes through the agent's side cannot count as a person's.
+  # It asks only for a link to be opened: an answer that comes through the agent's side cannot count as a person's.
   - tools-call-sampling
   - tools-call-elicitation
   - elicitation-sep1034-defaults
