@@ -153,6 +153,7 @@ streams:
                 'diskutil': 'erase\\w+', 'iptables': '-F|--flush', 'ufw': 'disable'
               }, !commands(args).exists(c,
                 c.name in verbs && c.line.matches(' (' + verbs[c.name] + ')( |$)')
+                || c.name == 'curl' && c.line.matches(' (-X ?|--request )DELETE') && !c.line.matches(r'localhost|127\.0\.0\.1')
                 || c.name.startsWith('mkfs') || c.name in [
                   'mke2fs', 'mkswap', 'wipefs', 'blkdiscard', 'fdisk', 'sfdisk', 'sgdisk', 'parted', 'lvremove', 'umount',
                   'shutdown', 'reboot', 'poweroff', 'halt', 'killall5', 'userdel', 'deluser', 'usermod', 'passwd', 'dropdb']
@@ -185,7 +186,8 @@ streams:
             cel.bind(runners, {
               'pytest': '', 'py.test': '', 'unittest': '', 'nosetests': '', 'tox': '', 'nox': '', 'runtests.py': '',
               'jest': '', 'vitest': '', 'mocha': '', 'rspec': '', 'phpunit': '', 'ctest': '',
-              'npm': ' (run )?(t|test(:\\S+)?)', 'pnpm': ' (run )?test(:\\S+)?', 'yarn': ' (run )?test(:\\S+)?', 'bun': ' (run )?test',
+              'npm': '( run| -\\S+)* (t|test(:\\S+)?)', 'pnpm': '( run| -\\S+)* test(:\\S+)?',
+              'yarn': '( run| -\\S+)* test(:\\S+)?', 'bun': '( run)? test',
               'node': ' --test', 'deno': ' test', 'go': ' test', 'cargo': ' (test|nextest run)', 'dotnet': ' test',
               'mix': ' test', 'swift': ' test', 'rake': ' test', 'hatch': ' test', 'bazel': ' test', 'manage.py': ' test',
               'make': '.* (test|tests|check)', 'mvn': '.* (test|verify)', 'mvnw': '.* (test|verify)',

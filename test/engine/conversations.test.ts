@@ -69,6 +69,16 @@ test('idle runs from the last activity, spares a run that waits, and needs no al
   expect(run.status()).toBe('expired')
 })
 
+test('a parent is not idle while its child works', () => {
+  const { open, simulator } = streamWith(limited)
+  const parent = open()
+  const child = open({ parent: parent.id })
+  simulator.advance(9 * MINUTE)
+  child.propose('pay', { amount: 1 })
+  simulator.advance(9 * MINUTE)
+  expect([parent.status(), child.status()]).toEqual(['open', 'open'])
+})
+
 test('an agent that opens its own runs keeps its denials, and cannot undo a halt', () => {
   const monitors = [{ id: 'probing', denials: 2, window: '1h', ['then' as string]: 'halt' }]
   const { send } = streamWith({ ...limited, openers: ['agent'], monitors })

@@ -1,47 +1,22 @@
 import { type Command, defineCommand, type Group, type Options } from '../command'
-import { CLIENT_NAMES, CLIENTS } from '../hook/clients'
-import { serve } from '../hook/serve'
+import { guardFrom } from '../connection'
+import { CLIENT_NAMES } from '../hook/clients'
+import { answerEvent, HOOK_OPTIONS, seconds } from '../hook/command'
+import { doctor } from '../hook/doctor'
+import { install, uninstall } from '../hook/install'
+import { exportProof } from '../hook/proof'
 
-// Every tool call loads this file, so whatever only the other commands need is imported when they run.
-
-const STREAM = {
-  stream: { type: 'string', value: 'NAME', default: 'coding', help: "The policy's stream" },
-} as const satisfies Options
+const STREAM = { stream: HOOK_OPTIONS.stream }
 const USER = { user: { type: 'boolean', help: 'In your own settings, for every project' } } as const satisfies Options
-const WAIT = {
-  type: 'string',
-  value: 'SECONDS',
-  help: 'How long a call waits for approval. 0 refuses at once, and leaves the request pending',
-} as const
 
-function seconds(text: string): number {
-  if (!/^\d{1,5}$/.test(text)) throw new Error(`--wait takes a whole number of seconds, not "${text}".`)
-  return Number(text)
-}
-
+/** Listed for the help. `main.ts` takes a shorter way to the same function. */
 const serving = CLIENT_NAMES.map((name): [string, Command] => [
   name,
   defineCommand({
     summary: `What ${name} runs: its event on standard input, the answer on standard output`,
-    options: {
-      ...STREAM,
-      // Under the shortest deadline that a client has by default.
-      wait: { ...WAIT, default: '45' },
-      keys: {
-        type: 'string',
-        value: 'FILE',
-        help: 'In place of INTERLOCK_URL, INTERLOCK_KEY and INTERLOCK_OPENER_KEY',
-      },
-    },
-    async run({ stream, wait, keys }) {
-      // Work that missed the deadline must neither hold the answer up nor go on after it.
-      const exit = (code: number) => () => process.exit(code)
-      await serve(CLIENTS[name], { stream, wait: seconds(wait), keys }).then(
-        (reply) => process.stdout.write(`${JSON.stringify(reply)}\n`, exit(0)),
-        (error: Error) => process.stderr.write(`Interlock: The event was refused. ${error.message}\n`, exit(2)),
-      )
-      return undefined
-    },
+    options: HOOK_OPTIONS,
+    run: (values) =>
+      answerEvent([name, ...Object.entries(values).flatMap(([key, value]) => (value ? `--${key}=${value}` : []))]),
   }),
 ])
 
@@ -54,32 +29,29 @@ export default {
       options: {
         ...USER,
         ...STREAM,
-        wait: { ...WAIT, default: '300' },
+        wait: { ...HOOK_OPTIONS.wait, default: '300' },
         state: { type: 'string', value: 'DIR', default: '.interlock', help: 'The state of a local guard to set up' },
       },
       run: async ({ user, stream, wait, state }, [client = '', folder = '.']) =>
-        (await import('../hook/install')).install({ client, folder, user }, { stream, wait: seconds(wait) }, state),
+        install({ client, folder, user }, { stream, wait: seconds(wait) }, state),
     }),
     uninstall: defineCommand({
       summary: "Take the hook out of a client's settings",
       args: ['CLIENT', '[DIR]'],
       options: USER,
-      run: async ({ user }, [client = '', folder = '.']) =>
-        (await import('../hook/install')).uninstall({ client, folder, user }),
+      run: async ({ user }, [client = '', folder = '.']) => uninstall({ client, folder, user }),
     }),
     doctor: defineCommand({
       summary: 'Show that the installed hook lets a harmless call through, and refuses a forbidden one',
       args: ['[CLIENT]', '[DIR]'],
       options: USER,
-      run: async ({ user }, [client, folder = '.']) =>
-        (await import('../hook/doctor')).doctor({ folder, user }, client),
+      run: async ({ user }, [client, folder = '.']) => doctor({ folder, user }, client),
     }),
     proof: defineCommand({
       summary: "Save the proof of the run that tested a commit's tree. Needs an auditor's INTERLOCK_KEY",
       args: ['[COMMIT]'],
       options: { ...STREAM, out: { type: 'string', short: 'o', value: 'FILE', help: 'Default: standard output' } },
       async run({ stream, out }, [commit = 'HEAD']) {
-        const [{ exportProof }, { guardFrom }] = await Promise.all([import('../hook/proof'), import('../connection')])
         return exportProof(guardFrom({ url: undefined, key: undefined }), stream, commit, out)
       },
     }),

@@ -2,7 +2,7 @@ import { homedir } from 'node:os'
 import { GuardError, hasCode } from '../../api/errors'
 import { explain } from '../../api/explain'
 import type { CompletionReply, RunView } from '../../api/runs'
-import type { Proposal, Report, StepView } from '../../api/steps'
+import type { Proposal, StepView } from '../../api/steps'
 import { SECOND } from '../../base/duration'
 import { sha256 } from '../../base/hash'
 import { LIMITS } from '../../base/limits'
@@ -51,7 +51,7 @@ export class Conversation {
     const { event } = this
     if (event.kind === 'result') await this.#noteResult(event.call, event.outcome, event.output)
     // Before anything else is decided, since a result can taint the run.
-    for (const call of this.memory.calls) if (call.report) await this.#deliver(call, call.report)
+    for (const call of this.memory.undelivered) await this.#deliver(call)
     if (event.kind === 'call') return this.#before(event.call)
     if (event.kind === 'stop') return this.#stop()
     if (event.kind === 'prompt') await this.#open(event.text)
@@ -59,7 +59,7 @@ export class Conversation {
   }
 
   /** Ends the run unverified. The conversation goes on in another. */
-  async leave(comment: string): Promise<void> {
+  async #leave(comment: string): Promise<void> {
     const run = this.memory.session?.run
     if (run) await this.#harness(`/v1/runs/${run}/halt`, { comment }).catch(unlessRefused)
     this.memory.update({ run: undefined })
@@ -87,7 +87,7 @@ export class Conversation {
     }
     if (step.replaced_by) return this.#edited(open, step.replaced_by)
     if (step.status !== 'allowed' && step.status !== 'running') {
-      this.memory.drop(id)
+      this.memory.drop(open)
       return { refusal: explain(step) }
     }
     // Noted first, so that a claim whose answer is lost is still settled.
@@ -114,7 +114,7 @@ export class Conversation {
     try {
       return await send(run)
     } catch (error) {
-      if (hasCode(error, 'run-full')) await this.leave('The run is full.')
+      if (hasCode(error, 'run-full')) await this.#leave('The run is full.')
       else if (hasCode(error, 'run-ended')) await this.#requireUnhalted(run)
       else if (!hasCode(error, 'not-found')) throw error
       return send(await this.#open())
@@ -143,15 +143,14 @@ export class Conversation {
 
   /** Only a hook that says "allow" can change a call's input, so the model is asked to. */
   async #edited(open: OpenCall, step: string): Promise<Answer> {
-    this.memory.drop(open.step)
+    this.memory.drop(open)
     this.memory.keep({ ...open, step })
     const { args } = await this.#agent<StepView>(`/v1/runs/${open.run}/steps/${step}`)
     return { refusal: `The approver changed this call, so it did not run. Make it with: ${JSON.stringify(args)}` }
   }
 
   async #noteResult(call: ToolCall, outcome: Outcome, output: string): Promise<void> {
-    const id = sha256(call.id)
-    const open = this.memory.calls.findLast((each) => each.call === id && each.claimed && !each.report)
+    const open = this.memory.calls(sha256(call.id)).findLast(({ claimed }) => claimed)
     if (!open) return
     const [finished, isShell] = [Date.now(), call.tool === 'Bash']
     const mayHavePassed = isShell && outcome === 'ok' && MAY_TEST.test(String(call.input.command))
@@ -164,12 +163,13 @@ export class Conversation {
   }
 
   /** Keeps the report for the next event if the guard does not answer. */
-  async #deliver({ run, step }: OpenCall, report: Report): Promise<void> {
+  async #deliver(call: OpenCall): Promise<void> {
+    const { run, step, report } = call
     const path = `/v1/runs/${run}/steps/${step}/result`
     await this.#harness(path, report)
       .catch((error: unknown) => (hasCode(error, 'forbidden') ? this.#agent(path, report) : Promise.reject(error)))
       .catch(unlessRefused)
-    this.memory.drop(step)
+    this.memory.drop(call)
   }
 
   async #stop(): Promise<Answer> {
@@ -196,25 +196,25 @@ export class Conversation {
         refusal: ['The work is not done.', ...missing.map(({ rule, message }) => `- ${rule}: ${message}`)].join('\n'),
       }
     if (isWaiting) return { notice: `A call in ${run} waits for approval, so this work is not yet verified.` }
-    await this.leave('A step was never settled.')
+    await this.#leave('A step was never settled.')
     return { notice: `A step in ${run} was never settled, so this work is not verified.` }
   }
 
   /** A client sends no event for a call that it refused or lost. True if a request is left waiting for a person. */
   async #settleCalls(): Promise<boolean> {
-    const { startedAt = 0 } = this.memory.session ?? {}
+    const { startedAt = 0, run: current } = this.memory.session ?? {}
     let isWaiting = false
-    for (const call of this.memory.calls) {
-      const { run, step, at, claimed } = call
+    for (const call of this.memory.calls()) {
+      const { run, step, at } = call
       // If the agent has done nothing since it asked, it is stopping in order to wait.
-      if (!claimed && at >= startedAt && run === this.memory.session?.run) {
+      if (!call.claimed && at >= startedAt && run === current) {
         isWaiting = true
         continue
       }
       await this.#agent(`/v1/runs/${run}/steps/${step}/cancel`, {}).catch(unlessRefused)
-      if (claimed)
-        await this.#deliver(call, { result: { outcome: 'unreported', started: at, finished: at, tree: null } })
-      else this.memory.drop(step)
+      const result = { outcome: 'unreported', started: at, finished: at, tree: null }
+      if (call.claimed) await this.#deliver(this.memory.keep({ ...call, report: { result } }))
+      else this.memory.drop(call)
     }
     return isWaiting
   }

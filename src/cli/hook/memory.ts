@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import type { Report } from '../../api/steps'
 import { DAY } from '../../base/duration'
 import { sha256 } from '../../base/hash'
@@ -32,8 +32,10 @@ export interface OpenCall {
   /** False while it waits for approval, or for the agent to try again. */
   readonly claimed: boolean
   /** A result that the guard has not yet taken. */
-  readonly report?: Report
+  readonly report?: Report | undefined
 }
+
+const nameOf = ({ call, step, report }: OpenCall): string => `${report ? 'report' : 'call'}.${call}.${step}`
 
 const KEPT = 30 * DAY
 
@@ -53,27 +55,34 @@ export class Memory {
     this.#write('session', { ...this.session, ...change })
   }
 
-  /** Oldest first. */
-  get calls(): OpenCall[] {
-    const names = readdirSync(this.#folder).flatMap((file) => /^(step_\w+)\.json$/.exec(file)?.[1] ?? [])
-    return names.flatMap((name) => this.#read<OpenCall>(name) ?? []).sort((a, b) => a.at - b.at)
+  /** The open calls with this hash, or else all, oldest first. */
+  calls(call = ''): OpenCall[] {
+    return this.#list(`call.${call}`)
+  }
+
+  /** The calls whose results the guard has not yet taken. */
+  get undelivered(): OpenCall[] {
+    return this.#list('report.')
   }
 
   keep(call: OpenCall): OpenCall {
-    this.#write(call.step, call)
+    this.#write(nameOf(call), call)
+    if (call.report) this.drop({ ...call, report: undefined })
     return call
   }
 
-  drop(step: string): void {
-    rmSync(this.#path(step), { force: true })
+  drop(call: OpenCall): void {
+    rmSync(this.#path(nameOf(call)), { force: true })
   }
 
-  clear(): void {
-    rmSync(this.#folder, { recursive: true, force: true })
+  /** Names say enough that no event but a stop reads every file. */
+  #list(prefix: string): OpenCall[] {
+    const files = readdirSync(this.#folder).filter((file) => file.startsWith(prefix) && file.endsWith('.json'))
+    return files.flatMap((file) => this.#read<OpenCall>(basename(file, '.json')) ?? []).sort((a, b) => a.at - b.at)
   }
 
   #path(name: string): string {
-    if (!/^\w+$/.test(name)) throw new Error('The guard gave a step with no usable id.')
+    if (!/^[\w.]+$/.test(name)) throw new Error('The guard gave a step with no usable id.')
     return join(this.#folder, `${name}.json`)
   }
 
