@@ -50,7 +50,6 @@ export function sweep(context: RunContext): void {
 function idleAt({ run, stream, openItems, tx }: RunContext): number | undefined {
   if (!stream.idle || run.status !== 'open' || isClockStopped(run)) return undefined
   if (run.children?.some((id) => tx.tables.runs.get(id)?.endedAt === null)) return tx.now + stream.idle
-  if (run.children?.some((id) => tx.tables.runs.get(id)?.endedAt === null)) return tx.now + stream.idle
   const isBusy = openItems.values().some(({ status }) => status === 'running' || status === 'verifying')
   return isBusy ? undefined : (run.activeAt ?? run.openedAt) + stream.idle
 }

@@ -195,6 +195,24 @@ describe('the hook', () => {
     expect(await before(shell('ls'))).toEqual({})
   })
 
+  test('rests on conversations: racing openers get one run in a partitioned stream, and no proof holds the key', async () => {
+    const stream = {
+      actors: ['app'],
+      partition: { by: 'input.shop', shards: 4 },
+      contracts: { get: { effect: 'read' } },
+    }
+    const { app, admin } = await guard.tenant(
+      { version: 1, roles: ['app'], streams: { s: stream } },
+      { app: ['service', 'app'] },
+    )
+    const opening = { stream: 's', input: { shop: 'a' }, conversation: 'ann@example.com' }
+    const runs = await Promise.all(Array.from({ length: 8 }, () => app.post('/v1/runs', opening)))
+    expect(new Set(runs.map(({ id }) => id)).size).toBe(1)
+    const proof = await admin.get(`/v1/runs/${runs[0].id}/proof?payloads=true`)
+    expect(proof.payloads).toHaveLength(1)
+    expect(JSON.stringify(proof)).not.toContain('ann@')
+  })
+
   test('refuses on every error', async () => {
     const { before, shell, send, stop } = await converse()
     const { denial } = DIALECTS['claude-code']

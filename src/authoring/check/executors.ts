@@ -1,3 +1,4 @@
+import { isWildcard } from '../../base/action'
 import { isObject } from '../../base/json'
 import { messageOf } from '../../base/problem'
 import { splitTemplate } from '../../policy/cel/syntax'
@@ -113,7 +114,7 @@ export const TOP_LEVEL_REFUSED = ['oneOf', 'anyOf', 'allOf', 'enum', 'not']
 
 /** Agents are offered contracts as tools, and a model API that refuses one tool refuses the whole request. */
 export function checkAsTool({ report }: StreamView, { action, document: { args }, path, actors }: ContractView): void {
-  if (actors.length === 0) return
+  if (actors.length === 0 || isWildcard(action)) return
   if (!TOOL_NAME.test(action)) {
     const message = `Model APIs refuse the tool name ${quoted(action)}.`
     report.add('unusable-tool', path, { message, fix: 'Use up to 64 letters, digits, _ and -, with `renamed_from`.' })

@@ -41,7 +41,9 @@ export async function install(place: Place, { stream, wait }: Settings, state: s
         'It refuses every call unless the client starts with INTERLOCK_URL, INTERLOCK_KEY and INTERLOCK_OPENER_KEY.',
         ...(hasKeys
           ? []
-          : ['For a local guard that needs none of them, start `interlock dev` here and install again.']),
+          : [
+              'A local guard needs none of them: start `interlock dev` here, run `interlock init --preset coding-agent`, and install again.',
+            ]),
       ]
   return {
     ok: true,

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs'
+import { existsSync, mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { randomHex } from '../../base/hash'
 import type { PolicyDocument } from '../../policy/format'
@@ -25,12 +25,12 @@ export interface LocalSetup {
 
 /**
  * Gives a policy file a tenant of its own on the guard that `interlock dev` runs, and activates it there. Nothing if
- * no guard has used the state folder.
+ * there is no such file, or no guard has used the state folder.
  */
 export async function setUpLocally(state: string, policy: string): Promise<LocalSetup | undefined> {
   const owner = await readState<{ port: number }>(state, 'owner')
   const secrets = await readState<{ INTERLOCK_ROOT_TOKEN: string }>(state, 'secrets')
-  if (!owner || !secrets) return undefined
+  if (!owner || !secrets || !existsSync(policy)) return undefined
   const url = `http://127.0.0.1:${owner.port}`
   const document = await validPolicy(policy)
   const known = (await readState<Record<string, Tenant>>(state, 'hooks')) ?? {}
