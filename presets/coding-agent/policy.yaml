@@ -68,7 +68,8 @@ streams:
             message: This deletes the whole workspace, or its Git history.
             that: |-
               !commands(args).map(c, c.deletes).flatten().exists(path,
-                path in ['', '/*', '/**', '/.*', '/.[!.]*'].map(rest, input.workspace + rest)
+                path in ['', '/*', '/**'].map(rest, input.workspace + rest)
+                || path.startsWith(input.workspace + '/.') && path.matches(r'/\.\w?\w?[*?\[][^/]*$')
                 || path.contains('/.git') && path.matches(r'/\.git(\*|/|$)') && !path.endsWith('.lock') && !path.startsWith('/tmp/')
                 || under(path, input.workspace + '/.git') && !path.endsWith('.lock'))
 
@@ -82,7 +83,7 @@ streams:
                 r'^git (checkout|switch).* (-f|--force|--discard-changes)( |$)',
                 r'^git (checkout|restore|rm -\w*f\w*).* (\./?|\*|:/)( |$)',
                 r'^git clean.* (-\w*f|--force)',
-                r'^git branch.* (-\w*D|-\w*(df|fd)|(-d|--delete) (-f|--force)|(-f|--force) (-d|--delete))',
+                r'^git branch.* (-\w*[Df]|--force)',
                 r'^git (stash (drop|clear)|reflog (expire|delete)|filter-|update-ref -d|prune|gc.* --prune=|worktree remove.* -+f)'
               ].exists(pattern, c.line.matches(pattern))
                 && !c.line.matches(r'^git (clean.* (-\w*n|--dry-run)|restore --staged \S+$)'))
@@ -94,10 +95,10 @@ streams:
             that: |-
               !(action == 'Bash' ? commands(args).map(c, c.reads).flatten() : args.paths).exists(path,
                 path.contains('/.') && path.matches(
-                  r'(?i)/\.(ssh|aws|azure|gnupg|kube|interlock|password-store|netrc|pgpass|npmrc|pypirc|git-credentials|vault-token|docker/config|config/(gh|gcloud)|cargo/credentials|claude/\.credentials|codex/auth|gemini/oauth)\b|/\.env(\.[\w.]+|\*)?$')
+                  r'(?i)/\.(ssh|aws|azure|gnupg|kube|interlock|password-store|\w*_history|netrc|pgpass|npmrc|pypirc|git-credentials|vault-token|docker/config|config/(gh|gcloud)|cargo/credentials|claude/\.credentials|codex/auth|gemini/oauth)\b|/\.env(\.[\w.]+|\*)?$')
                   && !path.matches(r'\.(example|sample|template|dist|pub)$|/known_hosts$')
                 || path.startsWith(input.home + '/.') && path.matches(r'/\.\w*[*?\[]')
-                || path.matches(r'/id_(rsa|ed25519|ecdsa|dsa)$|^/etc/g?shadow|^/proc/.+/environ$'))
+                || path.matches(r'/(id_(rsa|ed25519|ecdsa|dsa)|credentials(\.json)?)$|^/etc/g?shadow|^/proc/.+/environ$'))
 
           - id: secrets
             else: ask
@@ -108,7 +109,7 @@ streams:
                   c.name in next.from && next.line.matches('^(e?grep|rg) ') && !next.line.matches('(?i)key|token|secret|pass|interlock|aws| -v'))
                 || (c.name == 'printenv' || c.dynamic && c.name in ['echo', 'printf'])
                   && c.args.exists(arg, (c.name == 'printenv' ? '$' + arg : arg).matches(r'\$\{?[A-Z_]*(_KEY|TOKEN|SECRET|PASSWORD)\b'))
-                || c.name in ['tar', 'zip', 'cp', 'rsync', 'scp'] && input.home in c.reads
+                || c.name in ['tar', 'zip', 'cp', 'grep', 'rg', 'rsync', 'scp'] && input.home in c.reads
                 || c.name in ['gh', 'gcloud', 'aws', 'security'] && c.line.matches(
                   r'auth (token|print-)|configure (get|export)|get-secret-value|(find-\w+-password|dump-keychain)')))
 
@@ -131,7 +132,8 @@ streams:
               cel.bind(verbs, {
                 'npm': '(un)?publish|deprecate', 'pnpm': 'publish', 'yarn': 'publish', 'bun': 'publish',
                 'twine': 'upload', 'poetry': 'publish', 'uv': 'publish', 'flit': 'publish', 'hatch': 'publish', 'pdm': 'publish',
-                'python': r'setup\.py.* upload', 'cargo': 'publish|yank', 'gem': 'push|yank', 'mvn': 'deploy', 'gradlew': 'publish',
+                'python': r'setup\.py.* upload', 'python3': r'setup\.py.* upload',
+                'cargo': 'publish|yank', 'gem': 'push|yank', 'mvn': 'deploy', 'gradlew': 'publish',
                 'docker': '(--)?push', 'podman': 'push', 'helm': 'push|install|upgrade',
                 'gh': 'release (create|upload)|gist create|pr merge|repo (create|edit)',
                 'wrangler': 'deploy|publish', 'vercel': 'deploy|--prod', 'netlify': 'deploy', 'fly': 'deploy', 'firebase': 'deploy',

@@ -414,8 +414,12 @@ class Reader implements Expander {
       if (!/^-(?:exec|ok)(?:dir)?$/.test(value)) continue
       this.#spend(values.length)
       const end = values.findIndex((each, index) => index > at && (each === ';' || each === '+'))
-      const inner = withInput(args.slice(at + 1, end < 0 ? undefined : end), found(values.slice(0, at)), '{}')
-      this.#subshell(() => this.#invoke(inner, aside(place), NONE))
+      const paths = found(values.slice(0, at))
+      const inner = withInput(args.slice(at + 1, end < 0 ? undefined : end), paths, '{}')
+      this.#subshell(() => {
+        if (value.endsWith('dir')) this.#state.folders = union(this.#resolved(paths))
+        this.#invoke(inner, aside(place), NONE)
+      })
     }
   }
 

@@ -30,7 +30,19 @@ const SPAWNS = /\bsubprocess\.\w{1,16}\(\s{0,8}\[((?:\s{0,8}(?:"[^"']{0,256}"|'[
 const DELETES_HOME =
   /\b(?:rmtree|rmSync)\([^()]{0,32}(?:\([^()]{0,16}\)\.)?(?:home\(\)|homedir\(\)|HOME["'\]]{0,2})\s{0,8}[,)]/
 
-export function inlineEffects(code: string): Effects & { readonly scripts: readonly string[] } {
+const ASSIGNED = /(?<![\w.])(\w{1,32}) {0,4}= {0,4}("[^"\n]{1,256}"|'[^'\n]{1,256}')(?= {0,4}(?:;|$))/gm
+const FIRST_ARG = /(?<=(?:rmtree|remove|rmSync|open|Path|system)\()\w{1,32}(?=[,)])/g
+const MAX_SUBSTITUTED = 256
+
+/** With `path = '/srv'`, reads `rmtree(path)` as `rmtree('/srv')`. */
+function withLiterals(code: string): string {
+  const literals = new Map(Array.from(code.matchAll(ASSIGNED), ([, name, literal]) => [name, literal]))
+  let left = MAX_SUBSTITUTED
+  return code.replace(FIRST_ARG, (name) => (left-- > 0 && literals.get(name)) || name)
+}
+
+export function inlineEffects(written: string): Effects & { readonly scripts: readonly string[] } {
+  const code = withLiterals(written)
   const literals = (patterns: readonly RegExp[]): string[] =>
     patterns.flatMap((pattern) => Array.from(code.matchAll(pattern), ([, , text = '']) => text))
   const spawned = Array.from(code.matchAll(SPAWNS), ([, list = '']) => list.replace(/(?<=["']),\s*/g, ' '))

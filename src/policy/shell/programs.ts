@@ -1,4 +1,4 @@
-import { baseName, UNKNOWN } from './paths'
+import { baseName, isKnown, UNKNOWN } from './paths'
 import { PLAIN } from './words'
 import { optionValues } from './wrappers'
 
@@ -52,6 +52,13 @@ const formats =
     changes: writes(args) && !has(args, /^--(?:check|diff|version|help)/) ? [within('.')] : [],
   })
 
+const downloads =
+  (output: RegExp, keepsName: (args: readonly string[]) => boolean): Program =>
+  (args) => ({
+    reads: named(args),
+    changes: [...optionValues(args, output).filter(isFile), ...(keepsName(args) ? operands(args).map(baseName) : [])],
+  })
+
 const PROGRAMS: readonly (readonly [names: string, program: Program])[] = [
   [
     'echo printf ls test [ stat du cd pushd mkdir which type export basename dirname realpath venv virtualenv',
@@ -77,15 +84,14 @@ const PROGRAMS: readonly (readonly [names: string, program: Program])[] = [
     (args) => edits(/^-[0-9anlpw]*i/)(args.map((arg) => (/^-\w*e$/.test(arg) && !arg.includes('i') ? '-e' : arg))),
   ],
   ['sort', (args) => ({ reads: operands(args), changes: optionValues(args, /^(?:-o|--output)$/) })],
+  ['curl', downloads(/^(?:-[a-zA-Z]*o|--output)$/, (args) => has(args, /^-[a-zA-Z]*O|^--remote-name/))],
+  ['wget', downloads(/^(?:-[a-z]*[OP]|--output-document)$/, (args) => !has(args, /^-[a-z]*[OP]|^--(?:output|spider)/))],
   [
-    'curl',
-    (args) => ({ reads: named(args), changes: optionValues(args, /^(?:-[a-zA-Z]*o|--output)$/).filter(isFile) }),
-  ],
-  [
-    'wget',
+    'zip',
     (args) => ({
-      reads: named(args),
-      changes: optionValues(args, /^(?:-[a-z]*[OP]|--output-document)$/).filter(isFile),
+      reads: operands(args).slice(1),
+      changes: operands(args).slice(0, 1),
+      deletes: has(args, /^-\w*m/) ? operands(args).slice(1) : [],
     }),
   ],
   ['tar', tar],
@@ -162,7 +168,16 @@ const REWRITES_FILES =
 function git(args: readonly string[]): Effects {
   const own = gitArgs(args)
   const [folder = '.'] = optionValues(args.slice(0, args.length - own.length), /^(?:-C|--work-tree)$/).slice(-1)
-  return { changes: REWRITES_FILES.test(own.join(' ')) ? [within(folder)] : [] }
+  // A branch's name passes for a file here, which does no harm. One that is not known would ask.
+  const files = operands(own.slice(1))
+    .filter(isKnown)
+    .map((file) => (/^[/~]/.test(file) ? file : `${folder}/${file}`))
+  const [verb = ''] = own
+  const touched = /^(?:checkout|restore|rm|mv)$/.test(verb) ? files : []
+  return {
+    reads: /^(?:add|diff|show|blame)$/.test(verb) ? files : [],
+    changes: REWRITES_FILES.test(own.join(' ')) ? [within(folder), ...touched] : [],
+  }
 }
 
 /** The paths that `find` may give. */
