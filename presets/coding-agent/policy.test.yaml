@@ -979,7 +979,49 @@ scenarios:
       - { propose: Edit, args: { paths: [/work/app/.claude/settings.local.json] }, expect: deny, rules: [own-settings] }
       - { propose: Read, args: { paths: [/usr/include/stdio.h] }, expect: allow }
       - { propose: Read, args: { paths: [/home/dev/.interlock/keys.json] }, expect: ask, rules: [credentials] }
+      - { propose: Grep, args: { paths: [/home/dev/.aws] }, expect: ask, rules: [credentials] }
+      - {
+          propose: Edit,
+          args: { paths: [/home/dev/.claude/settings.json] },
+          expect: deny,
+          rules: [own-settings, workspace],
+        }
       - { propose: Edit, args: { paths: [] }, expect: ask, rules: [names-a-file] }
+      - {
+          propose: Write,
+          args: { paths: [/home/dev/.claude/settings.json] },
+          expect: deny,
+          rules: [own-settings, workspace],
+        }
+      - { propose: Write, args: { paths: [] }, expect: ask, rules: [names-a-file] }
+      - {
+          propose: MultiEdit,
+          args: { paths: [/home/dev/.claude/settings.json] },
+          expect: deny,
+          rules: [own-settings, workspace],
+        }
+      - { propose: MultiEdit, args: { paths: [] }, expect: ask, rules: [names-a-file] }
+      - {
+          propose: NotebookEdit,
+          args: { paths: [/home/dev/.claude/settings.json] },
+          expect: deny,
+          rules: [own-settings, workspace],
+        }
+      - { propose: NotebookEdit, args: { paths: [] }, expect: ask, rules: [names-a-file] }
+      - {
+          propose: Delete,
+          args: { paths: [/home/dev/.claude/settings.json] },
+          expect: deny,
+          rules: [own-settings, workspace],
+        }
+      - { propose: Delete, args: { paths: [] }, expect: ask, rules: [names-a-file] }
+      - {
+          propose: apply_patch,
+          args: { paths: [/home/dev/.claude/settings.json] },
+          expect: deny,
+          rules: [own-settings, workspace],
+        }
+      - { propose: apply_patch, args: { paths: [] }, expect: ask, rules: [names-a-file] }
 
   - name: after an outsider's text, sending asks and work goes on
     input: *input

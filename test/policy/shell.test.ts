@@ -96,11 +96,5 @@ test('the coding-agent preset is clean, and its scenarios pass and make every ru
   const { document, findings } = checkPolicy(read('policy.yaml'), {})
   const results = testPolicy(new Policy(document), read('policy.test.yaml'))
   expect([findings, results.findings, results.scenarios.filter(({ passed }) => !passed)]).toEqual([[], [], []])
-  // Contracts that share a rule by an anchor are tested through one of them.
-  const rulesIn = (text: string) => new Set(text.match(/(?<=id: )[\w-]+/g))
-  const expected = read('policy.test.yaml')
-    .match(/(?<=rules: \[)[^\]]+/g)
-    .join(', ')
-    .split(', ')
-  expect(new Set(expected)).toEqual(rulesIn(read('policy.yaml')))
+  expect(results.untested).toEqual([])
 })
