@@ -23,7 +23,7 @@ test.each([
 
 test('every link leads to a file, and to a heading that it has', () => {
   const under = (folder: string) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name))
-  const files = ['README.md', 'CHANGELOG.md', ...under('docs'), ...under('examples')]
+  const files = ['README.md', 'CHANGELOG.md', 'clients/python/README.md', ...under('docs'), ...under('examples')]
   const pages = files.filter((path) => path.endsWith('.md'))
   const anchorsOf = (path: string) =>
     [...read(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>

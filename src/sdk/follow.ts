@@ -72,7 +72,7 @@ export async function follow(
         step = await next(step, 0)
         continue
       }
-      const state = `${step.id} ${step.status}`
+      const state = `${step.id} ${step.status} ${step.verdict}`
       if (isUnderWay(step) && state !== announced) await onWait?.(step)
       if (!wait && step.verdict === 'ask') return step
       announced = state
