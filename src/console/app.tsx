@@ -7,15 +7,17 @@ import { assets } from './assets'
 import type { ConsoleEnv } from './context'
 import { inbox } from './inbox/routes'
 import { overview } from './overview/routes'
-import { HOME, pathTo, returnPath, withQuery } from './paths'
+import { HOME, pathTo, withQuery } from './paths'
 import { policies } from './policies/routes'
 import { neverStored, protectiveHeaders, readForm, requireFormToken } from './protection'
-import { bare, done, page } from './respond'
+import { bare, done, page, pageAddress, requestAgain, sentBy } from './respond'
 import { runs } from './runs/routes'
 import { endSession } from './session'
 import { requireViewer, signIn } from './sign-in'
 import { step } from './step/routes'
+import { Unsent } from './ui/form'
 import { Empty } from './ui/parts'
+import { inWords } from './ui/refusal'
 import { Text } from './ui/text'
 
 /** The console, to be mounted at `HOME`. Order matters: each route is behind the middleware above it. */
@@ -49,12 +51,11 @@ const HEADINGS: Readonly<Record<number, string>> = {
 
 const UNEXPECTED = 'If you were changing something, check whether it took effect before you try again.'
 
-consoleApp.onError((error, c) => {
+consoleApp.onError(async (error, c) => {
   if (!(error instanceof Problem)) logError('console.failed', error, { route: routePath(c) })
   const problem = error instanceof Problem ? error : new Problem('unavailable', UNEXPECTED)
-  const { origin } = new URL(c.req.url)
   const posted = c.req.method === 'POST'
-  const from = returnPath(posted ? c.req.header('referer') : c.req.url, origin)
+  const from = pageAddress(c)
   if (problem.code === 'unauthenticated') {
     return c.redirect(withQuery(pathTo('sign-in'), { next: from === HOME ? undefined : from }), 303)
   }
@@ -62,6 +63,11 @@ consoleApp.onError((error, c) => {
   if (problem.code === 'second-admin-required') return done(c, pathTo('access'), problem.message)
 
   const status = PROBLEM_STATUS[problem.code]
+  const sent = posted && c.var.viewer ? sentBy(c, problem) : undefined
+  if (sent?.values.page && sent.values.csrf === c.var.viewer.formToken) {
+    const again = await mounted.fetch(requestAgain(c, from, sent), c.env)
+    if (again.ok) return new Response(again.body, { status, headers: again.headers })
+  }
   const heading = HEADINGS[status] ?? 'That was refused'
   const content = (
     <div class="card">
@@ -70,9 +76,12 @@ consoleApp.onError((error, c) => {
         level="h1"
         action={{ href: posted ? from : HOME, label: posted ? 'Go back' : 'Go to the inbox' }}
       >
-        <Text value={problem.message} />
+        <Text value={inWords(problem)} />
       </Empty>
+      {sent && <Unsent sent={sent} />}
     </div>
   )
   return (c.var.viewer ? page : bare)(c, heading, content, status)
 })
+
+const mounted = new Hono<ConsoleEnv>().route(HOME, consoleApp)

@@ -40,7 +40,9 @@ export const readForm: MiddlewareHandler<ConsoleEnv> = async (c, next) => {
   const isOurs =
     (c.req.header('sec-fetch-site') ?? 'same-origin') === 'same-origin' && (c.req.header('origin') ?? origin) === origin
   if (posted && !isOurs) throw forged()
-  c.set('form', posted ? Object.fromEntries(new URLSearchParams(await readText(c))) : {})
+  const fields = posted ? [...new URLSearchParams(await readText(c))] : []
+  // Browsers send every line break as CRLF.
+  c.set('form', Object.fromEntries(fields.map(([name, value]) => [name, value.replaceAll('\r\n', '\n')])))
   await next()
 }
 

@@ -5,7 +5,10 @@ import { MINUTE } from '../base/duration'
 import { PROBLEM_STATUS, Problem } from '../base/problem'
 import type { Visit } from './context'
 import { clearCookie, readCookie, writeCookie } from './cookies'
+import { returnPath } from './paths'
+import { Refusal, Unsent } from './ui/form'
 import { Document, Shell } from './ui/layout'
+import { PageContext, type Sent } from './ui/sent'
 import { ViewerContext } from './ui/viewer'
 
 export type Reply = Response | Promise<Response>
@@ -17,18 +20,43 @@ const send = (c: Visit, title: string, body: Child, status?: ContentfulStatusCod
 export const bare = (c: Visit, title: string, content: Child, status?: ContentfulStatusCode): Reply =>
   send(c, title, <main class="bare">{content}</main>, status)
 
-export function page(c: Visit, title: string, content: Child, status?: ContentfulStatusCode): Reply {
+/** The address of the page that a posted form was on, or of the page that is asked for. */
+export function pageAddress(c: Visit): string {
+  const wanted = c.req.method === 'POST' ? (c.var.form?.page ?? c.req.header('referer')) : c.req.url
+  return returnPath(wanted, new URL(c.req.url).origin)
+}
+
+export const sentBy = (c: Visit, problem?: Problem): Sent => ({ action: c.req.path, values: c.var.form ?? {}, problem })
+
+const sentBefore = new WeakMap<Request, Sent>()
+
+/** A request for the page at `address`, which will show that form as it was sent, and why it was refused. */
+export function requestAgain(c: Visit, address: string, sent: Sent): Request {
+  const request = new Request(new URL(address, c.req.url), { headers: c.req.raw.headers })
+  sentBefore.set(request, sent)
+  return request
+}
+
+function framed(c: Visit, title: string, content: Child, sent: Sent | undefined, status?: ContentfulStatusCode): Reply {
   // A background refresh must not use up a notice that is meant for another tab.
   const notice = c.req.header('x-refresh') ? undefined : readCookie(c, 'interlock_notice')
   if (notice) clearCookie(c, 'interlock_notice')
   const body = (
     <ViewerContext.Provider value={c.var.viewer}>
-      <Shell path={c.req.path} notice={notice}>
-        {content}
-      </Shell>
+      <PageContext.Provider value={{ address: pageAddress(c), sent }}>
+        <Shell path={c.req.path} notice={notice}>
+          {content}
+        </Shell>
+      </PageContext.Provider>
     </ViewerContext.Provider>
   )
   return send(c, title, body, status)
+}
+
+export function page(c: Visit, title: string, content: Child, status?: ContentfulStatusCode): Reply {
+  const sent = sentBefore.get(c.req.raw)
+  const refusal = sent && [<Refusal problem={sent.problem} />, <Unsent sent={sent} />]
+  return framed(c, title, [refusal, content], sent, status)
 }
 
 /** After a change. The notice goes in a cookie, so no link can put words in the console's mouth. */
@@ -37,7 +65,7 @@ export function done(c: Visit, path: string, notice: string): Response {
   return c.redirect(path, 303)
 }
 
-/** Tries a change. If it is refused, its form comes back with the reason, and nothing typed is lost. */
+/** Tries a change, for a form that shows its refusal in a way of its own. Any other gets its page back as it was. */
 export async function attempt(
   c: Visit,
   title: string,
@@ -49,6 +77,6 @@ export async function attempt(
   } catch (problem) {
     if (!(problem instanceof Problem) || ['unauthenticated', 'second-admin-required'].includes(problem.code))
       throw problem
-    return page(c, title, form(problem), PROBLEM_STATUS[problem.code])
+    return framed(c, title, form(problem), sentBy(c, problem), PROBLEM_STATUS[problem.code])
   }
 }

@@ -27,6 +27,6 @@ test('a form field escapes what it cannot mark, and still means the same', () =>
 
 test('an edit changes only what was typed, and text stays text', () => {
   const args = { id: '7', amount: 10, memo: 'a\nb', to: ['x'] }
-  const form = { 'arg-0': '8', 'arg-1': '12.5', 'arg-2': 'a\r\nb' }
+  const form = { 'arg-0': '8', 'arg-1': '12.5', 'arg-2': 'a\nb' }
   expect(editedArgs(args, form)).toEqual({ ...args, id: '8', amount: 12.5 })
 })

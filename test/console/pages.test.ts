@@ -174,7 +174,7 @@ test('the overview marks a rule that is always approved, and an agent whose deni
   }
   for (let count = 0; count < 5; count++) {
     expect(await marks()).toEqual([])
-    await approve(dana, await propose(clerk, run, 'pay', LARGE))
+    await approve(dana, await propose(clerk, run, 'pay', { ...LARGE, id: String(count) }))
     await propose(clerk, run, 'guess')
   }
   expect(await marks()).toEqual(['Noisy', '5 denials'])
@@ -193,4 +193,19 @@ test('the form for a grant warns of a wildcard that a line end would hide', asyn
   const { dana } = await treasury(guard)
   const { html } = await (await signedIn(guard.url, dana)).request('/access/new-grant?resource=invoice/*%0A')
   expect(html).toContain('Check the resource')
+})
+
+test('any refused form comes back on its page, open, with what was typed and a reason in plain words', async () => {
+  const { admin, dana } = await treasury(guard)
+  const browser = await signedIn(guard.url, admin)
+  const page = '/console/access/principals/clerk'
+  const { status, html } = await browser.submit('/access/principals/clerk/keys', { page, ttl: 'a <year' })
+  expect(status).toBe(422)
+  expect(html).toMatch(/Duration: Enter a duration.*name="ttl" value="a &lt;year"/s)
+  const long = await browser.submit('/access/principals/clerk/suspend', { page, comment: 'x'.repeat(2001) })
+  expect(long.html).toMatch(/Comment: Use at most 2000 characters.*<details class="confirm" open/s)
+
+  const grant = await (await signedIn(guard.url, dana)).submit('/access/new-grant', { ...GRANT, uses: 'two' })
+  expect(grant.html).toContain('Uses: Enter a number, in digits.')
+  expect(grant.html).not.toMatch(/body\.|NaN/)
 })

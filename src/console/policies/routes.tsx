@@ -34,7 +34,7 @@ export const policies = new Hono<ConsoleEnv>()
     return page(c, SUBMIT, <SubmitPage source={active?.source} />)
   })
   .post('/new', (c) => {
-    const source = (c.var.form.source ?? '').replaceAll('\r\n', '\n')
+    const source = c.var.form.source ?? ''
     return attempt(
       c,
       SUBMIT,

@@ -28,8 +28,6 @@ function Answer({ step, run, may }: LoadedStep) {
     <Card title="Your decision" aside={progress}>
       {obstacle && <p class="muted">{obstacle}</p>}
       <Form action={stepPath(step, 'answer')} hidden={shownRules(step)}>
-        {/* Enter in the comment presses a form's first button. It must never approve, so that one is disabled. */}
-        <button type="submit" disabled hidden />
         <Comment />
         <div class="row decision">
           {!obstacle && (

@@ -1,5 +1,6 @@
 import { isObject, type Json } from '../../base/json'
 import { type Piece, piecesOf } from './hidden'
+import { grouped } from './words'
 
 function Marked({ kind, text }: Piece) {
   if (kind === 'plain') return <>{text}</>
@@ -20,7 +21,7 @@ export const Text = ({ value }: { value: string }) => (
 )
 
 /** Without quotes, these could not be told from a number, a constant, or the same text with less space. */
-const AMBIGUOUS = /^$|^\s|\s$|^["“]|^(?:-?\d[\d.eE+-]*|true|false|null)$/
+const AMBIGUOUS = /^$|^\s|\s$|^["“]|^(?:-?\d[\d,.eE+-]*|true|false|null)$/
 
 const Literal = ({ value }: { value: string }) =>
   AMBIGUOUS.test(value) ? (
@@ -31,9 +32,14 @@ const Literal = ({ value }: { value: string }) =>
     <Text value={value} />
   )
 
+/** Four digits are read at a glance, and may be a year. */
+const GROUPED_FROM = 10_000
+
 /** JSON for people: names and values, in full. */
 export function Value({ value }: { value: Json }) {
   if (typeof value === 'string') return <Literal value={value} />
+  if (typeof value === 'number' && Math.abs(value) >= GROUPED_FROM)
+    return <span class="constant">{grouped(value)}</span>
   if (typeof value !== 'object' || value === null) return <span class="constant">{String(value)}</span>
   if (Object.keys(value).length === 0) return <i class="muted">{isObject(value) ? 'no fields' : 'empty list'}</i>
   if (!isObject(value)) {

@@ -1,4 +1,5 @@
 import { DAY, HOUR, MINUTE, SECOND } from '../../base/duration'
+import type { JsonPath } from '../../base/json'
 
 /** `pay_invoice` as "Pay invoice". */
 export const titled = (name: string): string =>
@@ -31,3 +32,7 @@ export const shortHash = (hash: string): string => hash.replace('sha256:', '').s
 
 /** The random end of a run's id, which is enough to tell runs apart by eye. */
 export const shortRun = (run: string): string => run.slice(0, run.indexOf('.')).slice(-6)
+
+/** A place in a value, with items counted from 1: "lines › 2 › amount". */
+export const pathLabel = (path: JsonPath): string =>
+  path.map((key) => (typeof key === 'number' ? key + 1 : key)).join(' › ')
