@@ -1,9 +1,10 @@
 import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { parse } from 'yaml'
 import { openBridge } from '../../src/cli/mcp-bridge'
+import { startStdioServer } from '../../src/cli/stdio-server'
 import { OPENING, shop } from '../sdk/shop'
 import { interlock } from '../support/cli'
 import { tempFolder } from '../support/folder'
@@ -101,4 +102,17 @@ test.each([
   [['--', 'no-such-server'], 'Cannot list the tools of no-such-server'],
 ])('draft %j names the cause', async (args, cause) => {
   expect(await interlock(['draft', ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) })
+})
+
+test("a local server gets the environment less the guard's keys, and is not called once it has gone", async () => {
+  vi.stubEnv('INTERLOCK_OPENER_KEY', 'ours')
+  vi.stubEnv('SERVER_TOKEN', 'theirs')
+  const everything = 'node_modules/@modelcontextprotocol/server-everything/dist/index.js'
+  const server = await startStdioServer([process.execPath, everything, 'stdio'])
+  onTestFinished(server.close)
+  const step = { action: 'get-env', args: {}, expires_at: new Date(Date.now() + 60_000).toISOString() }
+  const { result } = await server.perform(step)
+  expect([result.SERVER_TOKEN, result.INTERLOCK_OPENER_KEY]).toEqual(['theirs', undefined])
+  await server.close()
+  expect(await server.perform(step)).toEqual({ error: expect.stringContaining('has exited') })
 })

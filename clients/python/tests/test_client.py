@@ -86,6 +86,14 @@ def test_leaving_a_run_halts_it_unless_a_step_waits(shop, amount, status):
     assert run.read()["status"] == status
 
 
+def test_a_verifier_of_another_contract_pauses_the_run_and_is_asked_once(shop):
+    asked = []
+    shop.run.act("publish", {}, wait=False)
+    for _ in range(2):
+        shop.client("checker").verify(lambda step: not asked.append(step), contract="sha256:other", once=True)
+    assert (len(asked), shop.statuses(), shop.run.read()["status"]) == (1, ["verifying"], "paused")
+
+
 def test_two_executor_loops_perform_each_step_once(shop):
     paid, stop = [], threading.Event()
     actions, options = {"pay": lambda args, _: paid.append(args["amount"])}, {"stop": stop, "interval": 0.01}

@@ -92,14 +92,23 @@ class AsyncInterlock:
 
         await self._work_through("claim", handle, options)
 
-    async def verify(self, check: Callable[[Step], object], **options: Unpack[LoopOptions]) -> None:
-        """The verifier's loop. True agrees. Anything else refuses, and a text says why."""
+    async def verify(
+        self, check: Callable[[Step], object], *, contract: str | None = None, **options: Unpack[LoopOptions]
+    ) -> None:
+        """The verifier's loop. True agrees. Anything else refuses, and a text says why.
+
+        `contract` is the hash of the contract that `check` was written for. A step under another escalates.
+        """
 
         async def handle(step: Step) -> None:
+            checked = contract or step["contract"]
+            # Saying so once has paused the run.
+            if checked != step["contract"] and any(each["rule"] == "contract-mismatch" for each in step["reasons"]):
+                return
             finding = await self._guard.io.invoke(check, step)
             body = given(
                 decision="agree" if finding is True else "refuse",
-                contract=step["contract"],
+                contract=checked,
                 when="after" if step["verdict"] == "allow" else "before",
                 message=brief(finding) if isinstance(finding, str) else None,
             )
