@@ -73,6 +73,11 @@ const FIXED_URL: RouteConfig = {
 const RESOURCE_METADATA: RouteConfig = {
   ...open('/.well-known/oauth-protected-resource/mcp/{tenant}/{stream}', 'Where to sign in for a fixed MCP URL'),
   request: { params: STREAM_PARAMS },
+  responses: {
+    200: { description: 'RFC 9728 metadata.', content: json(z.looseObject({})) },
+    '4XX': problem,
+    503: problem,
+  },
 }
 
 /** Built from the same schemas that validate requests. */

@@ -310,6 +310,8 @@ test('a decision late in a tainted run reads no more than an early one', () => {
     run.as('boss', 'cancel', { step: stream.simulator.entries.at(-1).receipt.step })
     return read
   }
+  // Once a run has asked for anything, each proposal also looks for a step that it repeats.
+  readsAt(3)
   const [early, late] = [readsAt(50), readsAt(600)]
   expect([late.rows, late.scans]).toEqual([early.rows, 0])
   expect(late.bytes).toBeLessThan(early.bytes * 1.05)

@@ -28,11 +28,11 @@ test('the args of an approved step give that step until it is claimed', () => {
   expect([again.status, again.id === step.id]).toEqual(['pending', false])
 })
 
-test("the first args and the approver's both lead to an edit", () => {
+test("the approver's args lead to an edit, and the first args ask anew", () => {
   const { run, step, answer, decided } = asked()
   const edit = answer({ decision: 'edit', args: { amount: 5 } })
   expect(decided()).toMatchObject([{ step: edit.id, replaces: step.id, status: 'allowed' }])
-  expect(run.propose('pay', { amount: 9 })).toMatchObject({ id: step.id, replaced_by: edit.id })
+  expect(run.propose('pay', { amount: 9 })).toMatchObject({ status: 'pending' })
   expect(run.propose('pay', { amount: 5 })).toMatchObject({ id: edit.id, status: 'allowed' })
 })
 

@@ -55,10 +55,15 @@ describe('the OpenAPI document', () => {
     }
   })
 
-  test('leaves three routes open', async () => {
+  test('leaves four routes open', async () => {
     const open = routes.filter(({ security }) => security.length === 0)
-    expect(open.map(({ path }) => path)).toEqual(['/healthz', '/openapi.json', '/.well-known/jwks.json'])
-    for (const route of open) expect(departures(route, await guard.client().try('GET', route.path))).toEqual([])
+    expect(open.map(({ path }) => path)).toEqual([
+      '/.well-known/oauth-protected-resource/mcp/{tenant}/{stream}',
+      '/healthz',
+      '/openapi.json',
+      '/.well-known/jwks.json',
+    ])
+    for (const route of open) expect(departures(route, await guard.client().try('GET', fill(route.path)))).toEqual([])
   })
 })
 
@@ -70,7 +75,9 @@ describe('every route in the document', () => {
     for (const route of guarded()) {
       for (const key of [undefined, `ilk_${'0'.repeat(64)}`]) {
         const reply = await guard.client(key).try(route.method, fill(route.path))
-        expect([reply.status, reply.headers.get('www-authenticate')], route.operationId).toEqual([401, 'Bearer'])
+        const challenge =
+          route.operationId === 'mcpStream' ? expect.stringMatching(/^Bearer .*resource_metadata=/) : 'Bearer'
+        expect([reply.status, reply.headers.get('www-authenticate')], route.operationId).toEqual([401, challenge])
         expect(departures(route, reply)).toEqual([])
       }
     }

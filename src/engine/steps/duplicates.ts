@@ -21,15 +21,11 @@ export function duplicated(context: RunContext, proposal: Proposal): Step | unde
   const id = (rejoin || mayHaveWaited) && context.tables.duplicates.get(duplicateKey(proposer, proposal))
   if (!id) return undefined
   const step = context.step(id)
-  const latest = latestEdit(context, step)
   // A running step is not handed to a proposer who might take that as leave to perform it.
   const isSafe = step.claimant !== proposer || (toolCall !== undefined && step.receipts.length > 1)
   const rejoins = rejoin && isUnfinished(step.status) && isSafe
-  return rejoins || awaitsConsent(latest) || (latest.status === 'allowed' && hasConsent(latest)) ? step : undefined
+  return rejoins || awaitsConsent(step) || (step.status === 'allowed' && hasConsent(step)) ? step : undefined
 }
-
-const latestEdit = (context: RunContext, step: Step): Step =>
-  step.status === 'cancelled' && step.replacedBy ? latestEdit(context, context.step(step.replacedBy)) : step
 
 const callKey = ({ tx }: RunContext, toolCall: string): string => sha256(canonical([tx.caller.id, toolCall]))
 
