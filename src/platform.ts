@@ -1,3 +1,4 @@
+import { SECOND } from './base/duration'
 import { LIMITS } from './base/limits'
 import { Problem } from './base/problem'
 import { Signer } from './receipts/sign'
@@ -6,6 +7,7 @@ export interface Env {
   readonly DIRECTORY: D1Database
   readonly ARCHIVE: R2Bucket
   readonly STREAMS: DurableObjectNamespace
+  readonly INBOXES: DurableObjectNamespace
   readonly INTERLOCK_ROOT_TOKEN?: string
   readonly INTERLOCK_SIGNING_KEY?: string
   readonly INTERLOCK_ENCRYPTION_KEY?: string
@@ -14,6 +16,7 @@ export interface Env {
   readonly INTERLOCK_ALLOW_LOOPBACK?: string
   readonly INTERLOCK_IGNORE_JURISDICTIONS?: string
   readonly INTERLOCK_MAX_UNSEALED_BYTES?: string
+  readonly INTERLOCK_SEAL_SECONDS?: string
 }
 
 /** The bindings and the operator's settings, checked. */
@@ -21,6 +24,7 @@ export interface Platform {
   readonly db: D1Database
   readonly bucket: R2Bucket
   readonly streams: DurableObjectNamespace
+  readonly inboxes: DurableObjectNamespace
   readonly signer: Signer
   readonly rootToken: string
   readonly encryptionKey: Buffer
@@ -32,6 +36,8 @@ export interface Platform {
   /** For the local runtime, which has none and throws when asked for one. */
   readonly ignoresJurisdictions: boolean
   readonly maxUnsealedBytes: number
+  /** How long receipts gather before they go to R2, where each object costs as much as several rows. */
+  readonly sealDelay: number
 }
 
 /** Throws if a secret is missing or malformed. */
@@ -59,6 +65,7 @@ export function configure(env: Env): Platform {
     db: env.DIRECTORY,
     bucket: env.ARCHIVE,
     streams: env.STREAMS,
+    inboxes: env.INBOXES,
     signer: new Signer(INTERLOCK_SIGNING_KEY),
     rootToken: INTERLOCK_ROOT_TOKEN,
     encryptionKey: Buffer.from(INTERLOCK_ENCRYPTION_KEY, 'base64url'),
@@ -67,5 +74,6 @@ export function configure(env: Env): Platform {
     network: { allowLoopback: env.INTERLOCK_ALLOW_LOOPBACK === 'true' },
     ignoresJurisdictions: env.INTERLOCK_IGNORE_JURISDICTIONS === 'true',
     maxUnsealedBytes: Number(env.INTERLOCK_MAX_UNSEALED_BYTES) || LIMITS.unsealedBytes,
+    sealDelay: (Number(env.INTERLOCK_SEAL_SECONDS) || LIMITS.sealSeconds) * SECOND,
   }
 }

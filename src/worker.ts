@@ -8,6 +8,7 @@ import type { Env } from './platform'
 import { platformOf } from './service/platform'
 import type { AppEnv } from './service/request'
 
+export { InboxObject } from './service/inbox-object'
 export { StreamObject } from './service/stream-object'
 
 const app = new Hono<AppEnv>()

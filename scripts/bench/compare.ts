@@ -1,6 +1,6 @@
 import { drive, type Load, median, percentile, type Sample, type Server } from './load'
 
-export type Contestants = Record<'guard' | 'floor' | 'cerbos', Server>
+export type Contestants = Record<'guard' | 'socket' | 'floor' | 'cerbos', Server>
 type Name = keyof Contestants
 
 export interface Figures {
@@ -11,8 +11,8 @@ export interface Figures {
 
 export interface Comparison {
   readonly figures: Record<Name, Figures>
-  /** The guard's figure over another server's: the median of the rounds' ratios, so that a slow minute slows both. */
-  ratio(other: Name, figure: keyof Figures): number
+  /** One server's figure over another's: the median of the rounds' ratios, so that a slow minute slows both. */
+  ratio(name: Name, other: Name, figure: keyof Figures): number
 }
 
 const figuresOf = (samples: readonly Sample[]): Figures => {
@@ -27,7 +27,7 @@ const figuresOf = (samples: readonly Sample[]): Figures => {
 /** Gives the servers turns under one load, in an order that rotates. The first round is not counted. */
 export async function compare(servers: Contestants, load: Load, rounds: number): Promise<Comparison> {
   const names = Object.keys(servers) as Name[]
-  const samples: Record<Name, Sample[]> = { guard: [], floor: [], cerbos: [] }
+  const samples: Record<Name, Sample[]> = { guard: [], socket: [], floor: [], cerbos: [] }
   for (let round = 0; round <= rounds; round++) {
     const first = round % names.length
     for (const name of [...names.slice(first), ...names.slice(0, first)]) {
@@ -37,8 +37,8 @@ export async function compare(servers: Contestants, load: Load, rounds: number):
   }
   const inRound = (name: Name, round: number): Figures => figuresOf(samples[name].slice(round, round + 1))
   return {
-    figures: { guard: figuresOf(samples.guard), floor: figuresOf(samples.floor), cerbos: figuresOf(samples.cerbos) },
-    ratio: (other, figure) =>
-      median(samples.guard.map((_, round) => inRound('guard', round)[figure] / inRound(other, round)[figure])),
+    figures: Object.fromEntries(names.map((name) => [name, figuresOf(samples[name])])) as Comparison['figures'],
+    ratio: (name, other, figure) =>
+      median(samples[name].map((_, round) => inRound(name, round)[figure] / inRound(other, round)[figure])),
   }
 }

@@ -7,7 +7,8 @@ const KiB = 1024
 
 /** The bundle's size, and how much longer the runtime takes to start with it than with an empty Worker. */
 export async function footprint(build: WorkerBuild, state: string): Promise<Record<string, number>> {
-  const contents = 'export class StreamObject {}; export default { fetch: () => new Response() }'
+  const contents =
+    'export class StreamObject {}; export class InboxObject {}; export default { fetch: () => new Response() }'
   const empty: WorkerBuild = { ...build, modules: [{ type: 'ESModule', path: 'empty.js', contents }] }
   async function startTime(worker: WorkerBuild): Promise<number> {
     const start = performance.now()

@@ -1,5 +1,7 @@
+import type { StepView } from '../../src/api/steps'
 import type { Guard, Shape, Tenant } from './guard'
 import { drive, median, type Session, time } from './load'
+import { several } from './workload'
 
 // Whether a proposal slows as things grow. Each figure is the large case's median latency over the small case's.
 
@@ -32,6 +34,22 @@ export async function longRun(guard: Guard, shape?: Shape): Promise<number> {
   await tenant.settle()
   let turn = 0
   return slowdown(() => young[turn++ % young.length] as Session, old)
+}
+
+/** Each step adds a key to the fact whose size the next one's rule reads. */
+export async function largeFact(guard: Guard): Promise<number> {
+  const tenant = await guard.tenant({ notes: true })
+  async function notingAt(steps: number): Promise<Session> {
+    const run = await tenant.open()
+    for (let step = 0; step < steps; step += BATCH) {
+      const started = (await run.batch(several(BATCH, () => ({ action: 'note', args: {} })))) as StepView[]
+      await run.batch(started.map(({ id }) => ({ step: id, result: id })))
+    }
+    return { ...(await tenant.session(1, run.id)), body: () => ({ action: 'note', args: {} }) }
+  }
+  const [young, old] = [await notingAt(50), await notingAt(5000)]
+  await tenant.settle()
+  return slowdown(() => young, old)
 }
 
 async function between(small: Tenant, large: Tenant): Promise<number> {

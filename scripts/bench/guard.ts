@@ -6,7 +6,7 @@ import { startRuntime, type WorkerBuild } from '../../src/cli/dev/runtime'
 import { newSecrets } from '../../src/cli/dev/secrets'
 import type { BudgetDocument, ContractDocument, PolicyDocument } from '../../src/policy/format'
 import { Interlock, type Run } from '../../src/sdk'
-import type { Server, Session } from './load'
+import { onSocket, type Server, type Session } from './load'
 import { LIMIT, PAYEE, PAYMENT_SCHEMA, payment, rules, several } from './workload'
 
 const PAY: ContractDocument = {
@@ -16,6 +16,12 @@ const PAY: ContractDocument = {
   require: Object.entries(rules('args', 'principal.attributes', 'facts.payees')).map(([id, that]) => ({ id, that })),
 }
 
+const NOTE: ContractDocument = {
+  effect: 'read',
+  learn: { seen: '[result]' },
+  require: [{ id: 'room', that: 'size(facts.seen) < 100000' }],
+}
+
 export interface Shape {
   /** How many contracts the stream has. */
   readonly contracts?: number
@@ -23,9 +29,13 @@ export interface Shape {
   /** Runs are tainted and have an audience, and each payment is held to both. */
   readonly flow?: boolean
   readonly budgetKey?: BudgetDocument['key']
+  /** The bank performs payments, and not the clerk. */
+  readonly outside?: boolean
+  /** Adds `note`, whose rule reads the size of a fact that each of its steps adds to. */
+  readonly notes?: boolean
 }
 
-function policyOf({ contracts = 2, budgetKey: key, flow }: Shape): PolicyDocument {
+function policyOf({ contracts = 2, budgetKey: key, flow, outside, notes }: Shape): PolicyDocument {
   const others = Array.from({ length: contracts - 2 }, (_, index) => [`pay_${index}`, PAY])
   const payments: PolicyDocument['streams'][string] = {
     actors: ['clerk'],
@@ -35,14 +45,20 @@ function policyOf({ contracts = 2, budgetKey: key, flow }: Shape): PolicyDocumen
     contracts: {
       list_payees: { effect: 'read', learn: { payees: 'result' }, ...(flow && { audience: 'result' }) },
       pay: flow ? { ...PAY, origins: { payees: 'args.payee', said: 'links(args.memo)' }, sends_to: 'args.payee' } : PAY,
+      ...(outside && { pay: { ...PAY, executor: { role: 'bank' } } }),
+      ...(notes && { note: NOTE }),
       ...Object.fromEntries(others),
     },
     budgets: [{ id: 'daily', actions: ['pay'], sum: 'args.amount', max: 1e12, per: 'stream', window: '24h', key }],
   }
-  return { version: 1, roles: ['clerk'], streams: { payments } }
+  return { version: 1, roles: ['clerk', 'bank'], streams: { payments } }
 }
 
 export interface Tenant extends Server {
+  readonly id: string
+  readonly bank: Interlock
+  /** The same tenant, with each session on its run's socket. */
+  overSockets(): Server
   /** A run that has learned its payees. */
   open(): Promise<Run>
   /** In a new run, unless one is given. */
@@ -70,6 +86,7 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
       body: { id: 'clerk', kind: 'agent', roles: ['clerk'], attributes: { limit: LIMIT } },
     })
     const clerk = new Interlock({ url, key })
+    const bank = await admin.call('POST /v1/principals', { body: { id: 'bank', kind: 'service', roles: ['bank'] } })
 
     async function open(): Promise<Run> {
       const run = await clerk.open({ stream: 'payments' })
@@ -77,8 +94,18 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
       return run
     }
 
-    return {
+    const self: Tenant = {
+      id: created.id,
+      bank: new Interlock({ url, key: bank.key }),
       open,
+      overSockets: () => ({
+        ...self,
+        async session(size) {
+          const session = await self.session(size)
+          const body = (): object => ({ calls: several(size, () => ({ action: 'pay', args: payment() })) })
+          return onSocket({ ...session, url: `${url}/v1/runs/${session.run}/socket`, body })
+        },
+      }),
       async session(size, given) {
         const run = given ?? (await open()).id
         const proposal = (): object => ({ action: 'pay', args: payment(shape.memoLength) })
@@ -92,6 +119,8 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
         }
       },
       async settle() {
+        // The end of a run seals the log.
+        await (await clerk.open({ stream: 'payments' })).halt()
         for (let attempt = 0; attempt < 600; attempt++) {
           const { items } = await admin.call('GET /v1/logs')
           if (items.every(({ log, size, sealed }) => log === 'directory' || sealed === size)) return
@@ -101,6 +130,7 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
       },
       stop: () => runtime.dispose(),
     }
+    return self
   }
 
   return { runtime, tenant }

@@ -1,13 +1,18 @@
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
 import { Agent, request } from 'node:http'
 import { text } from 'node:stream/consumers'
+import { WebSocket } from 'ws'
 
 /** One client's way to ask a server for decisions. */
 export interface Session {
   readonly url: string
   readonly headers?: Readonly<Record<string, string>>
-  body(): unknown
+  body(): object
   /** How many of a reply's decisions allow. The generator refuses a run in which any does not. */
   allowed(reply: never): number
+  /** In place of a request for each body. */
+  readonly socket?: WebSocket
 }
 
 export interface Server {
@@ -47,10 +52,22 @@ function post({ url, headers, body }: Session): Promise<string> {
   })
 }
 
+export async function onSocket(session: Session): Promise<Session> {
+  const socket = new WebSocket(session.url, { headers: session.headers, perMessageDeflate: false })
+  await once(socket, 'open')
+  return { ...session, socket }
+}
+
+/** With an idempotency key, as the SDK sends it. */
+async function exchange(socket: WebSocket, body: object): Promise<string> {
+  socket.send(JSON.stringify({ id: 0, key: randomUUID(), ...body }))
+  return String(await once(socket, 'message'))
+}
+
 /** Milliseconds from building a request to having read and checked its reply. */
 export async function time(session: Session, size = 1): Promise<number> {
   const start = performance.now()
-  const reply = await post(session)
+  const reply = await (session.socket ? exchange(session.socket, session.body()) : post(session))
   if (session.allowed(JSON.parse(reply) as never) !== size) throw new Error(`Not allowed: ${reply.slice(0, 500)}`)
   return performance.now() - start
 }
@@ -67,6 +84,7 @@ export async function drive(server: Server, { clients, requests, size }: Load): 
     }),
   )
   const seconds = (performance.now() - start) / 1000
+  for (const { socket } of sessions) socket?.terminate()
   await server.settle?.()
   return { latencies, decisionsPerSecond: (requests * size) / seconds }
 }

@@ -9,7 +9,7 @@ import { type Comparison, compare } from './compare'
 import { costs } from './cost'
 import { startFloor } from './floor'
 import { footprint } from './footprint'
-import { fullLedger, longRun, manyContracts } from './growth'
+import { fullLedger, largeFact, longRun, manyContracts } from './growth'
 import { startGuard } from './guard'
 import { drive, type Load } from './load'
 import { memoryUse } from './memory'
@@ -37,8 +37,10 @@ function show(title: string, figures: object): void {
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.versions.node}, Cerbos ${CERBOS_VERSION}`)
 const build = await buildWorker()
 const guard = await startGuard(build, folder('guard'), quick ? undefined : 0)
+const tenant = await guard.tenant()
 const servers = {
-  guard: await guard.tenant(),
+  guard: tenant,
+  socket: tenant.overSockets(),
   floor: await startFloor(build, folder('floor')),
   cerbos: await startCerbos(folder('cerbos')),
 }
@@ -57,37 +59,38 @@ const batches = await measure('16 clients, batches of 32', { clients: 16, reques
 const crowd = await measure('16 clients', { clients: 16, requests: 1500, size: 1 })
 const alone = await measure('1 client', { clients: 1, requests: 500, size: 1 })
 const ratios = {
-  latency_vs_floor: alone.ratio('floor', 'median'),
-  throughput_vs_floor: crowd.ratio('floor', 'decisionsPerSecond'),
-  batch_vs_cerbos: batches.ratio('cerbos', 'decisionsPerSecond'),
+  latency_vs_floor: alone.ratio('guard', 'floor', 'median'),
+  throughput_vs_floor: crowd.ratio('guard', 'floor', 'decisionsPerSecond'),
+  batch_vs_cerbos: batches.ratio('guard', 'cerbos', 'decisionsPerSecond'),
+  latency_vs_cerbos: alone.ratio('guard', 'cerbos', 'median'),
+  throughput_vs_cerbos: crowd.ratio('guard', 'cerbos', 'decisionsPerSecond'),
+  socket_latency_vs_cerbos: alone.ratio('socket', 'cerbos', 'median'),
+  socket_throughput_vs_cerbos: crowd.ratio('socket', 'cerbos', 'decisionsPerSecond'),
 }
 
 if (!quick) {
-  show('Single requests against Cerbos', {
-    'median latency, 1 client': alone.ratio('cerbos', 'median'),
-    'throughput, 16 clients': crowd.ratio('cerbos', 'decisionsPerSecond'),
-  })
   const lone = await measure('1 client, batches of 32', { clients: 1, requests: 80, size: 32 })
   show('Batches against Cerbos, with little for a second core to do', {
-    'decisions a second, 1 client': lone.ratio('cerbos', 'decisionsPerSecond'),
+    'decisions a second, 1 client': lone.ratio('guard', 'cerbos', 'decisionsPerSecond'),
   })
   show('Latency of the large case over the small', {
     'step 5,000 and step 50': await longRun(guard),
     'the same in a tainted run': await longRun(guard, { flow: true }),
+    "step 5,000 and step 50, reading a fact's size": await largeFact(guard),
     '1,000 contracts and 10': await manyContracts(guard),
     '100,000 ledger entries and 100': await fullLedger(guard),
   })
-  show("Where a proposal's time goes, in per cent", await profile(guard, servers.guard))
+  show("Where a frame's time goes, in per cent", await profile(guard, servers.socket))
 }
-for (const server of Object.values(servers)) await server.stop()
+for (const server of [servers.guard, servers.floor, servers.cerbos]) await server.stop()
 
 if (!quick) {
   const crowded = await startGuard(build, folder('memory'), 0)
   show('Heap in MiB', await memoryUse(crowded, 1000))
   await crowded.runtime.dispose()
   show('Billed for each action', await costs(build, folder('cost')))
-  show('Bundle', await footprint(build, folder('footprint')))
 }
+show('Bundle', await footprint(build, folder('footprint')))
 
 if (json) console.log(JSON.stringify(rounded(ratios)))
-else show('Ratios to the floor and to Cerbos', ratios)
+else show('Ratios to the floor and to Cerbos, which is called over HTTP', ratios)

@@ -14,12 +14,12 @@ const PARTS: Readonly<Record<string, RegExp>> = {
   'CEL and JSON Schema': /^(admit|checkRule|evaluate)\d*$/,
   'the rest of decide': /^decide\d*$/,
   'serialising and storing': /^(commit|fold)$/,
-  sealing: /^#sealSegment$/,
-  'the call to the object': /^(send|serve|join)$/,
+  sealing: /^(seal|confirm)\d*$/,
+  'sending the answer': /^send\d*$/,
   'garbage collection': /^\(garbage/,
   'the runtime': /^\(program\)$/,
 }
-const REST = 'HTTP, authentication and validation'
+const REST = 'parsing, authentication and validation'
 
 /** The share of the isolate's busy time that each part takes, under one client. */
 export async function profile(guard: Guard, tenant: Server): Promise<Record<string, number>> {

@@ -7,7 +7,7 @@ import type { CallRoute } from '../../src/api/call'
 import type { PublicKey } from '../../src/api/receipts'
 import type { WorkerBuild } from '../../src/cli/dev/runtime'
 import type { PrincipalKind } from '../../src/engine/directory'
-import { connect } from '../../src/sdk/transport'
+import { Interlock } from '../../src/sdk'
 import type { Evidence } from './checks'
 import { MortalGuard } from './runtime'
 import { FIRST_REFRESH_TOKEN, startUpstream } from './upstream'
@@ -49,7 +49,8 @@ export async function runChaos(build: WorkerBuild, plan: Plan): Promise<Outcome>
 }
 
 /** The SDK retries under one idempotency key, here for long enough to outlast any restart. */
-const clientOf = ({ url }: MortalGuard, key: string | undefined): CallRoute => connect({ url, key, retries: 12 })
+const clientOf = ({ url }: MortalGuard, key: string | undefined, socket = false): CallRoute =>
+  new Interlock({ url, key, retries: 12, socket }).call
 
 async function setUp(guard: MortalGuard, origin: string, policy: object): Promise<CallRoute> {
   const root = clientOf(guard, guard.secrets.INTERLOCK_ROOT_TOKEN)
@@ -67,8 +68,8 @@ async function setUp(guard: MortalGuard, origin: string, policy: object): Promis
 }
 
 async function load(guard: MortalGuard, admin: CallRoute, witness: Witness, plan: Plan): Promise<void> {
-  const add = async (id: string, kind: PrincipalKind, role: string): Promise<CallRoute> =>
-    clientOf(guard, (await admin('POST /v1/principals', { body: { id, kind, roles: [role] } })).key)
+  const add = async (id: string, kind: PrincipalKind, role: string, socket = false): Promise<CallRoute> =>
+    clientOf(guard, (await admin('POST /v1/principals', { body: { id, kind, roles: [role] } })).key, socket)
   const shared = {
     boss: await add('boss', 'human', 'boss'),
     bank: await add('bank', 'service', 'bank'),
@@ -76,8 +77,9 @@ async function load(guard: MortalGuard, admin: CallRoute, witness: Witness, plan
     invoices: Math.ceil(plan.steps / 2),
   }
   const clerks = new Map<string, CallRoute>()
+  // Every other agent uses sockets.
   for (let count = 0; count < plan.agents; count++)
-    clerks.set(`agent-${count}`, await add(`agent-${count}`, 'agent', 'clerk'))
+    clerks.set(`agent-${count}`, await add(`agent-${count}`, 'agent', 'clerk', count % 2 === 0))
 
   let stepsLeft = plan.steps
   let failed = false

@@ -34,7 +34,7 @@ export class MortalGuard {
     const children: ChildProcess[] = []
     const note = (message: unknown): void => void children.push((message as { process: ChildProcess }).process)
     subscribe('child_process', note)
-    const variables = { ...this.secrets, INTERLOCK_ALLOW_LOOPBACK: 'true' }
+    const variables = { ...this.secrets, INTERLOCK_ALLOW_LOOPBACK: 'true', INTERLOCK_SEAL_SECONDS: '2' }
     const runtime = await startRuntime(this.build, { port: this.#port, state: this.state, variables }).finally(() =>
       unsubscribe('child_process', note),
     )

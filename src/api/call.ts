@@ -33,13 +33,15 @@ export interface Parts {
   /** Milliseconds for which to go on trying after the connection's `retries`. */
   readonly patience?: number
   readonly signal?: AbortSignal | undefined
+  /** With a step's `wait`: its latest receipt. A socket then holds the wait until the step has another. */
+  readonly after?: string | undefined
 }
 
 /** A member that may be left out when it would be empty. */
 type Member<Name extends string, Value> =
   Record<string, never> extends Value ? { [N in Name]?: Value } : { [N in Name]: Value }
 
-type PartsOf<R extends Route> = Pick<Parts, 'idempotencyKey' | 'patience' | 'signal'> &
+type PartsOf<R extends Route> = Pick<Parts, 'idempotencyKey' | 'patience' | 'signal' | 'after'> &
   Member<'params', Record<ParamNames<R>, string>> &
   (Routes[R] extends { body: infer Body } ? Member<'body', Body> : unknown) &
   (Routes[R] extends { query: infer Query } ? { query?: Query } : unknown)

@@ -17,3 +17,5 @@ export function parseDuration(text: string): number {
 }
 
 export const isoTime = (time: number): string => new Date(time).toISOString()
+
+export const roundUp = (time: number, unit: number): number => Math.ceil(time / unit) * unit

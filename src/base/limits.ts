@@ -38,6 +38,10 @@ export const LIMITS = {
   proofBytes: 8 * MiB,
   waitSeconds: 60,
   unsealedBytes: 256 * MiB,
+  sealSeconds: 30,
+  /** For each principal, on one object. */
+  sockets: 128,
+  framesInFlight: 64,
   /** Room for a screenshot of 1 MB in base64. */
   upstreamReplyBytes: 1400 * KiB,
   upstreamSeconds: 120,

@@ -13,7 +13,7 @@ import { DIRECTORY_LOG, type ReceiptType, withHash } from '../receipts/format'
 import { recordedReply, recordReply } from './idempotency'
 import { refuseIfSeenRewound, sealDirectory } from './log'
 import { isUnrevoked, readPrincipal } from './records/principal'
-import { logsOf, readTenant, type TenantRecord, type TenantState } from './records/tenant'
+import { logsOf, readTenant, storeTenant, type TenantRecord, type TenantState, withReceipt } from './records/tenant'
 import { isConflict } from './schema'
 
 /** Who is changing a tenant. */
@@ -94,6 +94,7 @@ export async function append<Reply>(author: Author, prepare: Prepare<Reply>): Pr
 
 const UNCREATED = {
   epoch: -1,
+  size: 0,
   head: null,
   stopped: false,
   policy: null,
@@ -133,13 +134,13 @@ async function write(
   await refuseIfSeenRewound(platform, before)
   const payload = { v: 1, salt: newSalt(), detail: change.detail ?? {} }
   const receipt = receiptFor(author, before, change, hashOf(payload), now)
-  const after = { ...before, ...change.state, epoch: receipt.seq, head: receipt.hash }
-  const { id, epoch } = after
+  const after = withReceipt({ ...before, ...change.state }, receipt)
+  const { id } = after
   const added = logsOf(after).slice(logsOf(before).length)
   await db.batch([
     db
       .prepare('INSERT INTO receipts (tenant, seq, receipt, payload) VALUES (?, ?, ?, ?)')
-      .bind(id, epoch, JSON.stringify(receipt), JSON.stringify(payload)),
+      .bind(id, receipt.seq, JSON.stringify(receipt), JSON.stringify(payload)),
     storeTenant(db, after),
     ...added.map((log) => db.prepare('INSERT OR IGNORE INTO unused_logs VALUES (?, ?)').bind(id, logName(log))),
     ...(change.statements ?? []),
@@ -153,12 +154,6 @@ async function write(
   )
 }
 
-export const storeTenant = (
-  db: D1Database,
-  { id, epoch, head, unused: _, ...state }: TenantRecord,
-): D1PreparedStatement =>
-  db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, epoch, head, JSON.stringify(state))
-
 function receiptFor(
   { platform, principal, caller, correlationId }: Author,
   tenant: TenantRecord,
@@ -171,7 +166,7 @@ function receiptFor(
       v: 1 as const,
       tenant: tenant.id,
       log: DIRECTORY_LOG,
-      seq: tenant.epoch + 1,
+      seq: tenant.size,
       prev: tenant.head,
       run: null,
       run_seq: null,

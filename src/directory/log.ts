@@ -5,7 +5,6 @@ import { SECOND } from '../base/duration'
 import { LIMITS } from '../base/limits'
 import { logError } from '../base/log'
 import { Problem } from '../base/problem'
-import type { Tenant } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { Archive } from '../log/archive'
 import type { Journal, JournalRow, StoredLog } from '../log/journal'
@@ -14,7 +13,7 @@ import type { Platform } from '../platform'
 import { DIRECTORY_LOG } from '../receipts/format'
 import { mapPage, readPage } from './paging'
 import { copyPolicy } from './policy-copies'
-import { readEpoch, type TenantRecord } from './records/tenant'
+import { readTenant, type TenantRecord } from './records/tenant'
 
 export const directoryArchive = ({ bucket }: Platform, tenant: string): Archive =>
   new Archive(bucket, tenant, DIRECTORY_LOG)
@@ -60,15 +59,18 @@ export async function sealDirectory(platform: Platform, tenant: string, limit: n
 }
 
 /** A D1 that has been restored would bring back revoked keys, and its next change would fork the log. */
-export async function refuseIfRewound(platform: Platform, { id, epoch }: Pick<Tenant, 'id' | 'epoch'>): Promise<void> {
-  if (!(await directoryArchive(platform, id).has(epoch + 1))) return
-  // Another change may have been committed and sealed since this epoch was read.
-  if ((await readEpoch(platform.db, id)) > epoch) return
+export async function refuseIfRewound(
+  platform: Platform,
+  { id, size }: Pick<TenantRecord, 'id' | 'size'>,
+): Promise<void> {
+  if (!(await directoryArchive(platform, id).has(size))) return
+  // Another change may have been committed and sealed since the tenant was read.
+  if (((await readTenant(platform.db, id))?.size ?? 0) > size) return
   throw new Problem('log-diverged', "This tenant's directory is behind its archive. The operator must recover it.")
 }
 
 /** As `refuseIfRewound`, but passes if R2 is down or slow, because a revocation must not wait for it. */
-export async function refuseIfSeenRewound(platform: Platform, tenant: Pick<Tenant, 'id' | 'epoch'>): Promise<void> {
+export async function refuseIfSeenRewound(platform: Platform, tenant: TenantRecord): Promise<void> {
   try {
     await Promise.race([refuseIfRewound(platform, tenant), scheduler.wait(2 * SECOND)])
   } catch (error) {
@@ -86,12 +88,12 @@ export async function tenantsWithUnsealed(db: D1Database, limit: number): Promis
   return results.map(({ tenant }) => tenant)
 }
 
-export async function countSealed(db: D1Database, { id, epoch }: TenantRecord): Promise<number> {
+export async function countSealed(db: D1Database, { id, size }: TenantRecord): Promise<number> {
   const unsealed = await db
     .prepare('SELECT count(*) AS count FROM receipts WHERE sealed = 0 AND tenant = ?')
     .bind(id)
     .first<number>('count')
-  return epoch + 1 - (unsealed ?? 0)
+  return size - (unsealed ?? 0)
 }
 
 export async function readDirectoryPayloads(

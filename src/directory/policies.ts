@@ -127,7 +127,7 @@ export async function activatePolicy(
         { limits },
       )
     }
-    const halt = haltOpenRuns ? { epoch: tenant.epoch + 1, policy: hash } : tenant.halt
+    const halt = haltOpenRuns ? { epoch: tenant.size, policy: hash } : tenant.halt
     const state = { policy: summary.version, policyHash: hash, placements, halt }
     const fields = { policy: hash, decision: haltOpenRuns ? 'halt_open_runs' : undefined }
     return {

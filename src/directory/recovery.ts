@@ -7,12 +7,12 @@ import { readVerified } from '../log/reader'
 import type { Platform } from '../platform'
 import type { PolicyDocument } from '../policy/format'
 import { TrustedKeys } from '../receipts/keys'
-import { type Author, append, currentTenant, storeTenant, tellObjects } from './change'
+import { type Author, append, currentTenant, tellObjects } from './change'
 import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { directoryArchive } from './log'
 import { placementsWith } from './policies'
 import { readPolicyCopy } from './policy-copies'
-import type { TenantRecord } from './records/tenant'
+import { storeTenant, type TenantRecord, withReceipt } from './records/tenant'
 import { publicKeys } from './signing-keys'
 import { foundingAdmin } from './tenants'
 
@@ -29,7 +29,7 @@ export async function recoverDirectory(author: Author): Promise<DirectoryRecover
   const keys = new TrustedKeys(await publicKeys(platform))
   let tenant = await currentTenant(author)
   for (let read = 0; read < RECEIPTS_PER_CALL; read++) {
-    const head = { size: tenant.epoch + 1, hash: tenant.head }
+    const head = { size: tenant.size, hash: tenant.head }
     const [receipt] = (await readVerified(directoryArchive(platform, id), head, keys)) ?? []
     if (!receipt) return finish(author)
     tenant = await adopt(platform, tenant, receipt)
@@ -39,11 +39,9 @@ export async function recoverDirectory(author: Author): Promise<DirectoryRecover
 
 async function adopt(platform: Platform, before: TenantRecord, receipt: Receipt): Promise<TenantRecord> {
   const { db } = platform
-  const { seq, hash, type } = receipt
+  const { seq, type } = receipt
   const tenant = {
-    ...(await tenantAfter(platform, before, receipt)),
-    epoch: seq,
-    head: hash,
+    ...withReceipt(await tenantAfter(platform, before, receipt), receipt),
     stopped: true,
     soleAdmin: false,
   }

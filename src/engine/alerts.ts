@@ -4,6 +4,7 @@ import type { Reason } from '../policy/rule'
 import type { RunContext } from './context'
 import type { Step } from './state/step'
 import { addJob } from './state/tables'
+import { setOpenItem } from './tasks'
 
 /** Queues a webhook in the same transaction as its cause. It holds ids and rule names, never a payload. */
 export function notify({ tx, stream, run }: RunContext, type: WebhookType, step?: Step): void {
@@ -37,10 +38,10 @@ export const BY_PARENT = 'parent'
 
 /** `cause` is shown to every member and stays after the run, so it must hold no payload. */
 export function markPaused(context: RunContext, cause: Reason): void {
-  const { run, openItems, tx } = context
+  const { run, tx } = context
   run.status = 'paused'
   run.cause = cause
-  openItems.put(PAUSE, { run: run.id, task: 'escalation', since: tx.now })
+  setOpenItem(context, PAUSE, { run: run.id, task: 'escalation', since: tx.now })
   context.tellChildren()
 }
 

@@ -19,6 +19,10 @@ export function factRow(key: MapKey): string {
   return text.length > 128 ? sha256(text) : encodeURIComponent(text)
 }
 
+/** No size is stored for a fact that is empty, or that release b706c5a learned. */
+export const sizeOfFact = ({ tables }: RunContext, fact: string): number =>
+  tables.factSizes.get(fact) ?? tables.facts.within(fact).values().length
+
 /** Adds what a verified step teaches, and returns the facts whose expression failed and so taught nothing. */
 export function learn(context: RunContext, contract: Contract, step: Step, scope: Scope): string[] {
   const { run } = context
@@ -43,10 +47,14 @@ export function learn(context: RunContext, contract: Contract, step: Step, scope
     // An agent can fill its run on purpose, and must not keep a list of blocked payees empty that way.
     if (overLimit && !run.incomplete.includes(fact)) run.incomplete = [...run.incomplete, fact]
     const table = context.tables.facts.within(fact)
+    let size = sizeOfFact(context, fact)
     for (const [key, value] of entries) {
       const row = factRow(key)
-      if (finishedSeq === run.head.size || !isNewer(table.get(row))) table.put(row, { key, value, step: step.id })
+      const known = table.get(row)
+      if (!known) size++
+      if (finishedSeq === run.head.size || !isNewer(known)) table.put(row, { key, value, step: step.id })
     }
+    context.tables.factSizes.put(fact, size)
   }
   return lessons.filter(({ entries }) => !entries).map(({ fact }) => fact)
 }

@@ -1,4 +1,4 @@
-import { DAY } from '../base/duration'
+import { DAY, HOUR, roundUp } from '../base/duration'
 import { Problem } from '../base/problem'
 import type { RunContext } from './context'
 import type { IdempotencyRecord } from './state/model'
@@ -34,7 +34,9 @@ export function remember(tx: Transaction, answer: Omit<IdempotencyRecord, 'finge
   const table = tableOf(tx, context)
   function keep(id: string, kept: typeof answer): void {
     table.put(id, { fingerprint, ...kept })
-    if (table === tx.tables.idempotency) setTimer(tx.tables, { at: tx.now + IDEMPOTENCY_LIFETIME, kind: 'repeat', id })
+    // On the hour, so that one waking serves many.
+    const at = roundUp(tx.now + IDEMPOTENCY_LIFETIME, HOUR)
+    if (table === tx.tables.idempotency) setTimer(tx.tables, { at, kind: 'repeat', id })
   }
   keep(key, answer)
   // Another body must be refused at its first call, before any of it takes effect.

@@ -21,6 +21,8 @@ export function parseRunId(id: string): RunAddress | undefined {
   return stream === undefined ? undefined : { stream, shard: Number(shard), policyVersion: Number(policyVersion) }
 }
 
+export const openedAt = (run: string): number => Number.parseInt(run.slice('run_'.length, 'run_'.length + 9), 36)
+
 /** Unique across runs, since upstreams take it as an idempotency key, and the same again in a replay. */
 export const stepId = (run: string, index: number): string =>
   `step_${run.slice('run_'.length, run.indexOf('.'))}_${String(index).padStart(5, '0')}`

@@ -11,7 +11,7 @@ import { type Heard, heard, isSaid } from '../policy/said'
 import { Meter } from '../policy/work'
 import type { RunContext } from './context'
 import type { Grant } from './directory'
-import { FACT_COST, factRow } from './facts'
+import { FACT_COST, factRow, sizeOfFact } from './facts'
 import { currentFlow } from './flow/state'
 import type { Step } from './state/step'
 import { ordinal } from './state/store'
@@ -39,12 +39,13 @@ const prepared = new WeakMap<object, Prepared>()
 
 /** What expressions see in a run. Values are converted when first read, and all share one budget of work. */
 export class RunScope implements RuleScope, History {
-  /** The steps behind every fact and `last()` that was read: the evidence that a verdict rests on. */
-  readonly sources = new Set<string>()
   readonly history: History = this
   /** An expression reached for something that was erased with the run, and failed. */
   missedErased = false
   #steps: CelValue[] | undefined
+  readonly #sources = new Set<string>()
+  /** Facts whose size was read, which rests on every step that taught them. */
+  readonly #counted = new Set<string>()
   readonly #values = new Map<string, CelInput | undefined>()
 
   constructor(
@@ -84,7 +85,7 @@ export class RunScope implements RuleScope, History {
     this.#requireLive()
     const id = this.context.actionLog(action).lastVerified?.step
     if (!id) throw new Error(`no ${action} step has been verified in this run`)
-    this.sources.add(id)
+    this.#sources.add(id)
     return this.#once(`last/${action}`, () => {
       const step = this.context.step(id)
       return fromJson({ args: step.args ?? {}, result: this.#resultOf(step) ?? null, principal: step.proposer })
@@ -167,6 +168,12 @@ export class RunScope implements RuleScope, History {
     return paths && result !== undefined ? redact(result, paths) : result
   }
 
+  /** The steps behind every fact and `last()` that was read: the evidence that a verdict rests on. */
+  sources(): string[] {
+    const counted = [...this.#counted].flatMap((name) => this.context.tables.facts.within(name).values())
+    return [...this.#sources, ...counted.map(({ step }) => step)]
+  }
+
   #fact(name: string): CelValue {
     if (this.context.run.incomplete.includes(name))
       throw new Error(`facts.${name} is incomplete, because what a step taught it was past a limit`)
@@ -177,7 +184,7 @@ export class RunScope implements RuleScope, History {
       return this.#once(`fact/${name}/${row}`, () => {
         this.meter.spend(FACT_COST / 2)
         const fact = table.get(row)
-        if (fact) this.sources.add(fact.step)
+        if (fact) this.#sources.add(fact.step)
         return fact && fromJson(fact.value)
       })
     }
@@ -185,10 +192,14 @@ export class RunScope implements RuleScope, History {
     const list = (): MapKey[] =>
       Array.from(table.scan(), ([, { key, step }]) => {
         this.meter.spend(FACT_COST / 2)
-        this.sources.add(step)
+        this.#sources.add(step)
         return key
       })
-    return this.#once(`fact/${name}`, () => lazyMap(get, () => (keys ??= list())))
+    const count = (): number => {
+      this.#counted.add(name)
+      return sizeOfFact(this.context, name)
+    }
+    return this.#once(`fact/${name}`, () => lazyMap(get, () => (keys ??= list()), count))
   }
 
   *#heard(): Iterable<Heard> {

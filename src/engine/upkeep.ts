@@ -6,7 +6,7 @@ import type { Tenant } from './directory'
 import { runsToEnd } from './queries/stream'
 import type { OutboxJob } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
-import { addJob, jobKey, OUTBOX, runPrefix, runTables, type StreamTables, streamTables } from './state/tables'
+import { addJob, jobKey, OUTBOX, runPrefix, runTables, type StreamTables, streamTables, TIMERS } from './state/tables'
 import { isSuperseded } from './timers'
 import type { Transaction } from './transaction'
 import type { Execution } from './upstream'
@@ -16,6 +16,7 @@ import { afterRestart, type Outcome, type Postponement } from './upstream'
 
 const tablesOf = (state: State): StreamTables => streamTables(new Draft(state))
 
+/** Those that `fire` handles. Retiring a run takes the archive too. */
 const TIMER_KINDS = ['run', 'account', 'repeat', 'conversation', 'call']
 
 function take<Value>(table: Table<Value>, limit: number, wanted: (value: Value) => boolean): Value[] {
@@ -48,10 +49,21 @@ export function dueSuspensions(state: State, now: number): OutboxJob[] {
 export const addsJobs = ({ writes }: Changes): boolean =>
   [...writes].some(([key, value]) => value !== undefined && key.startsWith(OUTBOX))
 
+/** When the first of the timers and jobs that a decision added falls due, or infinity. */
+export function firstDueIn({ writes }: Changes): number {
+  let first = Infinity
+  for (const [key, row] of writes)
+    if (row && (key.startsWith(TIMERS) || key.startsWith(OUTBOX))) first = Math.min(first, (row as { at: number }).at)
+  return first
+}
+
+export const proposerOf = (state: State, run: string, step: string): string | undefined =>
+  runTables(new Draft(state), runPrefix(run)).steps.get(step)?.proposer.id
+
 /** When a timer or a job next falls due, or infinity. */
 export function nextDue(state: State): number {
   const { timers, outbox } = tablesOf(state)
-  const tables: Table<{ at: number }>[] = [outbox, ...TIMER_KINDS.map((kind) => timers.within(kind))]
+  const tables: Table<{ at: number }>[] = [outbox, ...[...TIMER_KINDS, 'retire'].map((kind) => timers.within(kind))]
   return Math.min(...tables.flatMap((table) => take(table, 1, () => true)).map(({ at }) => at))
 }
 

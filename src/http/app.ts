@@ -10,6 +10,7 @@ import { OPERATIONS, ROOT_OPERATIONS } from '../service/operations'
 import { platformOf } from '../service/platform'
 import { asProblem, problemResponse } from '../service/problems'
 import { type AppEnv, readJson, readText, visitorOf } from '../service/request'
+import { openInboxSocket, openRunSocket } from '../service/sockets'
 import { openApiDocument } from './openapi'
 
 export const api = new Hono<AppEnv>()
@@ -26,6 +27,9 @@ api.get('/openapi.json', (c) => {
   document ??= openApiDocument({ ...ROOT_ROUTES, ...ROUTES })
   return c.json(document)
 })
+
+api.get('/v1/runs/:run/socket', async (c) => openRunSocket(c.req.raw, await visitorOf(c), c.req.param('run')))
+api.get('/v1/inbox/socket', async (c) => openInboxSocket(c.req.raw, await visitorOf(c), c.req.query()))
 
 function serve(
   { method, path, query, text, reply, created }: Route,

@@ -1,6 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from '@hono/zod-openapi'
 import { z } from 'zod'
 import { problemBody } from '../api/common'
+import { SOCKET_ROUTES } from '../api/routes'
 import type { Route } from '../api/routes/route'
 
 const json = (schema: z.ZodType): { 'application/json': { schema: z.ZodType } } => ({ 'application/json': { schema } })
@@ -91,6 +92,10 @@ export function openApiDocument(routes: Readonly<Record<string, Route>>): object
   })
   for (const route of [
     ...Object.entries(routes).map(([id, route]) => describe(id, route)),
+    ...Object.entries(SOCKET_ROUTES).map(([id, route]) => ({
+      ...describe(id, route),
+      responses: { 101: { description: route.summary }, '4XX': problem, 503: problem },
+    })),
     GATEWAY,
     FIXED_URL,
     RESOURCE_METADATA,

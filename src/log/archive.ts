@@ -1,6 +1,7 @@
 import type { Receipt } from '../api/receipts'
 import { SECOND } from '../base/duration'
 import { messageOf } from '../base/problem'
+import type { Run } from '../engine/state/model'
 import { ordinal } from '../engine/state/store'
 import type { Payload } from '../engine/transaction'
 
@@ -18,6 +19,16 @@ export interface SegmentInfo {
   readonly last: number
   readonly from: string
   readonly to: string
+}
+
+/** A segment that names a run, and the last of its receipts that does. */
+export type Span = { readonly segment: number; readonly last: number }
+
+/** All that an object kept of an ended run. */
+export interface RetiredRun {
+  readonly v: 1
+  readonly row: Run
+  readonly segments: readonly Span[]
 }
 
 export const toLine = (value: unknown): string => `${JSON.stringify(value)}\n`
@@ -133,13 +144,21 @@ export class Archive {
     }
   }
 
+  async run(id: string): Promise<RetiredRun | undefined> {
+    return (await this.bucket.get(`${this.#folder('runs')}${id}.json`))?.json()
+  }
+
+  async storeRun(run: RetiredRun): Promise<void> {
+    await this.bucket.put(`${this.#folder('runs')}${run.row.id}.json`, JSON.stringify(run))
+  }
+
   async #text(key: string, required: boolean): Promise<string> {
     const object = await this.bucket.get(key)
     if (!object && required) throw new Error(`the segment ${key} is missing`)
     return object ? object.text() : ''
   }
 
-  #folder(kind: 'receipts' | 'payloads'): string {
+  #folder(kind: 'receipts' | 'payloads' | 'runs'): string {
     return `${kind}/${this.tenant}/${this.log}/`
   }
 

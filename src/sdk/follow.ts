@@ -43,7 +43,8 @@ export async function follow(
   async function next(step: StepView, seconds: number): Promise<StepView> {
     const params = { ...paramsOf(step), step: step.replaced_by ?? step.id }
     const query = step.replaced_by ? {} : { wait: seconds, status: step.status }
-    const latest = await call('GET /v1/runs/{run}/steps/{step}', { params, query, signal })
+    const after = seconds === HOLD_SECONDS && !step.replaced_by ? step.receipt : undefined
+    const latest = await call('GET /v1/runs/{run}/steps/{step}', { params, query, signal, after })
     if (latest.status === step.status) await sleep(BREATHER, signal)
     return latest
   }

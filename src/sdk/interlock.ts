@@ -1,14 +1,15 @@
 import type { ArgumentsOf, CallRoute, ItemOf, ListRoute, Parts } from '../api/call'
 import { GuardError, hasCode } from '../api/errors'
-import type { InboxItem, Opening, RunView, TaskKind } from '../api/runs'
+import type { Opening, RunView, TaskKind } from '../api/runs'
 import type { Approval, StepView } from '../api/steps'
 import { BoundedMap } from '../base/bounded-map'
 import type { Json } from '../base/json'
-import { type LoopOptions, workThrough } from './loop'
+import type { Connection } from './connection'
+import { type Inbox, type LoopOptions, workThrough } from './loop'
 import { brief, claim, type Perform, paramsOf, performAndReport } from './perform'
 import { isPage } from './replies'
 import { Run } from './run'
-import { type Connection, connect } from './transport'
+import { Transport } from './transport'
 
 /** All that a model should know when a run starts. Nothing in it is left over from another run. */
 export interface ModelContext {
@@ -31,9 +32,12 @@ export interface VerifyOptions extends LoopOptions {
 export class Interlock {
   /** Any route of the API, typed: `call('DELETE /v1/grants/{id}', { params: { id } })`. */
   readonly call: CallRoute
+  readonly #transport: Transport
 
   constructor(connection: Connection) {
-    this.call = connect(connection)
+    const transport = new Transport(connection)
+    this.#transport = transport
+    this.call = ((route: string, parts?: Parts) => transport.call(route, parts)) as CallRoute
   }
 
   /** Opens a run for the length of `work`. It is halted afterwards, unless `work` completed it or left a step waiting. */
@@ -89,7 +93,7 @@ export class Interlock {
       const claimed = perform && (await claim(this.call, step))
       if (claimed) await performAndReport(this.call, claimed, perform)
     }
-    return workThrough(() => this.#inbox('claim', options), handle, options)
+    return workThrough(this.#inbox('claim', options), handle, options)
   }
 
   /** The verifier's loop. If `check` throws it is asked again, until the guard takes the silence as a refusal. */
@@ -111,11 +115,12 @@ export class Interlock {
         },
       )
     }
-    return workThrough(() => this.#inbox('verify', options), handle, options)
+    return workThrough(this.#inbox('verify', options), handle, options)
   }
 
-  #inbox(kind: TaskKind, { stream, signal }: LoopOptions): AsyncIterable<InboxItem> {
-    return this.list('GET /v1/inbox', { query: { kind, stream }, signal })
+  #inbox(kind: TaskKind, { stream, signal }: LoopOptions): Inbox {
+    const query = { kind, stream }
+    return { list: () => this.list('GET /v1/inbox', { query, signal }), listen: () => this.#transport.openInbox(query) }
   }
 }
 

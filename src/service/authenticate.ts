@@ -11,11 +11,9 @@ import type { McpResource } from './mcp-resource'
 import type { Session } from './session'
 import { announcer } from './streams'
 
-export type Authenticated = Pick<Session, 'tenant' | 'principal' | 'caller' | 'fresh'>
+export type Authenticated = Pick<Session, 'tenant' | 'principal' | 'caller' | 'expiresAt' | 'fresh'>
 
-interface Credential extends Omit<Authenticated, 'fresh'> {
-  readonly expiresAt: number
-}
+type Credential = Omit<Authenticated, 'fresh'>
 
 /** Each entry carries the epoch it was read under. A stream's object refuses an old one, so none can outlive a change. */
 const credentials = new Cache<Credential>(4_000_000)

@@ -11,16 +11,18 @@ import { GUARD } from '../receipts/format'
 import type { DirectoryPort } from '../stream/port'
 import type { Address } from '../stream/protocol'
 import { currentToken, sendableSecret } from './credentials'
-import { announcer } from './streams'
+import { announcer, inboxOf, retrying } from './streams'
 
-/** Serves one object from D1. */
+/** Serves one object from D1 and from its tenant's inbox. */
 export function directoryPort(platform: Platform, { tenant: id, log }: Address): DirectoryPort {
   const { db } = platform
+  let size = 0
 
   async function tenant(): Promise<Tenant> {
     const record = await readTenant(db, id)
     if (!record) throw new Error(`D1 has no tenant ${id}`)
     const { epoch, stopped, policy, halt } = record
+    size = record.size
     if (!isUnused(record, log)) return { id, epoch, stopped, policy, halt }
     // Changes are announced to this object only from here on, so the tenant is read again.
     await markUsed(db, id, log)
@@ -30,13 +32,14 @@ export function directoryPort(platform: Platform, { tenant: id, log }: Address):
   return {
     tenant,
     epoch: () => readEpoch(db, id),
-    refuseIfRewound: (seen) => refuseIfRewound(platform, seen),
+    refuseIfRewound: () => refuseIfRewound(platform, { id, size }),
     cachedPolicy: (version) => cachedPolicy(id, version),
     policy: (version) => readPolicy(db, id, version),
     principal: (principal) => readPrincipal(db, id, principal),
     grants: (principal) => readGrants(db, id, principal),
     secret: (name) => sendableSecret(platform, id, name),
     token: (name, rejected) => currentToken(platform, id, name, rejected),
+    listTasks: (topics, news) => retrying(async () => inboxOf(platform, id).list(id, log, topics, news)),
     publicKeys: () => publicKeys(platform),
     async suspend(suspect, detail) {
       const principal = { id: GUARD.principal, kind: GUARD.principal_kind }

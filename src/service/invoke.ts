@@ -80,7 +80,7 @@ async function validate<R extends Route>({ query, body }: R, raw: RawInput<R>): 
   } as Input<R>
 }
 
-function parse<Value>(schema: z.ZodType<Value>, value: unknown, place: string): Value {
+export function parse<Value>(schema: z.ZodType<Value>, value: unknown, place: string): Value {
   const parsed = schema.safeParse(value)
   if (parsed.success) return parsed.data
   const errors = parsed.error.issues

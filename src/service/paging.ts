@@ -34,14 +34,17 @@ const MAX_ROUNDS = 4
 
 /** One list out of many logs: all of the first, then all of the next. */
 export async function pagedAcross<Source extends Log | string, Item>(
-  sources: readonly Source[],
+  all: readonly Source[],
   { cursor, limit }: PageQuery,
   read: (source: Source, paging: Paging) => Promise<Page<Item>>,
+  isWorthReading: (source: Source) => boolean = () => true,
 ): Promise<Page<Item>> {
   const nameOf = (source: Source): string => (typeof source === 'string' ? source : logName(source))
   const [name, after] = cursor ? decode(cursor, 2) : []
-  let next = name === undefined ? 0 : sources.findIndex((source) => nameOf(source) === name)
-  if (next < 0) throw badCursor()
+  const first = name === undefined ? 0 : all.findIndex((source) => nameOf(source) === name)
+  if (first < 0) throw badCursor()
+  const sources = all.slice(first).filter(isWorthReading)
+  let next = 0
   const items: Item[] = []
   const resumeAt = (source: Source, position: string): Page<Item> => ({
     items,

@@ -9,10 +9,13 @@ import type { Visitor } from './session'
 
 export type AppEnv = { Bindings: Env }
 
+export const bodyTooLarge = (): Problem =>
+  new Problem('too-large', `A request's body has a limit of ${LIMITS.bodyBytes} bytes (1 MiB).`)
+
 const limitBody = bodyLimit({
   maxSize: LIMITS.bodyBytes,
   onError: () => {
-    throw new Problem('too-large', `A request's body has a limit of ${LIMITS.bodyBytes} bytes (1 MiB).`)
+    throw bodyTooLarge()
   },
 })
 
@@ -29,10 +32,9 @@ const isReported = (path: JsonPath): boolean =>
   ['result', 'error', 'unknown'].includes(String(path[path[0] === 'calls' ? 2 : 0]))
 
 /** An empty body counts as `{}`. */
-export async function readJson(c: Context): Promise<Json> {
-  const text = await readText(c)
-  return text === '' ? {} : parseJson(text, isReported)
-}
+export const parseBody = (text: string): Json => (text === '' ? {} : parseJson(text, isReported))
+
+export const readJson = async (c: Context): Promise<Json> => parseBody(await readText(c))
 
 export const originOf = ({ req: { url } }: Context): string => url.slice(0, url.indexOf('/', 'https://'.length))
 

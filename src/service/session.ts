@@ -1,5 +1,6 @@
 import type { SignedIn } from '../directory/change'
 import type { Platform } from '../platform'
+import type { Answer, Envelope } from '../stream/protocol'
 import { authenticate } from './authenticate'
 import type { McpResource } from './mcp-resource'
 import { announcer } from './streams'
@@ -13,11 +14,14 @@ export interface Visitor {
   readonly correlationId?: string | undefined
   /** The fixed MCP URL that it came to. */
   readonly resource?: McpResource
+  /** For a call that arrived at its run's object, as a socket's frame does: hands it straight to that object. */
+  readonly serve?: (envelope: Envelope) => Promise<Answer>
 }
 
 /** One request of an authenticated principal. */
-export interface Session extends SignedIn {
-  readonly origin: string
+export interface Session extends SignedIn, Pick<Visitor, 'origin' | 'serve'> {
+  /** When its credential must be checked again. */
+  readonly expiresAt: number
   /** Its tenant and principal were read from D1 for this request, and not from the isolate's cache. */
   readonly fresh: boolean
   /** Makes it fresh. Throws if the credential no longer stands. */

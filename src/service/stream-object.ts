@@ -21,6 +21,8 @@ import { serve } from '../stream/serve'
 import { SEGMENT_SIZE } from '../stream/sql-journal'
 import { directoryPort } from './directory-port'
 import { platformOf } from './platform'
+import { type RunCaller, RunSockets } from './run-sockets'
+import { acceptSocket, attachmentIn } from './sockets'
 
 /** A thrown problem would reach the Worker as a plain error, so it goes as data. */
 function refusal(error: unknown): { problem: ProblemData } {
@@ -31,6 +33,21 @@ function refusal(error: unknown): { problem: ProblemData } {
 /** One shard of one tenant's stream: its runs, its ledger and its log. This class wakes it, and joins it to D1. */
 export class StreamObject extends DurableObject<Env> implements StreamApi {
   #host: Promise<Host> | undefined
+  readonly #sockets = new RunSockets(this.ctx, async () => ({
+    host: await this.#open(),
+    platform: await platformOf(this.env),
+  }))
+
+  override fetch(request: Request): Promise<Response> {
+    const caller = attachmentIn<RunCaller>(request)
+    return Promise.resolve(acceptSocket(this.ctx, caller, caller.run))
+  }
+
+  override webSocketMessage(socket: WebSocket, data: string | ArrayBuffer): Promise<void> {
+    return this.#sockets.receive(socket, data)
+  }
+
+  override webSocketClose(): void {}
 
   async call(text: string): Promise<string> {
     const envelope: Envelope = JSON.parse(text)
@@ -108,7 +125,10 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
     const address = meta.get<Address>('address')
     if (!address) throw new Error('this object has no address')
     const platform = await platformOf(this.env)
-    const host = new Host(storage, meta, address, platform, directoryPort(platform, address))
+    const port = directoryPort(platform, address)
+    const host: Host = new Host(storage, meta, address, platform, port, (receipts) =>
+      this.#sockets.hear(host, receipts),
+    )
     await host.wake()
     return host
   }

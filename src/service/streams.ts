@@ -7,6 +7,7 @@ import type { Reply } from '../engine/decide'
 import { type Log, logName } from '../engine/ids'
 import type { Platform } from '../platform'
 import { type Answer, type Envelope, type StreamApi, unwrap } from '../stream/protocol'
+import type { InboxObject } from './inbox-object'
 import type { Session } from './session'
 
 /** A new stub each time, because one that has thrown stays broken. */
@@ -19,6 +20,9 @@ export function objectOf({ streams, ignoresJurisdictions }: Platform, tenant: Te
       : streams.getByName(name, location && { locationHint: location })
   return stub as unknown as StreamApi
 }
+
+export const inboxOf = ({ inboxes }: Platform, tenant: string): DurableObjectStub<InboxObject> =>
+  inboxes.getByName(tenant) as DurableObjectStub<InboxObject>
 
 const RETRY_DELAYS = [50, 250]
 
@@ -40,18 +44,22 @@ export async function send(
   calls: readonly Call[],
   wait?: Envelope['wait'],
 ): Promise<Reply[]> {
-  const { platform, tenant, fresh } = session
+  const { tenant, fresh } = session
   const envelope: Envelope = { v: 1, tenant: tenant.id, log, epoch: tenant.epoch, fresh, calls, wait }
-  const call = (): Promise<string> => objectOf(platform, tenant, log).call(JSON.stringify(envelope))
-  // A call can fail after it has taken effect.
-  const isRepeatable = calls.every(({ idempotency, command }) => idempotency || isQuery(command))
-  const answer: Answer = JSON.parse(await (isRepeatable ? retrying(call) : call()))
+  const answer = await (session.serve ? session.serve(envelope) : deliver(session, envelope))
   if ('replies' in answer) return answer.replies
   if (fresh) throw new Error('the object called a fresh session stale')
   await session.refresh()
   // The engine must admit them again, under today's roles. A JWT may also have another issuer or principal by now.
   const renewed = calls.map((call) => ({ ...call, caller: session.caller, admission: undefined }))
   return send(session, log, renewed, wait)
+}
+
+async function deliver({ platform, tenant }: Session, envelope: Envelope): Promise<Answer> {
+  const call = (): Promise<string> => objectOf(platform, tenant, envelope.log).call(JSON.stringify(envelope))
+  // A call can fail after it has taken effect.
+  const isRepeatable = envelope.calls.every(({ idempotency, command }) => idempotency || isQuery(command))
+  return JSON.parse(await (isRepeatable ? retrying(call) : call()))
 }
 
 export const callOf = <Type extends CommandType>(
@@ -79,7 +87,8 @@ export const announcer =
 async function announce(platform: Platform, tenant: TenantRecord): Promise<void> {
   const tell = async (log: Log): Promise<void> =>
     retrying(() => objectOf(platform, tenant, log).announce(tenant.epoch, tenant.halt?.epoch ?? null))
-  const outcomes = await Promise.allSettled(usedLogsOf(tenant).map(tell))
+  const inbox = retrying(async () => inboxOf(platform, tenant.id).announce(tenant.epoch))
+  const outcomes = await Promise.allSettled([inbox, ...usedLogsOf(tenant).map(tell)])
   const failure = outcomes.find((outcome) => outcome.status === 'rejected')
   if (!failure) return
   logError('announce.failed', failure.reason, { tenant: tenant.id })

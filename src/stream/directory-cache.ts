@@ -5,7 +5,7 @@ import { type Directory, type Lookup, NOT_LOADED, type Tenant } from '../engine/
 import type { DirectoryPort } from './port'
 
 /** How long a change can go unseen if the Worker that made it could not say so, and answered 503. */
-const REREAD_AFTER = 30 * SECOND
+export const REREAD_AFTER = 30 * SECOND
 
 type Wanted = Lookup | { readonly kind: 'secret'; readonly id: string }
 type Found<Kind extends Wanted['kind']> = Awaited<ReturnType<DirectoryPort[Kind]>> | typeof NOT_LOADED
@@ -110,7 +110,7 @@ export class DirectoryCache {
     const heard = this.#heard
     const tenant = await this.port.tenant()
     // Only a restore takes an epoch back. An object that has just woken has none to compare with, so it always checks.
-    if (!this.#tenant || tenant.epoch < Math.max(heard, this.#tenant.epoch)) await this.port.refuseIfRewound(tenant)
+    if (!this.#tenant || tenant.epoch < Math.max(heard, this.#tenant.epoch)) await this.port.refuseIfRewound()
     if (this.#heard === heard) this.#heard = tenant.epoch
     this.#tenant = tenant
     this.#readAt = Date.now()

@@ -29,7 +29,6 @@ export class Executor {
       .submit([attemptCall(run, step, next)], { snapshot })
       // The step then times out as unknown, which is the truth as far as the log can tell.
       .catch((error: unknown) => this.host.report('outcome.lost', error))
-    if ('at' in next) this.host.wakeBy(next.at)
   }
 
   async #secret(name: string, rejected?: string): Promise<Secret | undefined> {

@@ -1,3 +1,4 @@
+import type { UnsignedReceipt } from '../api/receipts'
 import { SECOND } from '../base/duration'
 import { logError } from '../base/log'
 import type { Tenant } from '../engine/directory'
@@ -8,20 +9,20 @@ import { Archive } from '../log/archive'
 import type { Platform } from '../platform'
 import { DirectoryCache } from './directory-cache'
 import { Executor } from './executor'
+import { Listing } from './listing'
 import { Outbox } from './outbox'
 import { Pipeline } from './pipeline'
 import type { DirectoryPort } from './port'
-import type { Address } from './protocol'
+import { type Address, unwrap } from './protocol'
 import { Retention } from './retention'
+import { retireRuns } from './retirement'
 import type { Meta } from './schema'
 import { Sealer } from './sealer'
-import { SqlJournal } from './sql-journal'
+import { SEGMENT_SIZE, SqlJournal } from './sql-journal'
 import { SqlState } from './sql-state'
 import { Statistics } from './statistics'
 import { Waiters } from './waiters'
 
-/** Receipts gather this long before they go to R2, where each object costs as much as several rows. */
-const SEAL_DELAY = 2 * SECOND
 const MAX_RETRY_DELAY = 60 * SECOND
 
 /** Whether every run that the activation at this epoch retired has been ended. */
@@ -33,6 +34,7 @@ export class Host {
   readonly executor = new Executor(this)
   readonly outbox = new Outbox(this)
   readonly retention = new Retention(this)
+  readonly listing = new Listing(this)
   readonly waiters = new Waiters()
   readonly directory: DirectoryCache
   readonly archive: Archive
@@ -47,8 +49,10 @@ export class Host {
     readonly storage: DurableObjectStorage,
     readonly meta: Meta,
     readonly address: Address,
-    readonly platform: Pick<Platform, 'bucket' | 'signer' | 'network' | 'maxUnsealedBytes'>,
+    readonly platform: Pick<Platform, 'bucket' | 'signer' | 'network' | 'maxUnsealedBytes' | 'sealDelay'>,
     readonly port: DirectoryPort,
+    /** Hears of each commit's receipts. */
+    readonly onReceipts: (receipts: readonly UnsignedReceipt[]) => void,
   ) {
     this.directory = new DirectoryCache(port)
     this.archive = new Archive(platform.bucket, address.tenant, logName(address.log))
@@ -60,15 +64,21 @@ export class Host {
 
   /** Must finish before anything else is decided. */
   async wake(): Promise<void> {
+    // An alarm that is still ahead stays, or an object that is woken often would never seal.
+    const alarm = (await this.storage.getAlarm()) ?? 0
+    if (alarm > Date.now()) this.#alarmAt = alarm
     await this.sealer.checkAgainstArchive()
+    await this.#backfill()
     if (this.sealer.diverged) return
     await this.pipeline.submit(() => interruptedCalls(this.state, Date.now()))
+    // The inbox asks every log that it has not heard from.
+    if (this.journal.head.size === 0) await this.listing.prune()
     this.wakeBy(this.#nextDue())
   }
 
-  /** After a write. The alarm seals it, and works out the next deadline, so that no decision has to. */
+  /** After a write, which the alarm then seals. */
   wakeSoon(): void {
-    this.wakeBy(Date.now() + SEAL_DELAY)
+    this.wakeBy(this.#sealAt())
   }
 
   /** Ends some of the runs that an activation has retired. The alarm ends the rest, and so does any call on one. */
@@ -89,7 +99,14 @@ export class Host {
     const now = Date.now()
     const timers = this.pipeline.submit(() => dueCalls(this.state, now, ENDED_AT_ONCE)).then(() => this.applyHalt())
     const sealing = timers.catch(() => {}).then(() => this.sealer.seal())
-    const outcomes = await Promise.allSettled([timers, sealing, this.retention.purge(now)])
+    const outcomes = await Promise.allSettled([
+      timers,
+      sealing,
+      this.retention.purge(now),
+      retireRuns(this, now),
+      this.#backfill(),
+    ])
+    await this.listing.prune()
     void this.outbox.start()
     const failure = outcomes.find((outcome) => outcome.status === 'rejected')
     if (failure) this.report('alarm.failed', failure.reason)
@@ -102,9 +119,23 @@ export class Host {
     logError(event, error, { ...this.archive.names, ...detail })
   }
 
+  async #backfill(): Promise<void> {
+    const after = this.meta.get<string | null>('backfill')
+    if (typeof after !== 'string') return
+    await this.pipeline.submit([{ caller: null, command: { type: 'backfill', after } }], {
+      alongside: ({ replies }) => this.meta.set('backfill', unwrap(replies[0])),
+    })
+  }
+
+  #sealAt(): number {
+    const { backlog } = this.journal
+    const isFull = backlog >= SEGMENT_SIZE && this.#failedAlarms === 0
+    return backlog === 0 ? Infinity : Date.now() + (isFull ? 0 : this.platform.sealDelay)
+  }
+
   #nextDue(): number {
-    const sealAt = this.journal.head.size > this.journal.sealed.size ? Date.now() + SEAL_DELAY : Infinity
-    return Math.min(sealAt, nextDue(this.state), this.retention.nextDue())
+    if (this.meta.get('backfill')) return 0
+    return Math.min(this.#sealAt(), nextDue(this.state), this.retention.nextDue())
   }
 
   wakeBy(at: number): void {

@@ -3,7 +3,8 @@ import { Problem } from '../base/problem'
 import { type Call, isQuery } from '../engine/commands'
 import { type Decision, decide, type Missing, overdueCalls } from '../engine/decide'
 import type { Tenant } from '../engine/directory'
-import { addsJobs } from '../engine/upkeep'
+import { newTopics } from '../engine/tasks'
+import { addsJobs, firstDueIn } from '../engine/upkeep'
 import { signRows } from '../log/writer'
 import { runOf } from '../receipts/format'
 import type { Snapshot } from './directory-cache'
@@ -15,9 +16,9 @@ const isAlwaysTaken = ({ command }: Call): boolean =>
   ['pause', 'halt', 'cancel', 'result', 'recover', 'haltRecovered'].includes(command.type) ||
   (command.type === 'approval' && ['reject', 'halt'].includes(command.decision))
 
-/** Recovery's own commands, and `pin`, which only records an idempotency key for another stream. */
+/** Recovery's own commands, `backfill`, and `pin`, which only records an idempotency key for another stream. */
 const isTakenWhileDiverged = ({ command }: Call): boolean =>
-  ['absorb', 'recover', 'haltRecovered', 'pin'].includes(command.type)
+  ['absorb', 'recover', 'haltRecovered', 'backfill', 'pin'].includes(command.type)
 
 export interface Committed extends Decision {
   /** The tenant that it was decided under. */
@@ -56,8 +57,10 @@ export class Pipeline {
       return committed
     }
     await this.#queue()
-    const committed = snapshot && attempt(snapshot)
-    return committed && !('missing' in committed) ? committed : this.host.directory.use<Committed>(attempt)
+    const first = snapshot && attempt(snapshot)
+    const committed = first && !('missing' in first) ? first : await this.host.directory.use<Committed>(attempt)
+    await this.host.listing.add(newTopics(committed.changes))
+    return committed
   }
 
   /**
@@ -95,12 +98,15 @@ export class Pipeline {
     state.commit(decision, signRows(entries, platform.signer))
     retention.orderErasures(entries.map(({ receipt }) => receipt))
     this.host.wakeSoon()
+    this.host.wakeBy(firstDueIn(changes))
   }
 
   /** Starts what the decision asks for outside the object. None of it leaves before the commit is durable. */
   #dispatch({ entries, changes, executions }: Decision, directory: Snapshot): Promise<unknown> {
     const { waiters, outbox, executor, sealer } = this.host
-    for (const { receipt } of entries) waiters.wake(runOf(receipt) ?? '')
+    const receipts = entries.map(({ receipt }) => receipt)
+    for (const receipt of receipts) waiters.wake(runOf(receipt) ?? '')
+    this.host.onReceipts(receipts)
     const suspended = addsJobs(changes) && !sealer.diverged && outbox.start()
     return Promise.all([suspended, ...executions.map((execution) => executor.perform(execution, directory))])
   }

@@ -9,8 +9,8 @@ export interface DirectoryPort {
   /** Every change after the one that this returns is announced to the object. */
   tenant(): Promise<Tenant>
   epoch(): Promise<number>
-  /** Throws if the directory's archive shows changes past this epoch that the directory has lost. */
-  refuseIfRewound(tenant: Tenant): Promise<void>
+  /** Throws if the directory's archive shows changes that the directory has lost, as `tenant` last read it. */
+  refuseIfRewound(): Promise<void>
   /** A policy that the isolate has compiled already. */
   cachedPolicy(version: number): Policy | undefined
   policy(version: number): Promise<Policy | undefined>
@@ -20,6 +20,8 @@ export interface DirectoryPort {
   secret(name: string): Promise<Secret | undefined>
   /** An OAuth secret with a current token, other than `rejected`. Throws a `Problem` if its provider gives none. */
   token(name: string, rejected?: string): Promise<Secret | undefined>
+  /** Tells the tenant's inbox under which topics this log has tasks, and under which it has new ones. */
+  listTasks(topics: readonly string[], news: readonly string[]): Promise<void>
   publicKeys(): Promise<PublicKey[]>
   /** Throws only if trying again could help. */
   suspend(principal: string, detail: JsonObject): Promise<void>

@@ -41,8 +41,10 @@ export interface LogPage extends Page<Receipt> {
   readonly diverged?: true
 }
 
-/** The object's methods. Only `call` checks who is asking; for the rest, the Worker has. */
+/** The object's methods. Only `call` and sockets check who is asking; for the rest, the Worker has. */
 export interface StreamApi {
+  /** Accepts a run's socket. */
+  fetch(request: Request): Promise<Response>
   /** An `Envelope` in and an `Answer` out, as JSON. */
   call(envelope: string): Promise<string>
   /** `halt` is the epoch of the latest activation that halted open runs. */

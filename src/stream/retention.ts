@@ -1,4 +1,5 @@
 import type { UnsignedReceipt } from '../api/receipts'
+import { MINUTE } from '../base/duration'
 import type { Host } from './host'
 
 /** A run whose payloads are to go, and the segment to go on from. */
@@ -14,10 +15,13 @@ const REWRITES = 100
 export class Retention {
   constructor(private readonly host: Host) {}
 
-  /** A segment's payloads mostly fall due within moments of each other, so one visit serves them all. */
+  /** A segment's payloads mostly fall due within a minute, so one visit serves them all. Reads withhold them meanwhile. */
   schedule(segment: number, deadlines: readonly number[]): void {
     const earliest = deadlines.reduce((time, until) => Math.min(time, until), Infinity)
-    const visit = deadlines.reduce((time, until) => (until <= earliest + 5000 ? Math.max(time, until) : time), earliest)
+    const visit = deadlines.reduce(
+      (time, until) => (until <= earliest + MINUTE ? Math.max(time, until) : time),
+      earliest,
+    )
     if (visit < Infinity) this.host.storage.sql.exec('INSERT OR IGNORE INTO retention VALUES (?, ?)', visit, segment)
   }
 

@@ -17,6 +17,8 @@ const MIGRATIONS: readonly string[] = [
   `ALTER TABLE journal RENAME TO journal_v2;
    ALTER TABLE journal_v2 ADD COLUMN size INTEGER;
    ALTER TABLE journal_v2 ADD COLUMN runs TEXT;`,
+  `ALTER TABLE journal_v2 RENAME TO journal_v3;
+   INSERT INTO meta SELECT 'backfill', '""' FROM meta WHERE name = 'version';`,
 ]
 
 /** False for an object that has only been told of epochs. It has no tables, and no runs to halt. */
@@ -50,17 +52,17 @@ export function migrate(storage: DurableObjectStorage): Meta {
     const version = meta.get<number>('version') ?? 0
     if (version >= MIGRATIONS.length) return
     for (const migration of MIGRATIONS.slice(version)) storage.sql.exec(migration)
+    decompressJournal(storage.sql)
     meta.set('version', MIGRATIONS.length)
   })
-  decompressJournal(storage.sql)
   return meta
 }
 
-/** Release 0.1 stored a large journal row as Brotli, and marked it with a `size`. Checked on each waking, in case it has run since. */
+/** Release 0.1 stored a large journal row as Brotli, and marked it with a `size`. */
 function decompressJournal(sql: SqlStorage): void {
-  const select = 'SELECT receipts, payloads, changes FROM journal_v2 WHERE seq = ?'
-  const update = 'UPDATE journal_v2 SET receipts = ?, payloads = ?, changes = ?, size = NULL, runs = NULL WHERE seq = ?'
-  for (const { seq } of sql.exec('SELECT seq FROM journal_v2 WHERE size IS NOT NULL').toArray()) {
+  const select = 'SELECT receipts, payloads, changes FROM journal_v3 WHERE seq = ?'
+  const update = 'UPDATE journal_v3 SET receipts = ?, payloads = ?, changes = ?, size = NULL, runs = NULL WHERE seq = ?'
+  for (const { seq } of sql.exec('SELECT seq FROM journal_v3 WHERE size IS NOT NULL').toArray()) {
     const blobs = Object.values(sql.exec<Record<string, ArrayBuffer | null>>(select, seq).one())
     sql.exec(update, ...blobs.map((blob) => blob && brotliDecompressSync(blob).toString()), seq)
   }

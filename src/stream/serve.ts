@@ -1,3 +1,4 @@
+import type { Page } from '../api/common'
 import type { StepView } from '../api/steps'
 import { SECOND } from '../base/duration'
 import { LIMITS } from '../base/limits'
@@ -6,10 +7,13 @@ import type { Reply } from '../engine/decide'
 import type { Host } from './host'
 import type { Committed } from './pipeline'
 import type { Answer, Envelope } from './protocol'
+import { reinstateRun, retiredRunOf } from './retirement'
 
 /** Submits a Worker's calls, and waits for whatever their replies promise. */
 export async function serve(host: Host, { epoch, fresh, calls, wait }: Envelope): Promise<Answer> {
   host.directory.hear(epoch)
+  const retired = retiredRunOf(host, calls[0])
+  if (retired) await reinstateRun(host, retired)
   const committed = await host.pipeline.submit((tenant) => {
     if (tenant.epoch === epoch) return calls
     // The Worker admitted these under older roles. It must authenticate again, unless it just has.
@@ -24,8 +28,12 @@ export async function serve(host: Host, { epoch, fresh, calls, wait }: Envelope)
   if (committed.entries.some(({ receipt }) => receipt.type === 'run.ended'))
     await host.sealer.seal().catch((error: unknown) => host.report('seal.failed', error))
   const [call, reply] = [calls[0], replies[0]]
+  if (call?.command.type === 'inbox' && isEmptyPage(reply)) await host.listing.prune()
   return { replies: wait && !proposes && call && reply ? [await longPoll(host, call, reply, wait)] : replies }
 }
+
+const isEmptyPage = (reply: Reply | undefined): boolean =>
+  !!reply && 'value' in reply && (reply.value as Page<unknown>).items.length === 0
 
 async function finishes(work: Promise<unknown>, seconds: number | undefined): Promise<boolean> {
   const done = work.then(() => true)

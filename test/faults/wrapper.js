@@ -2,6 +2,8 @@
 // Faults belong to one tenant, so tests do not disturb each other. Locally, objects share this module's state.
 import worker, { StreamObject as RealObject } from './worker.js'
 
+export { InboxObject } from './worker.js'
+
 const tenants = new Map()
 
 function faultsOf(tenant) {

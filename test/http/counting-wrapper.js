@@ -3,6 +3,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import worker, { StreamObject as RealObject } from './worker.js'
 
+export { InboxObject } from './worker.js'
+
 /** Sealing is the work of an alarm, which no reply waits for. */
 const inAlarm = new AsyncLocalStorage()
 let counts = { d1: 0, r2: 0 }

@@ -69,7 +69,7 @@ describe('the OpenAPI document', () => {
 
 describe('every route in the document', () => {
   /** These succeed only on a damaged log, or speak another protocol. They have tests of their own. */
-  const isSpecial = ({ path }) => /recover|mcp/.test(path)
+  const isSpecial = ({ path }) => /recover|mcp|socket/.test(path)
 
   test('refuses a caller with no key, or an unknown one', async () => {
     for (const route of guarded()) {

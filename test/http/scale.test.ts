@@ -147,7 +147,7 @@ test("an object's storage grows with its runs, and not with their steps or paylo
       await app.post(at(run, 'complete'))
     }
     const tables = (await guard.dumpObjects()).find(({ meta }) => JSON.stringify(meta ?? '').includes(id))
-    expect(tables.journal_v2).toEqual([])
+    expect(tables.journal_v3).toEqual([])
     return JSON.stringify(tables).length
   }
 

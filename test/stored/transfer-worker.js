@@ -29,6 +29,8 @@ export class StreamObject extends DurableObject {
   alarm() {}
 }
 
+export class InboxObject extends DurableObject {}
+
 async function save({ DIRECTORY, ARCHIVE, STREAMS }, names) {
   const stored = {
     d1: await statementsOf(async (sql) => (await DIRECTORY.prepare(sql).all()).results),

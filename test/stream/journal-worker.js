@@ -12,8 +12,8 @@ const compress = (text) =>
 
 /** Rewrites the rows from `seq` on as release 0.1 stored its large ones. */
 function compressFrom(sql, seq) {
-  const update = "UPDATE journal_v2 SET receipts = ?, payloads = ?, changes = ?, size = ?, runs = '' WHERE seq = ?"
-  for (const row of sql.exec('SELECT * FROM journal_v2 WHERE seq >= ?', seq).toArray()) {
+  const update = "UPDATE journal_v3 SET receipts = ?, payloads = ?, changes = ?, size = ?, runs = '' WHERE seq = ?"
+  for (const row of sql.exec('SELECT * FROM journal_v3 WHERE seq >= ?', seq).toArray()) {
     const { receipts, payloads, changes } = row
     sql.exec(update, ...[receipts, payloads, changes].map(compress), receipts.length + payloads.length, row.seq)
   }
@@ -27,6 +27,8 @@ export class StreamObject extends DurableObject {
       written.append(signRows(entries, signer), headOf(entries.at(-1).receipt), changes)
       if (compressed) compressFrom(storage.sql, entries[0].receipt.seq)
     }
+    // Back to the release's schema, so that waking migrates it.
+    storage.sql.exec("ALTER TABLE journal_v3 RENAME TO journal_v2; UPDATE meta SET value = '2' WHERE name = 'version'")
     const woken = new SqlJournal(storage.sql, migrate(storage))
     return {
       head: woken.head,

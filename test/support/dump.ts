@@ -21,6 +21,7 @@ const READER = `
     }
     alarm() {}
   }
+  export class InboxObject extends DurableObject {}
   export default {
     async fetch({ url }, { STREAMS }) {
       return new Response(await STREAMS.get(STREAMS.idFromString(new URL(url).pathname.slice(1))).tables())

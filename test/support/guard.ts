@@ -16,8 +16,10 @@ export { startRecorder } from './recorder'
 /** An undefined value removes the variable. */
 type Variables = Record<string, string | undefined>
 
+const TEST_SETTINGS = { INTERLOCK_ALLOW_LOOPBACK: 'true', INTERLOCK_SEAL_SECONDS: '2' }
+
 export interface GuardOptions {
-  /** Over the defaults, which are fresh secrets and `INTERLOCK_ALLOW_LOOPBACK`. */
+  /** Over the defaults, which are fresh secrets and `TEST_SETTINGS`. */
   variables?: Variables
   /** Also serves `secondUrl`, from another isolate with its own caches and the same D1, R2 and objects. */
   secondInstance?: boolean
@@ -33,7 +35,7 @@ export interface GuardOptions {
 export async function startGuard(options: GuardOptions = {}) {
   const build = wrapped(await workerBuild(), options.wrapper)
   const state = options.state ?? mkdtempSync(join(tmpdir(), 'interlock-test-'))
-  const variables: Variables = { ...newSecrets(), INTERLOCK_ALLOW_LOOPBACK: 'true', ...options.variables }
+  const variables: Variables = { ...newSecrets(), ...TEST_SETTINGS, ...options.variables }
 
   function launch(port: number, secondPort: number) {
     const defined = JSON.parse(JSON.stringify(variables))

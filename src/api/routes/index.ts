@@ -10,5 +10,8 @@ import * as tenant from './tenant'
 /** Those that take the operator's root token. */
 export * as ROOT_ROUTES from './root'
 
+/** Those that upgrade to a WebSocket. */
+export * as SOCKET_ROUTES from './sockets'
+
 /** By the id that each has in the OpenAPI document. */
 export const ROUTES = { ...tenant, ...identity, ...policies, ...runs, ...steps, ...audit }

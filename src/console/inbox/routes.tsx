@@ -1,6 +1,6 @@
 import { Hono } from 'hono'
 import type { InboxItem } from '../../api/runs'
-import { listInbox } from '../../service/operations/runs'
+import { listInbox } from '../../service/operations/inbox'
 import { type ConsoleEnv, each, take } from '../context'
 import { page } from '../respond'
 import { Callout, Empty, Heading } from '../ui/parts'

@@ -1,3 +1,4 @@
+import type { Receipt } from '../../api/receipts'
 import type { Tenant } from '../../engine/directory'
 import { type Log, logName } from '../../engine/ids'
 import type { Location } from '../../policy/format'
@@ -22,7 +23,9 @@ export interface TenantState extends Pick<Tenant, 'stopped' | 'policy' | 'halt'>
 }
 
 export interface TenantRecord extends Tenant, TenantState {
-  /** The hash of the receipt whose `seq` is the epoch. */
+  /** How many receipts its log has. The epoch is the `seq` of the last that is no refusal. */
+  readonly size: number
+  /** The hash of the last. */
   readonly head: string | null
   /** The names of the logs whose objects do not exist yet. No epoch covers this, so trust it only when just read. */
   readonly unused: readonly string[]
@@ -30,21 +33,36 @@ export interface TenantRecord extends Tenant, TenantState {
 
 export interface TenantRow {
   readonly tenant: string
-  readonly epoch: number
+  readonly last: number
   readonly head: string
   readonly state: string
   readonly unused: string
 }
 
-export const TENANT_COLUMNS = `tenants.id AS tenant, tenants.epoch, tenants.head, tenants.state,
+export const TENANT_COLUMNS = `tenants.id AS tenant, tenants.epoch AS last, tenants.head, tenants.state,
   (SELECT json_group_array(log) FROM unused_logs WHERE unused_logs.tenant = tenants.id) AS unused`
 
-export const toTenant = ({ tenant, epoch, head, state, unused }: TenantRow): TenantRecord => ({
-  id: tenant,
-  epoch,
-  head,
-  ...JSON.parse(state),
-  unused: JSON.parse(unused),
+// The column `epoch` holds the last receipt's `seq`, and the state says how many refusals the log ends with.
+
+export function toTenant({ tenant, last, head, state, unused }: TenantRow): TenantRecord {
+  const { refusals = 0, ...rest } = JSON.parse(state)
+  return { id: tenant, epoch: last - refusals, size: last + 1, head, ...rest, unused: JSON.parse(unused) }
+}
+
+export function storeTenant(
+  db: D1Database,
+  { id, epoch, size, head, unused: _, ...rest }: TenantRecord,
+): D1PreparedStatement {
+  const state = JSON.stringify({ ...rest, refusals: size - 1 - epoch })
+  return db.prepare('INSERT OR REPLACE INTO tenants VALUES (?, ?, ?, ?)').bind(id, size - 1, head, state)
+}
+
+/** The tenant with one more receipt. A refusal changes nothing, and must not let a refused caller empty every cache. */
+export const withReceipt = (tenant: TenantRecord, { seq, hash, type }: Receipt): TenantRecord => ({
+  ...tenant,
+  size: seq + 1,
+  head: hash,
+  epoch: type === 'request.refused' ? tenant.epoch : seq,
 })
 
 export async function readTenant(db: D1Database, id: string): Promise<TenantRecord | undefined> {

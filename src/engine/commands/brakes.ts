@@ -4,6 +4,7 @@ import { BY_HAND, markPaused, PAUSE } from '../alerts'
 import type { RunContext } from '../context'
 import { endRun } from '../runs/end'
 import { judge } from '../steps/judge'
+import { renewTasks, setOpenItem } from '../tasks'
 import { decideProposal } from './propose'
 
 export function pause(context: RunContext): void {
@@ -28,7 +29,8 @@ export function reopen(context: RunContext): void {
   const { run, openItems } = context
   Object.assign(run, { status: 'open', cause: null })
   context.tellChildren()
-  openItems.delete(PAUSE)
+  setOpenItem(context, PAUSE, undefined)
+  renewTasks(context)
   context.record('run.resumed', { status: 'open' })
   for (const { step: id, status } of openItems.values()) {
     if (context.run.status !== 'open') return

@@ -3,6 +3,7 @@ import type { StepView } from '../../api/steps'
 import { Problem } from '../../base/problem'
 import { enforce, readerRefusal } from '../access'
 import type { Admission } from '../admit'
+import { backfill } from '../backfill'
 import { RunContext } from '../context'
 import type { Caller } from '../directory'
 import { pin, recall, remember } from '../idempotency'
@@ -12,6 +13,7 @@ import { activity, grantUses, listLessons, listRuns } from '../queries/stream'
 import { absorb, haltRecovered, recover } from '../recovery'
 import { adopt, followParent, inherit } from '../runs/family'
 import { reviewLesson, withdrawLesson } from '../runs/memory'
+import { reinstate, retire } from '../runs/retire'
 import type { IdempotencyRecord } from '../state/model'
 import type { Step } from '../state/step'
 import { fire, sweep } from '../timers'
@@ -148,6 +150,9 @@ export const HANDLERS = {
   inherit: changes(inherit, NOTHING),
   followParent: changes(followParent, NOTHING),
   fire,
+  retire,
+  reinstate,
+  backfill,
   finishJob,
   absorb,
 }

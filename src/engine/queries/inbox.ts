@@ -13,6 +13,7 @@ import { RunContext } from '../context'
 import { lessonsOf } from '../runs/memory'
 import type { Step } from '../state/step'
 import { stillApproves } from '../steps/verdict'
+import { topicsOf } from '../tasks'
 import { isSuperseded } from '../timers'
 import type { Transaction } from '../transaction'
 import { viewStep } from '../views'
@@ -24,11 +25,12 @@ export function inbox(
   { after, limit, kind }: Paging & { kind?: TaskKind | undefined },
 ): Page<InboxItem> {
   const { caller } = tx
+  const own = new Set(topicsOf(caller, kind))
   return pageOf(
-    tx.tables.openItems.scan({ after }),
+    tx.tables.tasks.scan({ after }),
     limit,
-    ({ run, step: id, task: listed, since, due = Infinity }): InboxItem | undefined => {
-      if (!listed || (kind && listed !== kind && listed !== 'approve') || due <= tx.now) return undefined
+    ({ run, step: id, task: listed, topics, since, due = Infinity }): InboxItem | undefined => {
+      if (!topics.some((topic) => own.has(topic)) || due <= tx.now) return undefined
       const context = RunContext.load(tx, run)
       // A step can wait for the user and for an approver at once.
       const confirms =

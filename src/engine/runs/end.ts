@@ -8,7 +8,9 @@ import { runPrefix } from '../state/tables'
 import { markUnknown, withOnceKey } from '../steps/finish'
 import { dropStep, recordStep } from '../steps/record'
 import { remainsOf, saveStep } from '../steps/save'
+import { setOpenItem } from '../tasks'
 import { leaveConversation } from './conversation'
+import { scheduleRetirement } from './retire'
 
 export type Ending = 'completed' | 'halted' | 'expired'
 
@@ -51,8 +53,9 @@ export function resetRun(context: RunContext, status: RunStatus, cause: Reason |
   Object.assign(run, { actions: [], phaseSteps: [], queued: 0, messages: 0 })
   const spared = survivors.flatMap(({ id, argsApart }) => (argsApart ? [context.tables.args.prefix + id] : []))
   tx.draft.clear({ prefix: runPrefix(run.id), spared: new Set(spared) })
-  if (context.openItems.get(PAUSE)) context.openItems.delete(PAUSE)
+  setOpenItem(context, PAUSE, undefined)
   context.clearTimer()
+  scheduleRetirement(context)
   for (const step of survivors) saveStep(context, step)
 }
 

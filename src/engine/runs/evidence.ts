@@ -54,7 +54,7 @@ function check(
   if (failure) return { rule, message: failure.message }
 
   // The policy check refuses soft sources too; this also covers a step that was rolled back.
-  const sources = [...new Set(step ? [step.id, ...scope.sources] : scope.sources)]
+  const sources = [...new Set([...(step ? [step.id] : []), ...scope.sources()])]
     .sort()
     .map((source) => withoutResult(context.storedStep(source)))
   const cause = sources.map(weakness).find((found) => found !== undefined)

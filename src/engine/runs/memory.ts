@@ -12,6 +12,7 @@ import type { RunContext } from '../context'
 import { currentFlow, type Flow, joinFlows } from '../flow/state'
 import type { Lesson } from '../state/model'
 import type { Table } from '../state/store'
+import { setOpenItem } from '../tasks'
 import type { Transaction } from '../transaction'
 
 /** The key of the open item of a lesson that waits for review. */
@@ -58,7 +59,7 @@ export function offerLesson(context: RunContext, lesson: Json, receipt: string):
     return { status: 'accepted' }
   }
   lessonsOf(context).put(run.id, offered)
-  context.openItems.put(REVIEW, { run: run.id, task: 'review', since: tx.now })
+  setOpenItem(context, REVIEW, { run: run.id, task: 'review', since: tx.now })
   notify(context, 'lesson.pending')
   return { status: 'pending' }
 }
@@ -100,7 +101,7 @@ function takeLesson(context: RunContext): Lesson {
 
 export function forgetLesson(context: RunContext): void {
   lessonsOf(context).delete(context.run.id)
-  context.openItems.delete(REVIEW)
+  setOpenItem(context, REVIEW, undefined)
 }
 
 export function reviewLesson(context: RunContext, { decision }: LessonReview): LessonReply {

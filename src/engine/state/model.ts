@@ -162,7 +162,7 @@ export interface Fact {
   readonly step: string
 }
 
-/** Something in a run that has a deadline or waits for someone. Timers, endings and the inbox read these, not steps. */
+/** Something in a run that has a deadline or waits for someone. Timers and endings read these, not steps. */
 export interface OpenItem {
   readonly run: string
   readonly step?: string
@@ -172,9 +172,14 @@ export interface OpenItem {
   readonly due?: number | undefined
 }
 
+export interface Task extends OpenItem {
+  readonly task: TaskKind
+  readonly topics: readonly string[]
+}
+
 export interface Timer {
   readonly at: number
-  readonly kind: 'run' | 'account' | 'repeat' | 'conversation' | 'call'
+  readonly kind: 'run' | 'account' | 'repeat' | 'conversation' | 'call' | 'retire'
   readonly id: string
 }
 

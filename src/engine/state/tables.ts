@@ -9,6 +9,7 @@ import type {
   OpenItem,
   OutboxJob,
   RunStart,
+  Task,
   Timer,
 } from './model'
 import { type Draft, ordinal, Table } from './store'
@@ -18,14 +19,18 @@ import { upgradeCall, upgradeRun, upgradeStep } from './upgrade'
 // item, `repeat` an idempotency record (also as a timer's kind), and `twin` a duplicate.
 
 export const OUTBOX = 'errand/'
+export const TASKS = 'task/'
+export const TIMERS = 'timer/'
 
 /** What belongs to the stream, and so outlasts its runs. */
 export const streamTables = (draft: Draft) => ({
   runs: new Table(draft, 'run/', upgradeRun),
   /** By run, then step. */
   openItems: new Table<OpenItem>(draft, 'watch/'),
+  /** The open items that wait for someone, under the same keys. */
+  tasks: new Table<Task>(draft, TASKS),
   /** By `timerKey`. */
-  timers: new Table<Timer>(draft, 'timer/'),
+  timers: new Table<Timer>(draft, TIMERS),
   /** Keys start with `ledger/`, or with a run's prefix. */
   accounts: new Table<Account>(draft, ''),
   /** By a hash of their opener and key, then partition. */
@@ -62,6 +67,8 @@ export const runTables = (draft: Draft, prefix: string) => ({
   args: new Table<JsonObject>(draft, `${prefix}args/`),
   /** By fact, then key. */
   facts: new Table<Fact>(draft, `${prefix}fact/`),
+  /** By fact: how many keys it has. */
+  factSizes: new Table<number>(draft, `${prefix}factsize/`),
   /** By a hash of each value that an answer with `remember` admitted. */
   remembered: new Table<true>(draft, `${prefix}remembered/`),
   idempotency: new Table<IdempotencyRecord>(draft, `${prefix}repeat/`),

@@ -5,6 +5,7 @@ import type { RunContext } from '../context'
 import { isShared } from '../ledger'
 import type { OpenItem } from '../state/model'
 import { isExecuted, isFailedWithoutReport, isReleasable, isUnsettled, type Step, undoneBy } from '../state/step'
+import { setOpenItem } from '../tasks'
 
 // How a step is stored: what its row keeps, for how long, and whose inbox shows it.
 
@@ -18,14 +19,13 @@ export function saveStep(context: RunContext, step: Step): void {
   context.tables.steps.put(step.id, kept.argsApart ? { ...kept, args: undefined } : kept)
   if (step.argsApart && !kept.argsApart) context.tables.args.delete(step.id)
   const item = openItemOf(context, step)
-  if (item) context.openItems.put(step.id, item)
-  else context.openItems.delete(step.id)
+  setOpenItem(context, step.id, item, step)
   context.wakeBy(item?.due)
 }
 
-export function deleteStep({ tables, openItems }: RunContext, { id }: Step): void {
-  tables.steps.delete(id)
-  openItems.delete(id)
+export function deleteStep(context: RunContext, { id }: Step): void {
+  context.tables.steps.delete(id)
+  setOpenItem(context, id, undefined)
 }
 
 const ERASED = 'The message was erased with the run.'

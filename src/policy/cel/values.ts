@@ -46,8 +46,13 @@ class ComputedMap extends LazyMap {
   constructor(
     protected readonly lookUp: (key: MapKey) => CelValue | undefined,
     protected readonly list: () => readonly MapKey[],
+    private readonly count = (): number => list().length,
   ) {
     super()
+  }
+
+  override get size(): number {
+    return this.count()
   }
 }
 

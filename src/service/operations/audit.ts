@@ -53,7 +53,7 @@ async function statusOf(session: Session, log: AnyLog): Promise<LogStatus & { he
     return { log: logName(log), size: 0, head: null, sealed: 0, diverged: false }
   if (log !== DIRECTORY_LOG) return withObject(session, log, (object, address) => object.status(address))
   const sealed = await countSealed(platform.db, tenant)
-  return { log, size: tenant.epoch + 1, head: tenant.head, sealed, diverged: false }
+  return { log, size: tenant.size, head: tenant.head, sealed, diverged: false }
 }
 
 async function overseenLogs(session: Session): Promise<Log[]> {

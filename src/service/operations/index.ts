@@ -2,6 +2,7 @@ import type { ROUTES } from '../../api/routes'
 import * as audit from './audit'
 import * as grants from './grants'
 import * as identity from './identity'
+import * as inbox from './inbox'
 import * as memory from './memory'
 import * as policies from './policies'
 import * as proofs from './proofs'
@@ -18,6 +19,7 @@ export const OPERATIONS = {
   ...grants,
   ...runs,
   ...steps,
+  ...inbox,
   ...memory,
   ...audit,
   ...proofs,

@@ -1,4 +1,3 @@
-import type { Page } from '../../api/common'
 import { ROUTES } from '../../api/routes'
 import type * as api from '../../api/runs'
 import { sha256 } from '../../base/hash'
@@ -7,7 +6,7 @@ import { logsOf } from '../../directory/records/tenant'
 import { place } from '../../engine/admit'
 import { type Log, logName } from '../../engine/ids'
 import { unwrap } from '../../stream/protocol'
-import { type Input, operation } from '../operation'
+import { operation } from '../operation'
 import { pagedAcross } from '../paging'
 import { askRun, locate, logOf, logsIn, streamOf } from '../routing'
 import type { Session } from '../session'
@@ -80,28 +79,6 @@ export const resumeRun = operation(ROUTES.resumeRun, (session, { params, body })
 export const haltRun = operation(ROUTES.haltRun, (session, { params, body }) =>
   askRun(session, { type: 'halt', ...params, ...body }),
 )
-
-/** One log, and not the whole directory. */
-const isDiverged = (error: unknown): boolean =>
-  error instanceof Problem && error.code === 'log-diverged' && error.extra?.log !== undefined
-
-export const listInbox = operation(ROUTES.listInbox, async (session, { query }) => {
-  const { epoch } = session.tenant
-  const page = await inboxOf(session, query)
-  // The cached tenant proved to be out of date, and may have lacked a stream.
-  return session.tenant.epoch === epoch ? page : inboxOf(session, query)
-})
-
-async function inboxOf(session: Session, query: Input<typeof ROUTES.listInbox>['query']): Promise<Page<api.InboxItem>> {
-  const logs = await logsIn(session, query.stream)
-  return pagedAcross(logs, query, (log, paging) =>
-    ask(session, log, { type: 'inbox', kind: query.kind, ...paging }).catch((error: unknown) => {
-      // Nothing can be done in a log that awaits recovery, and the work of the others must go on.
-      if (logs.length > 1 && isDiverged(error)) return { items: [], cursor: null }
-      throw error
-    }),
-  )
-}
 
 export const getAbilities = operation(ROUTES.getAbilities, (session, { params }) =>
   askRun(session, { type: 'getAbilities', ...params }),
