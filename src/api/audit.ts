@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { json, time } from './common'
+import { json, mode, time, would } from './common'
 import { budgetUse, verdict } from './steps'
 
 export const receiptFilter = z
@@ -7,6 +7,7 @@ export const receiptFilter = z
     principal: z.string(),
     action: z.string(),
     verdict,
+    would,
     type: z.string(),
     since: time.describe('From this time on.'),
     until: time.describe('Before this time.'),
@@ -34,6 +35,7 @@ export const statusView = z.object({
   logs: z.array(
     logStatus.extend({
       stream: z.string(),
+      mode: mode.describe('Under the active policy.'),
       open: z.int(),
       paused: z.int(),
       pending: z.int(),
@@ -50,6 +52,8 @@ const METRICS = {
   verdict: 'First verdicts on proposals, by verdict.',
   denied_by_rule: 'Denials, by rule.',
   asked_by_rule: 'Requests for approval, by rule.',
+  would: 'Proposals that enforcing would have stopped, by `would`.',
+  would_by_rule: 'Those proposals, by rule.',
   denied_principal: 'Denials, by proposer.',
   answer: "Approvers' answers, by decision.",
   approved_by_rule: 'Approvals, by the rule that asked.',

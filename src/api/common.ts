@@ -36,6 +36,15 @@ const DURATION_HELP = 'Expected a duration such as 90s, 15m, 24h or 30d'
 export const anyDuration = z.string(DURATION_HELP).regex(DURATION, DURATION_HELP)
 export const duration = anyDuration.regex(/^(?!0+[smhd]$)/, 'Expected a duration longer than zero')
 
+export const mode = z.enum(['enforce', 'observe'])
+export type Mode = z.infer<typeof mode>
+export const would = z
+  .enum(['deny', 'ask'])
+  .describe(
+    'It went ahead only because its stream observes, or its rule warns. This is what enforcing would have done.',
+  )
+export type Would = z.infer<typeof would>
+
 export const note = z.string().max(LIMITS.messageLength)
 export const time = z.iso.datetime({ offset: true })
 export const nothing = z.strictObject({})

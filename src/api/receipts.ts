@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { jsonObject } from './common'
+import { jsonObject, would } from './common'
 
 const hash = z.string().regex(/^sha256:[\da-f]{64}$/)
 
@@ -16,6 +16,8 @@ const whereTheyApply = z
     verdict: z.enum(['allow', 'deny', 'ask']),
     status: z.string(),
     rules: z.array(z.string()),
+    would,
+    mode: z.literal('observe').describe('On `run.opened`: no rule is enforced in the run.'),
     resource_hash: hash,
     args_hash: hash,
     result_hash: hash,

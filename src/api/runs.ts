@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { LIMITS } from '../base/limits'
-import { json, note, principalId, reason, time } from './common'
+import { json, mode, note, principalId, reason, time } from './common'
 import { flowSources } from './flow'
 import { evidenceFormat } from './receipts'
 import { stepView } from './steps'
@@ -77,6 +77,7 @@ export const runSummary = z.object({
   id: z.string(),
   stream: z.string(),
   status: runStatus,
+  mode,
   phase: z.string().nullable(),
   policy: z.string(),
   opener: z.string(),

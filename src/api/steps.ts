@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { LIMITS } from '../base/limits'
-import { json, jsonObject, note, problemBody, reason, time } from './common'
+import { json, jsonObject, note, problemBody, reason, time, would } from './common'
 import { stepFlow } from './flow'
 
 export const STEP_STATUSES = [
@@ -105,6 +105,8 @@ export const stepView = z
     user: z.string().optional().describe('The OAuth user that its proposer acts for.'),
     verdict,
     status: z.enum(STEP_STATUSES),
+    mode: z.literal('observe').optional().describe('Its stream enforces no rule.'),
+    would: would.optional(),
     reasons: z.array(reason),
     evidence: z.enum(['hard', 'soft']),
     args: jsonObject.optional(),

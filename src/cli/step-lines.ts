@@ -25,6 +25,7 @@ export function reviewLines(review: StepReview): string[] {
     ['action', `${step.action} (${effect ?? 'no contract'})`],
     ['description', description],
     ['status', step.status],
+    ['would', step.would],
     ['proposer', step.proposer],
     ['resource', step.resource],
     ...step.reasons.map(({ rule, message }) => ['reason', `${rule}: ${message}`]),

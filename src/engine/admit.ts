@@ -2,11 +2,11 @@ import type { CelValue } from '@bufbuild/cel'
 import type { Proposal } from '../api/steps'
 import { isWildcard } from '../base/action'
 import { sha256 } from '../base/hash'
-import type { Json } from '../base/json'
+import type { Json, JsonObject } from '../base/json'
 import { messageOf, Problem } from '../base/problem'
 import { type Scope, shorten, type Variable } from '../policy/cel/expression'
 import { fromJson, toJson } from '../policy/cel/values'
-import type { Stream } from '../policy/compile'
+import { type Stream, UNWRITTEN } from '../policy/compile'
 import type { Before, Contract } from '../policy/contract'
 import { urlMisfit } from '../policy/executor'
 import { businessKey } from '../policy/key'
@@ -32,16 +32,15 @@ export function admit(stream: Stream, proposer: Identity, proposal: Proposal): A
   if (!contract || isWildcard(proposal.action)) {
     const foreign = !contract && stream.policy.hasAction(proposal.action)
     const cause = foreign ? 'belongs to another stream' : 'has no contract'
-    const message = `This action ${cause}. Propose only the actions listed in this run's contracts.`
-    return refuse({ rule: 'unknown-action', message }, foreign)
+    return refuse(unknownAction(cause), foreign)
   }
-  if (proposal.contract !== undefined && proposal.contract !== contract.hash) {
+  if (!stream.observes && proposal.contract !== undefined && proposal.contract !== contract.hash) {
     const message = `This run holds ${contract.action} to the contract ${contract.hash}, not to the one named.`
     return refuse({ rule: 'contract-mismatch', message }, true)
   }
   const role = roleRefusal(contract, proposer)
   if (role) return refuse(role)
-  const refusals = contentRefusals(stream, contract, proposal)
+  const refusals = stream.observes ? unsendable(contract, proposal) : contentRefusals(stream, contract, proposal)
   return { refusals, failures: refusals.length > 0 ? {} : statelessFailures(contract, proposer, proposal) }
 }
 
@@ -50,7 +49,26 @@ export function roleRefusal({ actors, action }: Contract, proposer: Identity): R
   return { rule: 'role', message: `Proposing ${action} needs one of these roles: ${actors.join(', ')}.` }
 }
 
-function contentRefusals(stream: Stream, contract: Contract, { args, justification = '' }: Proposal): Reason[] {
+const unknownAction = (cause: string): Reason => ({
+  rule: 'unknown-action',
+  message: `This action ${cause}. Propose only the actions listed in this run's contracts.`,
+})
+
+/** Even while observing, the guard sends its credentials to no URL but the contract's. */
+function unsendable(contract: Contract, { args }: Proposal): Reason[] {
+  const misfit = urlMisfit(contract, args)
+  return misfit ? [{ rule: 'args-schema', message: shorten(misfit) }] : []
+}
+
+export function contentRefusals(
+  stream: Stream,
+  contract: Contract,
+  {
+    args = {},
+    justification = '',
+  }: { readonly args?: JsonObject | undefined; readonly justification?: string | undefined },
+): Reason[] {
+  if (contract.document === UNWRITTEN) return [unknownAction('has no contract')]
   const refusals: Reason[] = []
   const misfit = contract.args?.(args, 'args') ?? urlMisfit(contract, args)
   if (misfit) refusals.push({ rule: 'args-schema', message: shorten(misfit) })

@@ -132,6 +132,9 @@ export class RunContext {
   }
 }
 
+/** For the receipt of an opening, an event or a completion that only an observing stream would take. */
+export const wouldDeny = (rules: string[]): ReceiptFields => (rules.length > 0 ? { would: 'deny', rules } : {})
+
 export function countBytes({ run }: RunContext, value: unknown): void {
   run.bytes += JSON.stringify(value).length
 }

@@ -7,7 +7,7 @@ import type { RunContext } from './context'
 import type { Identity } from './directory'
 import { currentFlow } from './flow/state'
 import { isClockStopped } from './state/model'
-import { approvedBy, awaitedAnswers, type Step, shownVerdict, undoneBy } from './state/step'
+import { approvedBy, awaitedAnswers, type Step, shownReasons, shownVerdict, undoneBy } from './state/step'
 
 /** A step as one principal may see it. The guard, which has no identity, is shown no payloads. */
 export function viewStep(context: RunContext, step: Step, viewer: Identity | undefined): StepView {
@@ -23,7 +23,9 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
     user: step.proposer.user,
     verdict: shownVerdict(step),
     status: step.status,
-    reasons: step.reasons.map(({ rule, message }) => ({
+    mode: context.stream.observes ? 'observe' : undefined,
+    would: step.waived?.would,
+    reasons: shownReasons(step).map(({ rule, message }) => ({
       rule,
       message: reads ? message : 'Shown to those who may read this step.',
     })),
@@ -106,6 +108,7 @@ export function summariseRun({ run, stream, ended }: RunContext): RunSummary {
     id,
     stream: stream.name,
     status,
+    mode: stream.mode,
     phase,
     policy,
     opener,

@@ -1,16 +1,20 @@
+import type { Mode } from '../api/common'
 import { contractName, isWildcard } from '../base/action'
 import { parseDuration } from '../base/duration'
 import { hashOf } from '../base/hash'
 import type { Json } from '../base/json'
 import { compileExpression, type Expression } from './cel/expression'
 import { type Contract, compileContract, contractHash, firstName, optional } from './contract'
-import type { PolicyDocument, Screened, StreamDocument } from './format'
+import type { ContractDocument, PolicyDocument, Screened, StreamDocument } from './format'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
 import { screen } from './screen'
 
 /** Far above any model's pace, so that it stops only a loop in code. */
 const DEFAULT_RATE = { max: 3000, window: '1m', per: 'principal' } as const
+
+/** In an observing stream, this stands in for the contracts that are not written yet. */
+export const UNWRITTEN: ContractDocument = { effect: 'irreversible' }
 
 export interface Requirement {
   readonly id: string
@@ -64,6 +68,9 @@ export class Policy {
 export class Stream {
   /** Its name before any renaming, which its logs, its runs' ids and its grants keep. */
   readonly firstName: string
+  readonly mode: Mode
+  /** Those that are written and, while it observes, a wildcard for all other actions. */
+  readonly contracts: StreamDocument['contracts']
   /** Roles that may propose some action. */
   readonly actors: readonly string[]
   readonly openers: readonly string[]
@@ -99,6 +106,8 @@ export class Stream {
     const approvers = [document, ...contracts].flatMap(({ approvers }) => approvers?.role ?? [])
     const { max, window, per = 'principal' } = document.rate ?? DEFAULT_RATE
     this.firstName = firstName(name, document)
+    this.mode = document.mode ?? 'enforce'
+    this.contracts = this.observes ? { '*': UNWRITTEN, ...document.contracts } : document.contracts
     this.actors = [...new Set([document, ...contracts].flatMap(({ actors }) => actors ?? []))]
     this.openers = document.openers ?? document.actors ?? this.actors
     this.supervisors = ['admin', ...(document.supervisors ?? [])]
@@ -107,7 +116,7 @@ export class Stream {
     this.redacts = contracts.some(({ redact = [] }) => redact.length > 0)
     this.ttl = parseDuration(document.ttl ?? '1h')
     this.idle = optional(document.idle, parseDuration)
-    this.#wildcards = Object.keys(document.contracts).filter(isWildcard)
+    this.#wildcards = Object.keys(this.contracts).filter(isWildcard)
     this.retain = parseDuration(document.retain ?? '30d')
     this.queue = document.queue ?? 256
     this.rate = { max, window: parseDuration(window), per }
@@ -131,6 +140,10 @@ export class Stream {
     })
   }
 
+  get observes(): boolean {
+    return this.mode === 'observe'
+  }
+
   /** The name under which an action's steps are counted: its own, or that of the wildcard that governs it. */
   contractName(action: string): string {
     return own(this.document.contracts, action) ? action : (contractName(this.#wildcards, action) ?? action)
@@ -138,7 +151,7 @@ export class Stream {
 
   contract(action: string): Contract | undefined {
     const name = this.contractName(action)
-    const document = own(this.document.contracts, name)
+    const document = own(this.contracts, name)
     if (document && !this.#contracts.has(name))
       this.#contracts.set(name, compileContract(this.name, this.document, name, document))
     return this.#contracts.get(name)
@@ -146,7 +159,7 @@ export class Stream {
 
   get contractHashes(): Readonly<Record<string, string>> {
     this.#hashes ??= Object.fromEntries(
-      Object.keys(this.document.contracts).map((action) => [action, contractHash(this.name, this.document, action)]),
+      Object.keys(this.contracts).map((action) => [action, contractHash(this.name, this.document, action)]),
     )
     return this.#hashes
   }

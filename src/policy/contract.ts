@@ -9,8 +9,8 @@ import { compileKey, type Key } from './key'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
 
-export type Before = 'deny' | 'ask' | 'grant' | 'confirm'
-export type After = 'escalate' | 'fail'
+export type Before = 'deny' | 'ask' | 'grant' | 'confirm' | 'warn'
+export type After = 'escalate' | 'fail' | 'warn'
 
 export interface Approvers {
   readonly role: string

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { actionName, anyDuration, contractName, duration, name } from '../api/common'
+import { actionName, anyDuration, contractName, duration, mode, name } from '../api/common'
 import { LIMITS } from '../base/limits'
 import { jsonSchema } from './schema-format'
 import { SCREEN_SETS, type ScreenSet } from './screen-sets'
@@ -63,14 +63,14 @@ const secret = z
     'Expected the name of a secret stored with PUT /v1/secrets/{name}, not its value',
   )
 
-const orElse = z.enum(['deny', 'ask', 'grant'])
+const orElse = z.enum(['deny', 'ask', 'grant', 'warn'])
 const requireRule = z.strictObject({
   id: label,
   that: cel,
   message: message.optional(),
   else: z.enum([...orElse.options, 'confirm']).optional(),
 })
-const ensureRule = requireRule.extend({ else: z.enum(['escalate', 'fail']).optional() })
+const ensureRule = requireRule.extend({ else: z.enum(['escalate', 'fail', 'warn']).optional() })
 
 const approvers = z
   .strictObject({ role: name, quorum: z.int().min(1).max(16).optional(), ttl: duration.optional() })
@@ -213,6 +213,7 @@ const stream = z
   .strictObject({
     description: z.string(),
     renamed_from: name.describe('Its first name, under which its runs, ledger and logs are kept.'),
+    mode: mode.describe('`observe` allows what the rules would stop, and records that. Default: enforce.'),
     actors: roles.describe('Roles that may propose.'),
     openers: roles.describe('Roles that open runs. Default: actors.'),
     supervisors: roles.describe('Roles that may pause, resume, halt and resolve, besides admin.'),
@@ -226,7 +227,7 @@ const stream = z
     require: z.array(requireRule).describe('Rules checked before every action of the stream.'),
     ensure: z.array(ensureRule).describe('Rules checked on every result of the stream.'),
     flow: z
-      .strictObject({ else: z.enum(['ask', 'deny', 'confirm']).optional() })
+      .strictObject({ else: z.enum(['ask', 'deny', 'confirm', 'warn']).optional() })
       .describe('Enforces `origins` and `sends_to`. `else` defaults to ask.'),
     budgets: z.array(budget),
     done: z.array(requirement).describe('What must be proved before a run completes.'),

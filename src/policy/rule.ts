@@ -51,7 +51,11 @@ export interface RuleScope extends Scope {
   readonly redacted?: Scope | undefined
 }
 
-/** A rule that errors, or gives anything but a boolean, fails as `error` whatever its `else`. */
+/** What follows when a rule cannot be worked out. One that only warns stops nothing even then. */
+export const onError = <Else extends string>(otherwise: Else): Else | 'error' =>
+  otherwise === 'warn' ? otherwise : 'error'
+
+/** A rule that gives anything but a boolean has errored. */
 export function checkRule<Else extends string>(rule: Rule<Else>, scope: RuleScope): Failure<Else> | undefined {
   const explain = (): string => rule.message?.render(scope.redacted ?? scope) ?? mustHold(rule.that)
   try {
@@ -61,6 +65,10 @@ export function checkRule<Else extends string>(rule: Rule<Else>, scope: RuleScop
   } catch (error) {
     // An error can quote the value that caused it.
     const cause = scope.redacted ? '' : `: ${messageOf(error)}`
-    return { rule: rule.id, message: shorten(`${explain()} (The rule could not be evaluated${cause}.)`), else: 'error' }
+    return {
+      rule: rule.id,
+      message: shorten(`${explain()} (The rule could not be evaluated${cause}.)`),
+      else: onError(rule.else),
+    }
   }
 }

@@ -7,6 +7,6 @@ export const overlaps = ({ since, until }: ReceiptFilter, from: string, to: stri
   (until === undefined || Date.parse(from) < Date.parse(until))
 
 export const passes = (filter: ReceiptFilter, receipt: Receipt): boolean =>
-  (['principal', 'action', 'verdict', 'type'] as const).every(
+  (['principal', 'action', 'verdict', 'would', 'type'] as const).every(
     (field) => filter[field] === undefined || filter[field] === receipt[field],
   ) && overlaps(filter, receipt.time, receipt.time)

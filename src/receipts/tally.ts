@@ -12,6 +12,7 @@ export function tally(receipt: Receipt): Count[] {
 
   if (type === 'step.proposed') counts.push(['verdict', verdict, 1])
   if (type === 'step.proposed' && verdict === 'deny') counts.push(['denied_principal', principal, 1])
+  if (type === 'step.proposed' && receipt.would) counts.push(['would', receipt.would, 1], ...each('would_by_rule'))
   if ((decided || type === 'step.approved') && status === 'denied') counts.push(...each('denied_by_rule'))
   if (decided && status === 'pending') counts.push(...each('asked_by_rule'))
   if (type === 'step.approved') counts.push(...each('approved_by_rule', receipt.asked))

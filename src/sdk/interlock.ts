@@ -6,6 +6,7 @@ import { BoundedMap } from '../base/bounded-map'
 import type { Json } from '../base/json'
 import type { Connection } from './connection'
 import { type Inbox, type LoopOptions, workThrough } from './loop'
+import { warnIfObserving } from './observing'
 import { brief, claim, type Perform, paramsOf, performAndReport } from './perform'
 import { isPage } from './replies'
 import { Run } from './run'
@@ -43,6 +44,7 @@ export class Interlock {
   /** Opens a run for the length of `work`. It is halted afterwards, unless `work` completed it or left a step waiting. */
   async withRun<Value>(opening: Opening, work: (run: Run, context: ModelContext) => Promise<Value>): Promise<Value> {
     const opened = await this.call('POST /v1/runs', { body: opening })
+    warnIfObserving(opened.id, opened.mode)
     const run = this.run(opened.id)
     let value: Value
     try {
@@ -58,7 +60,8 @@ export class Interlock {
 
   /** Opens a run that the caller must end, or leave to expire. */
   async open(opening: Opening): Promise<Run> {
-    const { id } = await this.call('POST /v1/runs', { body: opening })
+    const { id, mode } = await this.call('POST /v1/runs', { body: opening })
+    warnIfObserving(id, mode)
     return this.run(id)
   }
 

@@ -4,6 +4,7 @@ import type { Completion, CompletionReply, ContractView, EventReply, Opening, Ru
 import type { Proposal, StepView } from '../api/steps'
 import type { Json, JsonObject } from '../base/json'
 import { type FollowOptions, follow } from './follow'
+import { warnIfObserving } from './observing'
 import type { Perform } from './perform'
 import { recordable } from './to-json'
 
@@ -94,8 +95,10 @@ export class Run {
   }
 
   /** Gives the first verdict and no more. Waiting, performing and reporting are then the caller's. */
-  propose(body: BodyOf<'POST /v1/runs/{run}/steps'>): Promise<StepView> {
-    return this.#call('POST /v1/runs/{run}/steps', { params: this.#params, body })
+  async propose(body: BodyOf<'POST /v1/runs/{run}/steps'>): Promise<StepView> {
+    const step = await this.#call('POST /v1/runs/{run}/steps', { params: this.#params, body })
+    warnIfObserving(this.id, step.mode)
+    return step
   }
 
   /** Proposals and reports in one request, decided in order. Each gives a step, or a problem with a `code`. */

@@ -80,6 +80,7 @@ export const WARNINGS = [
   'done-without-evidence',
   'memory-without-done',
   'redacted-in-message',
+  'observing',
   'incomplete',
 ] as const
 

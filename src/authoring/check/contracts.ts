@@ -84,6 +84,16 @@ export function checkSettings({ document, path, report, openers, actors }: Strea
       fix: 'List a role in `openers`.',
     })
   }
+  if (document.mode === 'observe') {
+    report.add('observing', [...path, 'mode'], {
+      message: 'This stream only observes: none of its rules is enforced.',
+      fix: 'Remove `mode` once `interlock replay` shows that enforcing stops nothing that it should not.',
+    })
+    if (!document.actors?.length) {
+      const message = 'No role may propose an action that has no contract yet.'
+      report.add('no-actors', [...path, 'actors'], { message, fix: 'List `actors` on the stream.' })
+    }
+  }
   const { screen } = document
   if (screen && !screen.sets?.length && !screen.patterns?.length && screen.max_length === undefined) {
     const fix = 'Give it `sets`, `patterns` or `max_length`, or remove it.'

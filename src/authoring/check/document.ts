@@ -18,9 +18,11 @@ export function readDocument<Document>(
   source: string,
   format: z.ZodType<Document>,
   report: Report,
+  complete?: (written: Json) => void,
 ): ReadDocument<Document> | undefined {
   const written = readValue(source, report)
   if (!written) return undefined
+  complete?.(written.value)
   report.locate = (path) => ({ path, position: written.position(path) })
   const shape = new Shape(format, written.value, report)
   if (!shape.document) return undefined

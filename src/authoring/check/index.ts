@@ -1,3 +1,4 @@
+import { isObject, type Json } from '../../base/json'
 import { messageOf } from '../../base/problem'
 import { type PolicyDocument, policyFormat } from '../../policy/format'
 import { readDocument } from './document'
@@ -34,8 +35,14 @@ export function checkPolicy(source: string, options: CheckOptions = {}): Checked
   }
 }
 
+/** A stream that observes may have none yet. */
+function supplyContracts(policy: Json): void {
+  for (const stream of Object.values(isObject(policy) && isObject(policy.streams) ? policy.streams : {}))
+    if (isObject(stream) && stream.mode === 'observe') Object.assign(stream, { contracts: stream.contracts ?? {} })
+}
+
 function examine(source: string, options: CheckOptions, report: Report): PolicyDocument | undefined {
-  const read = readDocument(source, policyFormat, report)
+  const read = readDocument(source, policyFormat, report, supplyContracts)
   if (!read) return undefined
   runPasses(new Analysis(read.kept, report, read.invalidPaths), options.allowLoopback ?? false)
   return read.written as PolicyDocument

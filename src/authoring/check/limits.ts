@@ -18,7 +18,7 @@ export function checkThresholds(stream: StreamView, contract: ContractView): voi
   const summed = new Set(budgets.flatMap(({ sum = '' }) => stream.analysis.cel(sum)?.reads.map(spelled) ?? []))
 
   for (const rule of rules) {
-    if (rule.else === 'deny' || rule.else === 'confirm') continue
+    if (rule.else !== 'ask' && rule.else !== 'grant') continue
     for (const { term, domain } of conditionsIn(holds(rule.parsed.root))) {
       if (!term.startsWith('args') || summed.has(term) || !domain.max || domain.max.at <= 0) continue
       const { at, open } = domain.max

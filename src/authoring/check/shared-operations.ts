@@ -8,7 +8,7 @@ interface LocatedContract {
   readonly contract: ContractView
 }
 
-const STRICTNESS = { confirm: -1, ask: 0, grant: 1, deny: 2 }
+const STRICTNESS = { warn: -1, confirm: -1, ask: 0, grant: 1, deny: 2 }
 
 const nameOf = ({ stream, contract }: LocatedContract): string => `${quoted(contract.action)} in ${quoted(stream.name)}`
 

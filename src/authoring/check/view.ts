@@ -197,7 +197,7 @@ export class StreamView {
         at: [...this.path, 'budgets', this.#budgetIndexes.get(budget) ?? 0],
       })),
     ].flatMap(({ to = 'deny', at }) =>
-      to === 'deny' || to === 'confirm' ? [] : { path: [...at, 'else'], grants: to === 'grant' },
+      to === 'ask' || to === 'grant' ? { path: [...at, 'else'], grants: to === 'grant' } : [],
     )
   }
 

@@ -42,7 +42,7 @@ const changed = (): Shift => 'changed'
 
 /** One person's grant can stand where a quorum had to approve. */
 const elseShift = (before: Before = 'deny', after: Before = 'deny'): Shift =>
-  before === 'ask' && after === 'grant' ? 'changed' : ranked(['confirm', 'ask', 'grant', 'deny'], before, after)
+  before === 'ask' && after === 'grant' ? 'changed' : ranked(['warn', 'confirm', 'ask', 'grant', 'deny'], before, after)
 
 /** Each of a run's agents gets the whole of a limit that was the run's. */
 const perShift = (before = 'run', after = 'run'): Shift =>
@@ -65,7 +65,7 @@ const ensureRules: ById = {
   entry: (a: EnsureDocument, b: EnsureDocument) =>
     combined(
       compareConditions(a.that, b.that),
-      ranked(['fail', 'escalate'], a.else ?? 'escalate', b.else ?? 'escalate'),
+      ranked(['warn', 'fail', 'escalate'], a.else ?? 'escalate', b.else ?? 'escalate'),
     ) ?? unordered(a.message, b.message),
 }
 
@@ -129,6 +129,7 @@ const compareMemory: Compare<Stream> = ({ memory: a, document: old }, { memory: 
 export const STREAM_KEYS: Keys<Omit<StreamDocument, 'contracts'>, Stream> = {
   description: changed,
   renamed_from: changed,
+  mode: (a, b) => ranked(['observe', 'enforce'], a.mode, b.mode),
   actors: (a, b) => moreIsLooser(a.document.actors, b.document.actors),
   openers: (a, b) => moreIsLooser(a.openers, b.openers),
   supervisors: (a, b) => moreIsLooser(a.supervisors, b.supervisors),

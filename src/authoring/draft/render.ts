@@ -24,10 +24,23 @@ export interface Drafted {
 export function render(heading: readonly string[], stream: string, contracts: ReadonlyMap<string, Drafted>): string {
   const settings = { openers: ['app'], actors: ['agent'], approvers: { role: 'approver' }, flow: { else: 'ask' } }
   const written = Object.fromEntries(Array.from(contracts, ([action, { contract }]) => [action, contract]))
-  const document = new Document(
-    { version: 1, roles: ['app', 'agent', 'approver'], streams: { [stream]: { ...settings, contracts: written } } },
-    { aliasDuplicateObjects: false, customTags: (tags) => [ESCAPED, ...tags] },
+  const policy = {
+    version: 1,
+    roles: ['app', 'agent', 'approver'],
+    streams: { [stream]: { ...settings, contracts: written } },
+  }
+  return annotated(
+    heading,
+    policy,
+    Array.from(contracts, ([action, { notes }]) => [['streams', stream, 'contracts', action], notes]),
   )
+}
+
+/** A comment to go above a key, or above an item of a list. */
+export type Annotation = readonly [path: readonly (string | number)[], lines: readonly string[]]
+
+export function annotated(heading: readonly string[], policy: object, annotations: readonly Annotation[]): string {
+  const document = new Document(policy, { aliasDuplicateObjects: false, customTags: (tags) => [ESCAPED, ...tags] })
   // Short lists and maps take one line.
   visit(document, {
     Collection(_, node) {
@@ -37,11 +50,12 @@ export function render(heading: readonly string[], stream: string, contracts: Re
     },
   })
   document.commentBefore = comment(heading)
-  const map = document.getIn(['streams', stream, 'contracts'])
-  for (const [index, { key }] of (isMap(map) ? map.items : []).entries()) {
-    if (!isScalar(key)) continue
-    key.spaceBefore = index > 0
-    key.commentBefore = comment(contracts.get(String(key.value))?.notes ?? [])
+  for (const [path, lines] of annotations) {
+    const [parent, last] = [document.getIn(path.slice(0, -1)), path.at(-1)]
+    if (isMap(parent)) {
+      const index = parent.items.findIndex(({ key }) => isScalar(key) && key.value === last)
+      Object.assign(parent.items[index]?.key ?? {}, { spaceBefore: index > 0, commentBefore: comment(lines) })
+    } else if (isSeq(parent)) Object.assign(parent.items[Number(last)] ?? {}, { commentBefore: comment(lines) })
   }
   return document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true })
 }

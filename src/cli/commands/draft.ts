@@ -1,31 +1,43 @@
-import { draftFromOpenApi, draftPolicy } from '../../authoring/draft'
+import { draftFromOpenApi, draftPolicy, type PolicyDraft } from '../../authoring/draft'
 import type { LookUp } from '../../authoring/draft/openapi-schema'
 import type { Json } from '../../base/json'
 import { messageOf } from '../../base/problem'
-import { defineCommand } from '../command'
+import { defineCommand, type Report } from '../command'
+import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 import { readText } from '../read-file'
 import { counted, linesOf, printLines } from '../terminal'
 import { isFilePath, writeNew } from '../write-file'
 
 export default defineCommand({
-  summary: 'Draft a policy from a JSON tool list, an MCP server or an OpenAPI file',
-  args: ['[TOOLS]'],
+  summary: 'Draft a policy from a JSON tool list, an MCP server, an OpenAPI file or observed runs',
+  args: ['[FILE...]'],
   rest: 'A local stdio server to ask for its tools',
   options: {
+    'from-runs': { type: 'boolean', help: "From the guard's retained runs, or from each FILE of a proof or of traces" },
     mcp: {
       type: 'string',
       value: 'URL',
-      help: 'The server on which the guard performs the tools. Without TOOLS it is asked for them, with INTERLOCK_MCP_TOKEN if set',
+      help: 'The server on which the guard performs the tools. Without a FILE of tools it is asked for them, with INTERLOCK_MCP_TOKEN if set',
     },
     openapi: { type: 'string', value: 'FILE', help: 'An OpenAPI 3.0 or 3.1 file, whose operations the guard performs' },
     operations: { type: 'string', value: 'ID,…', help: 'Only these operations' },
     'base-url': { type: 'string', value: 'URL', help: "Where the API is. Default: the file's first server" },
     secret: { type: 'string', value: 'NAME', help: 'The stored secret that the guard sends to that server or API' },
-    stream: { type: 'string', value: 'NAME', default: 'tools', help: 'The name of the stream' },
+    stream: { type: 'string', value: 'NAME', help: "The name of the stream. Default: the runs' own, or tools" },
     out: { type: 'string', short: 'o', value: 'FILE', help: 'A new file to write. Default: standard output' },
+    ...CONNECTION_OPTIONS,
   },
 
-  async run({ mcp: url, openapi, operations, 'base-url': baseUrl, secret, stream, out }, [file], command) {
+  async run({ mcp: url, openapi, operations, 'base-url': baseUrl, secret, stream, out, ...options }, files, command) {
+    if (options['from-runs']) {
+      if (url || openapi || operations || baseUrl || secret || command)
+        throw new Error('--from-runs takes only --stream and files of runs.')
+      const { draftFromRecords } = await import('../draft-from-runs')
+      const drafted = await draftFromRecords(files, stream, () => guardFrom(options))
+      return written(drafted, out, 'Read it, then see what it stops with `interlock replay --policy`.')
+    }
+    const [file, another] = files
+    if (another) throw new Error('Give one file of tools, or --from-runs.')
     if (command && (file || url || openapi)) throw new Error('A command goes with no other source of tools.')
     if (openapi && (url || file)) throw new Error('--openapi goes with neither --mcp nor a file of tools.')
     if (!openapi && (operations || baseUrl)) throw new Error('--operations and --base-url go with --openapi.')
@@ -42,16 +54,20 @@ export default defineCommand({
           stream,
           mcp: url ? { url, secret } : undefined,
         })
-    printLines(
-      drafted.skipped.map((line) => `Left out: ${line}`),
-      process.stderr,
-    )
-    if (!isFilePath(out)) return { ok: true, json: drafted, lines: linesOf(drafted.policy) }
-    writeNew({ [out]: drafted.policy })
-    const wrote = `Wrote ${out}, with ${counted(drafted.contracts, 'contract')}. Every write asks until you classify it.`
-    return { ok: true, json: { ...drafted, file: out }, lines: [wrote] }
+    return written(drafted, out, 'Every write asks until you classify it.')
   },
 })
+
+function written(drafted: PolicyDraft, out: string | undefined, advice: string): Report {
+  printLines(
+    drafted.skipped.map((line) => `Left out: ${line}`),
+    process.stderr,
+  )
+  if (!isFilePath(out)) return { ok: true, json: drafted, lines: linesOf(drafted.policy) }
+  writeNew({ [out]: drafted.policy })
+  const wrote = `Wrote ${out}, with ${counted(drafted.contracts, 'contract')}. ${advice}`
+  return { ok: true, json: { ...drafted, file: out }, lines: [wrote] }
+}
 
 /** References to other files and hosts are not followed: the document may be a stranger's. */
 async function openApiIn(file: string): Promise<[document: Json, lookUp: LookUp]> {

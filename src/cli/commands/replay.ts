@@ -1,6 +1,5 @@
 import { time } from '../../api/common'
 import type { ProofFile } from '../../api/receipts'
-import { messageOf, Problem } from '../../base/problem'
 import { type ReplayedRun, replayRuns } from '../../offline/replay'
 import type { Change, Outcome } from '../../offline/replay/changes'
 import { labelOf, readTraces } from '../../offline/traces'
@@ -8,10 +7,9 @@ import { type ReplayedTrace, replayTraces } from '../../offline/traces-replay'
 import { shorten } from '../../policy/cel/expression'
 import type { Policy } from '../../policy/compile'
 import type { Reason } from '../../policy/rule'
-import { readProof } from '../../receipts/read'
-import type { Interlock } from '../../sdk/interlock'
 import { fetchProof } from '../audit/fetch'
 import { readAs } from '../audit/files'
+import { fetchRetained, isTraceFile, readRun, TRACE_NAMES } from '../audit/recorded'
 import { defineCommand, type Options, type Report, type Values } from '../command'
 import { CONNECTION_OPTIONS, guardFrom } from '../connection'
 import { compiledPolicy } from '../policy-file'
@@ -37,17 +35,6 @@ const OPTIONS = {
 } as const satisfies Options
 
 type ReplayOptions = Values<typeof OPTIONS>
-
-const isTraceFile = (path: string): boolean => /\.jsonl(\.gz)?$/i.test(path)
-const TRACE_NAMES = 'A file is read as traces only if it is named .jsonl or .jsonl.gz.'
-
-function readRun(text: string): ProofFile {
-  try {
-    return readProof(text)
-  } catch (error) {
-    throw new Error(`${messageOf(error).replace(/\.?$/, '.')} ${TRACE_NAMES}`)
-  }
-}
 
 export default defineCommand({
   summary: 'Decide runs, proofs or traces (.jsonl) again under a policy, and list what changes',
@@ -89,22 +76,6 @@ async function reportRuns(files: string[], candidate: Policy | undefined, option
     json: { replayed: runs.length, changed, skipped, runs },
     lines: [...runs.flatMap(runLines), summary.join('')],
   }
-}
-
-/** Adds to `proofs`, and gives the number of runs that can no longer be replayed. */
-async function fetchRetained(guard: Interlock, stream: string | undefined, proofs: ProofFile[]): Promise<number> {
-  const report = progress('Runs fetched')
-  let skipped = 0
-  for await (const { id } of guard.list('GET /v1/runs', { query: { stream } })) {
-    try {
-      report(proofs.push(await fetchProof(guard, id, true)))
-    } catch (error) {
-      if (!(error instanceof Problem && error.code === 'not-retained')) throw error
-      skipped++
-    }
-  }
-  if (proofs.length === 0) throw new Error(`The guard has no retained runs${stream ? ` of the stream ${stream}` : ''}.`)
-  return skipped
 }
 
 const outcomeText = ({ verdict, status, rules }: Outcome): string =>

@@ -28,6 +28,7 @@ const show = remoteCommand({
     const steps = await collect(guard.list('GET /v1/runs/{run}/steps', { params }))
     const rows = [
       ['status', run.status === 'completed' ? `completed, ${run.verified ? 'on evidence' : 'unverified'}` : run.status],
+      ['mode', run.mode === 'observe' ? 'observe: no rule is enforced' : null],
       ['cause', run.cause && `${run.cause.rule}: ${run.cause.message}`],
       ['phase', run.phase],
       ['members', run.members.join(', ')],
@@ -39,7 +40,7 @@ const show = remoteCommand({
     const stepRows = steps.map((step) => [
       step.id,
       step.action,
-      step.status,
+      step.would ? `${step.status}, would ${step.would}` : step.status,
       step.reasons.map(({ rule }) => rule).join(', '),
     ])
     return {

@@ -7,9 +7,11 @@ export const status = remoteCommand({
   summary: 'Show the brakes, queues and budgets of the streams that you oversee',
   async run(guard) {
     const view = await guard.call('GET /v1/status')
+    const observing = view.logs.filter(({ mode }) => mode === 'observe')
     const tenant = fields([
       ['tenant', view.stopped ? `${view.tenant}, STOPPED` : view.tenant],
       ['policy', view.policy ?? 'none is active'],
+      ['NOT ENFORCED', [...new Set(observing.map(({ stream }) => `${stream} only observes`))].join(', ')],
       ['suspended', view.suspended.join(', ')],
     ])
     const headings = ['LOG', 'OPEN', 'PAUSED', 'PENDING', 'QUEUED', 'UNSEALED', 'BUDGETS']

@@ -4,7 +4,7 @@ import { shorten } from '../../policy/cel/expression'
 import type { Reason } from '../../policy/rule'
 import { enforce, memberRefusal, requireActive, requireOpen } from '../access'
 import { escalate } from '../alerts'
-import { type RunContext, takeRoom } from '../context'
+import { type RunContext, takeRoom, wouldDeny } from '../context'
 import { endRun } from '../runs/end'
 import { checkRequirements } from '../runs/evidence'
 import { handToParent } from '../runs/family'
@@ -18,25 +18,28 @@ export function complete(context: RunContext, { output = {}, plan, lesson }: Com
 
   const findings = checkRequirements(context, output)
   const mismatch = plan && planMismatch(context, plan)
+  const unsettled = unsettledSteps(context)
   const missing: Reason[] = [
-    ...unsettledSteps(context),
+    ...unsettled,
     ...outputRefusals(context, output),
     ...findings.flatMap((finding) => ('message' in finding ? [finding] : [])),
     ...(mismatch ? [mismatch] : []),
     ...(context.stream.memory && !plan ? [PLAN_NEEDED] : []),
   ]
-  if (missing.length > 0) {
+  const { observes } = context.stream
+  if ((observes ? unsettled : missing).length > 0) {
     // Refusals are not rate-limited, so they are bounded as events.
     takeRoom(context, 'event', '')
     context.run.events++
     const rules = missing.map(({ rule }) => rule)
     const receipt = context.record('completion.refused', { verdict: 'deny', rules }, { reasons: missing })
-    if (mismatch) escalate(context, mismatch)
+    if (mismatch && !observes) escalate(context, mismatch)
     return { accepted: false, verified: false, missing, evidence: [], receipt }
   }
 
-  const evidence = findings.flatMap((finding) => ('receipts' in finding ? [finding] : []))
-  const receipt = endRun(context, 'completed', null, evidence)
+  // A step that was only observed proves nothing: it may have broken any rule.
+  const evidence = observes ? [] : findings.flatMap((finding) => ('receipts' in finding ? [finding] : []))
+  const receipt = endRun(context, 'completed', null, { evidence, ...wouldDeny(missing.map(({ rule }) => rule)) })
   handToParent(context)
   const offered = lesson === undefined ? undefined : offerLesson(context, lesson, receipt)
   return { accepted: true, verified: context.run.verified, missing, evidence, lesson: offered, receipt }

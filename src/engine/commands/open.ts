@@ -6,7 +6,7 @@ import type { Stream } from '../../policy/compile'
 import type { Message } from '../../policy/own-words'
 import { enforce, memberRefusal, requireActive, requireLive, requireUnsuspended } from '../access'
 import { place } from '../admit'
-import { RunContext, takeRoom } from '../context'
+import { RunContext, takeRoom, wouldDeny } from '../context'
 import { type Caller, holdsAny, type Identity } from '../directory'
 import { noteMessage, noteRead } from '../flow/reading'
 import { joinFlows } from '../flow/state'
@@ -48,8 +48,14 @@ export function open(tx: Transaction, command: OpenCommand): RunContext | Proble
   requireUnhalted(tx, earlier)
   const stranger = participants.find((participant) => (tx.principal(participant)?.status ?? 'revoked') === 'revoked')
   if (stranger) throw new Problem('invalid', `The participant ${stranger} is not a principal of this tenant.`)
-  const refusal = countCall(tx, stream) ?? inputRefusal(tx, stream, input, [text ?? '', pasted ?? ''])
-  if (refusal) return refusal
+  const limited = countCall(tx, stream)
+  if (limited) return limited
+  const refusal = inputRefusal(stream, input, [text ?? '', pasted ?? ''])
+  if (refusal && !stream.observes) {
+    // With no payload, since there is no run by which it could be read or erased.
+    tx.record('run.refused', { policy: stream.policy.hash, verdict: 'deny', rules: [refusal.code] }, {}, 0)
+    return refusal
+  }
 
   const { partition } = place(stream, input)
   if (parent && (![stream.name, stream.firstName].includes(command.stream) || partition !== parent.partition))
@@ -89,6 +95,8 @@ export function open(tx: Transaction, command: OpenCommand): RunContext | Proble
     memory: memory?.hash,
     parent: parent?.id,
     actions: scope && [...scope],
+    mode: stream.observes ? 'observe' : undefined,
+    ...wouldDeny(refusal ? [refusal.code] : []),
     ...spoken,
   })
   if (parent) tx.followUps.push({ type: 'adopt', run: parent.id, child: context.run.id })
@@ -106,14 +114,11 @@ function rejoin(context: RunContext, message: Message | undefined, scope: Run['s
   return noted instanceof Problem ? noted : context
 }
 
-function inputRefusal(tx: Transaction, stream: Stream, input: Json, message: Json): Problem | undefined {
+function inputRefusal(stream: Stream, input: Json, message: Json): Problem | undefined {
   const mismatch = stream.input?.(input, 'input')
+  if (mismatch) return new Problem('input-schema', shorten(mismatch))
   const screened = stream.screen('input', [input, message]) ?? stream.screen('events', message)
-  if (!mismatch && !screened) return undefined
-  const problem = mismatch ? new Problem('input-schema', shorten(mismatch)) : new Problem('screen', screened ?? '')
-  // With no payload, since there is no run by which it could be read or erased.
-  tx.record('run.refused', { policy: stream.policy.hash, verdict: 'deny', rules: [problem.code] }, {}, 0)
-  return problem
+  return screened ? new Problem('screen', screened) : undefined
 }
 
 /** `said` is only as good as this: an agent must never be able to speak as the user. */
@@ -144,14 +149,15 @@ export function noteEvent(context: RunContext, { event: { type, payload } }: { e
   run.events++
 
   const screened = stream.screen('events', payload)
-  if (screened) {
+  if (screened && !stream.observes) {
     context.record('event.refused', { event: type, verdict: 'deny', rules: ['screen'] })
     return new Problem('screen', screened)
   }
   if (message) addMessage(context, message)
   if (type === 'tool_result') noteRead(context, { taint: { kind: 'note', run: run.id } })
   const evidence = message ? 'hard' : 'soft'
-  return { type, evidence, receipt: context.record('event.noted', { event: type, strength: evidence }) }
+  const fields = { event: type, strength: evidence, ...wouldDeny(screened ? ['screen'] : []) } as const
+  return { type, evidence, receipt: context.record('event.noted', fields) }
 }
 
 function userMessage(stream: Stream, speaker: Identity, payload: Json): Message {

@@ -54,7 +54,7 @@ function takeReport(
   countBytes(context, content ? [result, content] : result)
   const reported = withOutcome(withResult(step, result), { content })
   const unconfirmed = withOutcome(reported, { result: undefined, content: undefined, late: { result } })
-  if (doubt !== undefined && !isRead(contract) && !judgesResult(contract))
+  if (doubt !== undefined && !isRead(contract) && (context.stream.observes || !judgesResult(contract)))
     return markUnknown(
       context,
       withOutcome(unconfirmed, { error: quote(doubt) }),
@@ -62,17 +62,19 @@ function takeReport(
       RESULT,
     )
   const { failures, undecided } = checkResult(context, reported)
-  if (failures.length > 0 || undecided.length === 0) return concludeResult(context, reported, failures, RESULT)
+  if (failures.some((failure) => failure.else !== 'warn') || undecided.length === 0)
+    return concludeResult(context, reported, failures, RESULT)
   const message = `Its result cannot be checked against ${undecided.join(', ')}, since the run has ended.`
   return markUnknown(context, unconfirmed, message, RESULT)
 }
 
 /** Whether the contract itself checks the result. A stream's `ensure` was not written with this upstream in mind. */
 const judgesResult = ({ document: { result, ensure = [] } }: Contract): boolean =>
-  (result !== undefined && result !== true) || ensure.some(({ that }) => /\bresult\b/.test(that))
+  (result !== undefined && result !== true) ||
+  ensure.some((rule) => rule.else !== 'warn' && /\bresult\b/.test(rule.that))
 
 function markFailed(context: RunContext, step: ExecutedStep, error: string): Step {
-  const screened = context.stream.screen('result', error)
+  const screened = context.stream.observes ? undefined : context.stream.screen('result', error)
   const reasons = screened ? [{ rule: 'screen', message: screened }] : []
   // An agent could report failure of anything, so only an outside report gives the budget back.
   const settled = step.evidence === 'hard' ? released(context, step) : spent(context, step)

@@ -6,7 +6,7 @@ import { type Expression, shorten } from '../../policy/cel/expression'
 import type { MapKey } from '../../policy/cel/values'
 import type { Before, Contract } from '../../policy/contract'
 import { SAID, spellingOf, valuesIn } from '../../policy/flow'
-import type { Failure } from '../../policy/rule'
+import { type Failure, onError } from '../../policy/rule'
 import type { RunContext } from '../context'
 import { FACT_COST, factRow } from '../facts'
 import { RunScope } from '../scope'
@@ -55,7 +55,7 @@ export function judgeFlow(context: RunContext, contract: Contract, step: Step): 
       failures.push({
         rule,
         message: shorten(`${rule} could not be worked out for these args${cause}.`),
-        else: 'error',
+        else: onError(otherwise),
       })
     }
     return true

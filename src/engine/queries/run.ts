@@ -66,7 +66,7 @@ export function listSteps(
 export function listContracts(context: RunContext): Page<ContractView> {
   const { stream, tx } = context
   enforce(readerRefusal(context, tx.caller))
-  const items = Object.entries(stream.document.contracts)
+  const items = Object.entries(stream.contracts)
     .filter(
       ([action, { actors = stream.document.actors ?? [] }]) =>
         holdsAny(tx.caller, actors) && isInScope(stream, context.run, action),

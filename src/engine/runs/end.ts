@@ -1,4 +1,4 @@
-import type { Evidence } from '../../api/receipts'
+import type { ReceiptFields } from '../../api/receipts'
 import type { RunStatus } from '../../api/runs'
 import type { Reason } from '../../policy/rule'
 import { notify, PAUSE } from '../alerts'
@@ -15,19 +15,19 @@ import { scheduleRetirement } from './retire'
 export type Ending = 'completed' | 'halted' | 'expired'
 
 /** The only way a run ends: settles its steps, closes its chain, and erases its working state. Returns the last receipt. */
-export function endRun(context: RunContext, status: Ending, cause: Reason | null, evidence?: Evidence[]): string {
+export function endRun(context: RunContext, status: Ending, cause: Reason | null, fields: ReceiptFields = {}): string {
   const { run } = context
   for (const { step: id, status: stepStatus } of context.openItems.values()) {
     // Results are about to be erased, and together they may not fit in memory.
     if (id && isUnfinished(stepStatus)) abandon(context, withoutResult(context.storedStep(id)), status)
   }
-  run.verified = evidence?.some(({ receipts }) => receipts.length > 0) ?? false
+  run.verified = fields.evidence?.some(({ receipts }) => receipts.length > 0) ?? false
   const receipt = context.record('run.ended', {
     status,
     rules: cause ? [cause.rule] : [],
     verified: run.verified,
-    evidence,
     reset: true,
+    ...fields,
   })
   resetRun(context, status, cause)
   notify(context, 'run.ended')

@@ -1,3 +1,4 @@
+import type { Would } from '../../api/common'
 import type { StepFlow } from '../../api/flow'
 import type { Report, StepStatus, Verdict } from '../../api/steps'
 import type { Json, JsonObject } from '../../base/json'
@@ -53,6 +54,7 @@ interface StepBase {
   readonly resourceHash?: string | undefined
 
   readonly reasons: readonly Reason[]
+  readonly waived?: Waived | undefined
   readonly receipts: readonly string[]
   /** When its status last changed, and when that status times out. */
   readonly updatedAt: number
@@ -61,6 +63,19 @@ interface StepBase {
   /** Present, even if empty, while the step took or may yet take effect. */
   readonly reservations?: readonly Reservation[] | undefined
 }
+
+/** Rules that failed and stopped nothing, because they only warn or their stream only observes. */
+export interface Waived {
+  readonly would: Would
+  readonly reasons: readonly Reason[]
+}
+
+export const waive = (would: Would, reasons: readonly Reason[]): Waived | undefined =>
+  reasons.length > 0 ? { would, reasons: reasons.map(({ rule, message }) => ({ rule, message })) } : undefined
+
+/** Where a step went wrong, its agent must not take a waived rule for the cause. */
+export const shownReasons = ({ status, reasons, waived }: Step): readonly Reason[] =>
+  waived && ['allowed', 'running', 'verified'].includes(status) ? waived.reasons : reasons
 
 /** Who has let a step past rules that it fails. */
 export interface Consent {

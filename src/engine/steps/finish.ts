@@ -17,6 +17,7 @@ import {
   type RollbackOffer,
   type Step,
   type WaitingStep,
+  waive,
   withOutcome,
   withRollback,
 } from '../state/step'
@@ -94,14 +95,14 @@ export function checkResult(context: RunContext, step: ExecutedStep): ResultChec
 }
 
 /** Settles a step that has its result. */
-export function concludeResult(
-  context: RunContext,
-  reported: ExecutedStep,
-  failures: Failure<After>[],
-  note: Note,
-): Step {
+export function concludeResult(context: RunContext, reported: ExecutedStep, found: Failure<After>[], note: Note): Step {
   const contract = context.contractOf(reported)
-  const step = withRollbackOffer(context, contract, spent(context, finished(context, reported)))
+  const { observes } = context.stream
+  const failures = observes ? [] : found.filter((failure) => failure.else !== 'warn')
+  const warnings = found.filter((failure) => !failures.includes(failure))
+  const waived =
+    warnings.length > 0 ? waive('deny', [...(reported.waived?.reasons ?? []), ...warnings]) : reported.waived
+  const step = withRollbackOffer(context, contract, spent(context, finished(context, { ...reported, waived })))
   if (failures.length > 0) {
     const reasons = failures.map(({ rule, message }) => ({ rule, message }))
     // A write with a bad result has happened all the same, so a person must look.
@@ -112,7 +113,7 @@ export function concludeResult(
   }
   // Once the run has ended nothing can be built on the result, so a supervisor's word is enough.
   const vouched = context.ended && note.type === 'step.resolved'
-  if (!contract.verifier?.after || vouched) return markVerified(context, step, note)
+  if (!contract.verifier?.after || vouched || observes) return markVerified(context, step, note)
   return recordStep(context, { ...step, ...awaitingVerifier(context, step) }, note)
 }
 

@@ -5,10 +5,10 @@ import { type Expression, shorten } from '../../policy/cel/expression'
 import { toNumber } from '../../policy/cel/values'
 import { type Before, type Budget, type Contract, firstName } from '../../policy/contract'
 import type { Key } from '../../policy/key'
-import { checkRule, type Failure, type Reason } from '../../policy/rule'
+import { checkRule, type Failure, onError, type Reason } from '../../policy/rule'
 import { saltedHash } from '../../receipts/format'
 import { brakeRefusal, mayPropose } from '../access'
-import { type Admission, roleRefusal, statelessFailures } from '../admit'
+import { type Admission, contentRefusals, roleRefusal, statelessFailures } from '../admit'
 import type { RunContext } from '../context'
 import { type Grant, identify, isRevoked, type Principal } from '../directory'
 import { judgeFlow } from '../flow/rules'
@@ -35,13 +35,15 @@ export interface Judgement {
   readonly failures: readonly Failure<Before>[]
   /** What it must reserve in order to go ahead. */
   readonly demands: readonly Reservation[]
+  /** It fails on identity, a role or a brake, which hold even in a stream that observes. */
+  readonly barred?: true
 }
 
 const denial = (rule: string, message: string): Failure<Before> => ({ rule, message, else: 'deny' })
 
 /** For reasons that deny a step whatever its other rules say. */
 export function refused(step: WaitingStep, ...reasons: Reason[]): Judgement {
-  return { step, failures: reasons.map(({ rule, message }) => denial(rule, message)), demands: [] }
+  return { step, failures: reasons.map(({ rule, message }) => denial(rule, message)), demands: [], barred: true }
 }
 
 export const SUSPENDED: Reason = { rule: 'suspended', message: 'The proposer is suspended until an admin restores it.' }
@@ -102,13 +104,13 @@ function judgeRules(
   const failures: Failure<Before>[] = []
   const demands: Reservation[] = []
   /** An expression that fails denies, in the name of the rule that needed it. */
-  const attempt = (rule: string, check: () => void): void => {
+  const attempt = (rule: string, check: () => void, otherwise: Before = 'deny'): void => {
     try {
       check()
     } catch (error) {
       const cause = context.stream.redacts ? '' : `: ${messageOf(error)}`
       const message = shorten(`${rule} could not be worked out for these args${cause}.`)
-      failures.push({ rule, message, else: 'error' })
+      failures.push({ rule, message, else: onError(otherwise) })
     }
   }
 
@@ -136,17 +138,21 @@ function judgeRules(
 
   const exceeded: string[] = []
   for (const budget of contract.budgets) {
-    attempt(budget.id, () => {
-      const reservation = budgetReservation(context, budget, step, scope)
-      demands.push(reservation)
-      const reserved = hasReserved(step, reservation)
-      // What let it past the limit must still stand at each later check.
-      if (reserved ? !step.consent.exceeded?.includes(budget.id) : fits(tx, reservation, budget.max)) return
-      exceeded.push(budget.id)
-      failures.push(
-        overBudget(budget, reservation, subtract(consultTotal(tx, reservation), reserved ? reservation.amount : '0')),
-      )
-    })
+    attempt(
+      budget.id,
+      () => {
+        const reservation = budgetReservation(context, budget, step, scope)
+        demands.push(reservation)
+        const reserved = hasReserved(step, reservation)
+        // What let it past the limit must still stand at each later check.
+        if (reserved ? !step.consent.exceeded?.includes(budget.id) : fits(tx, reservation, budget.max)) return
+        exceeded.push(budget.id)
+        failures.push(
+          overBudget(budget, reservation, subtract(consultTotal(tx, reservation), reserved ? reservation.amount : '0')),
+        )
+      },
+      budget.else,
+    )
   }
   attempt('once', () => {
     if (!contract.once) return
@@ -157,10 +163,12 @@ function judgeRules(
   })
 
   const standing = failures.filter((failure) => failure.else !== 'grant' || !useGrant()).map(explainGrant(step))
+  // Enforcing would have stopped at these. The rules were run all the same, for what the step must reserve.
+  const misfits = context.stream.observes ? contentRefusals(context.stream, contract, step) : []
   const used = grantUsed ? grant : undefined
   return {
     step: withConsent({ ...step, flow }, { grant: used, exceeded: exceeded.length > 0 ? exceeded : undefined }),
-    failures: standing,
+    failures: misfits.length > 0 ? misfits.map(({ rule, message }) => denial(rule, message)) : standing,
     demands: used ? [...demands, grantReservation(context, used)] : demands,
   }
 }

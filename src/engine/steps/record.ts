@@ -18,6 +18,7 @@ import {
   isUnfinished,
   isUnsettled,
   type Step,
+  shownReasons,
   shownVerdict,
   stageOf,
   TRANSITIONS,
@@ -84,6 +85,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
   const contract = context.stream.contract(step.action)
   const shared = step.reservations?.filter(isShared) ?? []
   const approvers = approvedBy(step)
+  const reasons = shownReasons(step)
   const hash = context.record(
     type,
     {
@@ -93,7 +95,8 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       contract: contract?.hash,
       verdict: shownVerdict(step),
       status: step.status,
-      rules: step.reasons.map(({ rule }) => rule),
+      rules: reasons.map(({ rule }) => rule),
+      would: step.waived?.would,
       args_hash: step.argsHash,
       resource_hash: step.resourceHash,
       result_hash: step.outcome?.hash,
@@ -111,7 +114,7 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
     {
       step_salt: step.salt === before?.salt ? undefined : step.salt,
       resource: step.resource === before?.resource ? undefined : step.resource,
-      reasons: step.reasons.length > 0 ? step.reasons : undefined,
+      reasons: reasons.length > 0 ? reasons : undefined,
       holds: step.status === 'running' && shared.length > 0 ? shared : undefined,
       ...payload,
     },

@@ -37,6 +37,10 @@ export function remainsOf(step: Step): Step {
     ...step,
     // The guard's own words for a timeout quote nothing.
     reasons: step.reasons.map(({ rule, message }) => ({ rule, message: rule === 'timeout' ? message : ERASED })),
+    waived: step.waived && {
+      ...step.waived,
+      reasons: step.waived.reasons.map(({ rule }) => ({ rule, message: ERASED })),
+    },
     reservations: step.reservations?.filter(isShared),
     justification: undefined,
     resource: undefined,

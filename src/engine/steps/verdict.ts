@@ -13,6 +13,8 @@ import {
   type ExecutedStep,
   type Step,
   type WaitingStep,
+  type Waived,
+  waive,
   withConsent,
 } from '../state/step'
 import { startCall } from '../upstream'
@@ -26,7 +28,18 @@ export type StepVerdict = 'deny' | 'needs-grant' | 'needs-verifier' | 'needs-ans
  * What follows from the rules that a step fails. Proposing, resuming, approving, verifying and claiming all come
  * here, so this is the one place that gives a rule's `else` its meaning.
  */
-function verdictOn(context: RunContext, { step, failures }: Judgement): StepVerdict {
+function verdictOn(context: RunContext, judgement: Judgement): { verdict: StepVerdict; waived?: Waived } {
+  const { step, failures, barred } = judgement
+  const verdict = enforcedVerdict(context, judgement)
+  const warnings = failures.filter((failure) => failure.else === 'warn')
+  if (verdict === 'allow') return { verdict, waived: waive('deny', warnings) }
+  if (barred || !context.stream.observes) return { verdict }
+  const would = verdict === 'deny' || verdict === 'needs-grant' ? 'deny' : 'ask'
+  const unverified = verdict === 'needs-verifier' ? awaitingVerifier(context, step).reasons : []
+  return { verdict: 'allow', waived: waive(would, [...failures, ...unverified]) }
+}
+
+function enforcedVerdict(context: RunContext, { step, failures }: Judgement): StepVerdict {
   const fails = (kind: Failure<Before>['else']): boolean => failures.some((failure) => failure.else === kind)
   if (fails('deny') || fails('error')) return 'deny'
   if (fails('grant')) return 'needs-grant'
@@ -63,8 +76,9 @@ export interface Move extends Note {
 
 /** Moves a step as far as its verdict lets it go. */
 export function advance(context: RunContext, judgement: Judgement, move: Move): { step: Step; verdict: StepVerdict } {
-  const verdict = verdictOn(context, judgement)
-  const step = verdict === 'allow' ? allow(context, judgement, move) : stop(context, judgement, verdict, move)
+  const { verdict, waived } = verdictOn(context, judgement)
+  const judged = { ...judgement, step: { ...judgement.step, waived } }
+  const step = verdict === 'allow' ? allow(context, judged, move) : stop(context, judged, verdict, move)
   const isNewEdit = step.replaces !== undefined && judgement.step.receipts.length === 0
   if (isNewEdit || (awaitsConsent(step) && !awaitsConsent(judgement.step))) noteDuplicates(context, step)
   return { step, verdict }
@@ -73,7 +87,7 @@ export function advance(context: RunContext, judgement: Judgement, move: Move): 
 function stop(context: RunContext, { step: judged, failures }: Judgement, verdict: StepVerdict, move: Move): Step {
   const toConfirm = unconfirmed(context, judged, failures)
   const reasons = failures
-    .filter((failure) => failure.else !== 'confirm' || toConfirm.includes(failure.rule))
+    .filter((failure) => (failure.else === 'confirm' ? toConfirm.includes(failure.rule) : failure.else !== 'warn'))
     .map(({ rule, message }): Reason => ({ rule, message }))
   const step = { ...withConsent(released(context, judged), { grant: undefined }), reasons }
   // A claim that fails is not receipted as a claim, and an approval's receipt gives the rules that now stop the step.

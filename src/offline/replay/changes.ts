@@ -28,6 +28,9 @@ function outcomeOf({ type, verdict, status = type, verified, rules = [] }: Unsig
   return { verdict, status: status === 'completed' && !verified ? 'completed unverified' : status, rules }
 }
 
+/** Whether a step that was allowed starts at once depends only on who performs it. */
+const isCleared = ({ status }: Outcome): boolean => status === 'allowed' || status === 'running'
+
 const stepOf = ({ type, step }: UnsignedReceipt): string | null => (type.startsWith('step.') && step) || null
 
 /** Where each step of a run, and the run itself, has got to. */
@@ -75,7 +78,7 @@ export class ChangeList {
     const recordedRun = this.#recorded.take(receipts)
     const replayedRun = this.#replayed.take(again)
     const compare = (step: string | null, action: string | null, recorded: Outcome, replayed: Outcome): void => {
-      if (recorded.status === replayed.status) return
+      if (recorded.status === replayed.status || [recorded, replayed].every(isCleared)) return
       const given = entries.findLast(({ receipt, payload }) => stepOf(receipt) === step && payload?.value.reasons)
       const refused = 'problem' in reply ? [{ rule: reply.problem.code, message: reply.problem.detail }] : []
       const reasons = given?.payload?.value.reasons ?? refused

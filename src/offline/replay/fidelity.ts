@@ -14,6 +14,7 @@ const DECIDED = [
   'verdict',
   'status',
   'rules',
+  'would',
   'strength',
   'args_hash',
   'resource_hash',

@@ -1,17 +1,19 @@
 import { add, type Decimal, exceeds } from '../../base/decimal'
 import { parseDuration } from '../../base/duration'
-import type { Command } from '../../engine/commands'
+import type { Call, Command } from '../../engine/commands'
 import { decideLoaded, type Reply } from '../../engine/decide'
 import type { Directory, Grant, Principal, Tenant } from '../../engine/directory'
 import type { Log } from '../../engine/ids'
 import { isContested, readAccount } from '../../engine/ledger'
 import type { Account } from '../../engine/state/model'
+import type { Step } from '../../engine/state/step'
 import { Draft } from '../../engine/state/store'
-import { streamTables } from '../../engine/state/tables'
+import { runPrefix, runTables, streamTables } from '../../engine/state/tables'
 import type { Entry } from '../../engine/transaction'
 import type { Policy } from '../../policy/compile'
 import { firstName } from '../../policy/contract'
 import { EMPTY_HEAD } from '../../receipts/format'
+import { performerOf, recast, standIn } from './performers'
 import type { RecordedCall } from './recording'
 
 export interface Replayed {
@@ -57,6 +59,31 @@ export class Rerun {
   play(call: RecordedCall): Replayed {
     const policy = this.candidate ?? call.policy
     const state = this.#stateBefore(call)
+    const recorded = { caller: call.caller, command: this.#commandOf(call, policy) }
+    const named = this.#reassigned(call, state, 'step' in recorded.command ? recorded.command.step : undefined)
+    const { reply, entries } = this.#decide(call, state, named ? recast(recorded, named.performer) : recorded)
+    const claims = call.receipts.flatMap(({ step, status }) => {
+      const started = status === 'running' ? this.#reassigned(call, state, step) : undefined
+      if (started?.step.status !== 'allowed') return []
+      const command = { type: 'claim', run: call.run, step: started.step.id } as const
+      return this.#decide(call, state, { caller: started.performer, command }).entries
+    })
+    if (call.receipts.at(-1)?.type === 'run.ended') this.#runs.delete(call.run)
+    return { reply, entries: [...entries, ...claims] }
+  }
+
+  /** A step that the candidate gives to someone other than who performed it. */
+  #reassigned(call: RecordedCall, state: Draft, id?: string): { step: Step; performer: Call['caller'] } | undefined {
+    const step = this.candidate && id ? runTables(state, runPrefix(call.run)).steps.get(id) : undefined
+    if (!step) return undefined
+    const [before, performer = null] = [call.policy, this.candidate].map((policy) =>
+      performerOf(policy?.stream(this.log.stream)?.contract(step.action)?.executor ?? 'self', step),
+    )
+    return before?.id === performer?.id ? undefined : { step, performer }
+  }
+
+  #decide(call: RecordedCall, state: Draft, sent: Call): Replayed {
+    const policy = this.candidate ?? call.policy
     const directory = this.#directoryAt(call, policy)
     // With the recorded salt, the hashes of args and results come out as they were recorded.
     const { revision } = call
@@ -69,8 +96,7 @@ export class Rerun {
       kid: '',
       random: () => call.salt ?? '',
     }
-    const command = this.#commandOf(call, policy)
-    const { replies, changes, entries } = decideLoaded(state, EMPTY_HEAD, world, [{ caller: call.caller, command }])
+    const { replies, changes, entries } = decideLoaded(state, EMPTY_HEAD, world, [sent])
 
     for (const prefix of changes.cleared) state.clear(prefix)
     for (const [key, value] of changes.writes) (isContested({ account: key }) ? this.#ledger : state).put(key, value)
@@ -78,7 +104,6 @@ export class Rerun {
       // Who is suspended, and until when, comes from the record.
       if (receipt.type === 'monitor.tripped') streamTables(state).suspending.delete(receipt.subject ?? '')
     }
-    if (call.receipts.at(-1)?.type === 'run.ended') this.#runs.delete(call.run)
     return { reply: replies[0] as Reply, entries: entries.filter(({ receipt }) => receipt.run === call.run) }
   }
 
@@ -102,7 +127,7 @@ export class Rerun {
     return {
       tenant: { ...this.#tenant, halt: halt && halt.policy !== original.hash ? { ...halt, policy: '' } : null },
       policy: () => policy,
-      principal: (id) => this.#principals.get(id) ?? undefined,
+      principal: (id) => this.#principals.get(id) ?? standIn(id),
       grants: (id) => this.#grants.get(id) ?? [],
     }
   }

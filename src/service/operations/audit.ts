@@ -150,7 +150,8 @@ export const getStatus = operation(ROUTES.getStatus, async (session) => {
   const { id, epoch, stopped, policyHash } = session.tenant
   const logs = (await overseenLogs(session)).map(async (log) => {
     const status = await statusOf(session, log)
-    return { ...status, stream: log.stream, ...(await activityOf(session, log, status)) }
+    const { mode = 'enforce' } = (await streamOf(session, log.stream, session.tenant.policy)) ?? {}
+    return { ...status, stream: log.stream, mode, ...(await activityOf(session, log, status)) }
   })
   const [suspended, ...statuses] = await Promise.all([
     listPrincipals(session, 'suspended', { limit: LIMITS.pageItems }),

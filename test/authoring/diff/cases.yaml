@@ -14,6 +14,7 @@ stream:
   input: [[{ type: object }, null, loosened]]
   output: [[{ required: [a] }, { required: [] }, loosened]]
   ttl: [[null, 2h, loosened], [null, 60m, same]]
+  mode: [[null, observe, loosened], [null, enforce, same]]
   idle: [[null, 10m, changed]]
   phases: [[[a], [a, b], changed]]
   require: [[[{ id: r, that: args.a }], null, loosened]]

@@ -1,5 +1,6 @@
 import functools
 import inspect
+import logging
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ParamSpec, Unpack
@@ -34,6 +35,12 @@ def _no_function(_: JsonObject, step: Step) -> None:
 
 def given(**members: object) -> JsonObject:
     return {name: value for name, value in members.items() if value is not None}
+
+
+@functools.cache
+def warn_of_observing(stream: str) -> None:
+    """Says once for each stream that it guards nothing."""
+    logging.getLogger("interlock_guard").warning("The stream %s only observes. None of its rules is enforced.", stream)
 
 
 class AsyncRun:
@@ -104,6 +111,8 @@ class AsyncRun:
         proposed: Step = await self._guard.call(
             "POST", f"{self._path}/steps", given(action=action, args=args, **extras)
         )
+        if proposed.get("mode") == "observe":
+            warn_of_observing(proposed["run"].split(".")[1])
         step = await follow(self._guard, self._known.opener, proposed, perform, options)
         (self._known.waiting.add if step["verdict"] == "ask" else self._known.waiting.discard)(proposed["id"])
         return step

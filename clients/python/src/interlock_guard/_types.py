@@ -18,6 +18,8 @@ class Step(TypedDict):
     action: str
     contract: str | None
     verdict: Literal["allow", "deny", "ask"]
+    mode: NotRequired[Literal["observe"]]
+    would: NotRequired[Literal["deny", "ask"]]
     status: str
     reasons: list[Reason]
     evidence: Literal["hard", "soft"]
@@ -36,6 +38,7 @@ class RunView(TypedDict):
     id: str
     stream: str
     status: str
+    mode: Literal["enforce", "observe"]
     phase: str | None
     verified: bool
     tainted: bool

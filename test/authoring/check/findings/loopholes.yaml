@@ -127,3 +127,8 @@
 - name: an action named like a tool of the gateway
   code: reserved-id
   stream: "contracts: { «interlock_wait|wait»: { effect: read } }"
+- name: a stream that only observes
+  code: observing
+  stream: |
+    mode: «observe|enforce»
+    contracts: { look: { effect: read } }
