@@ -39,5 +39,5 @@ export function proposalOf(action: string, input: JsonObject): Proposal {
 }
 
 /** A model that is not told of an edit goes on believing that its own args ran. */
-export const editNotice = ({ replaces, args }: StepView): string | undefined =>
-  replaces && `An approver changed the arguments to ${JSON.stringify(args)}.`
+export const editNotice = ({ replaces, args, edit_comment: why }: StepView): string | undefined =>
+  replaces && `An approver changed the arguments to ${JSON.stringify(args)}.${why ? ` Their comment: ${why}` : ''}`

@@ -119,8 +119,24 @@ export const abilities = z.object({
   pause: z.boolean(),
   halt: z.boolean(),
   supervise: z.boolean().describe('Resume the run, and resolve or roll back its steps.'),
+  confirm: z.boolean().describe("Pass on the user's answer to a step."),
   approve: z.array(z.string()).describe('The actions whose requests the caller may answer.'),
   grant: z.array(z.string()).describe('Those of them that a grant can cover.'),
+})
+
+export const runComment = z.object({
+  seq: z.int().describe('The `seq` of the first receipt that the call wrote.'),
+  comment: z.string(),
+  halts: z.literal(true).optional().describe('The call ended the run.'),
+})
+
+export const runStop = z.object({
+  type: z.enum(['principal.suspended', 'principal.restored', 'tenant.stopped', 'tenant.started']),
+  member: z.string().optional().describe('Who was suspended or restored.'),
+  by: z.string(),
+  at: time,
+  comment: z.string().optional(),
+  monitor: z.string().optional().describe('The monitor that suspended it.'),
 })
 
 export const contractView = z.object({
@@ -156,6 +172,14 @@ export const inboxItem = z
     stream: z.string(),
     since: time,
     step: stepView.optional(),
+    asks_about: z
+      .array(z.array(z.string()))
+      .optional()
+      .describe('For a pending step: the paths in its args that the asking rules read.'),
+    held_by: z
+      .array(z.enum(['pause', 'suspension']))
+      .optional()
+      .describe('For a pending step: its run is paused, or its proposer is suspended.'),
     cause: reason.optional(),
     lesson: json.optional(),
   })
@@ -175,5 +199,7 @@ export type RunSummary = z.infer<typeof runSummary>
 export type RunView = z.infer<typeof runView>
 export type RunContextView = z.infer<typeof runContext>
 export type Abilities = z.infer<typeof abilities>
+export type RunComment = z.infer<typeof runComment>
+export type RunStop = z.infer<typeof runStop>
 export type ContractView = z.infer<typeof contractView>
 export type InboxItem = z.infer<typeof inboxItem>

@@ -134,7 +134,10 @@ export const stepView = z
     rollback_until: time.optional(),
     undoes: z.string().optional(),
     undone_by: z.string().optional(),
+    rolled_back: z.literal(true).optional().describe('Its rollback has been verified.'),
     replaces: z.string().optional(),
+    edited_by: z.string().optional().describe('With `replaces`: the approver who wrote these args.'),
+    edit_comment: z.string().optional(),
     replaced_by: z.string().optional(),
     updated_at: time,
     expires_at: time.nullable(),
@@ -170,6 +173,10 @@ export const stepReview = z.object({
   budgets: z
     .array(budgetUse.extend({ amount: z.string() }))
     .describe('`used` leaves out this step, whose share is `amount`.'),
+  schemas: z.object({ args: json, result: json }).describe("The contract's JSON Schemas."),
+  ensure: z.array(z.object({ rule: z.string(), that: z.string() })).describe('What a result must satisfy.'),
+  original_args: jsonObject.optional().describe('For an edit: the args that it replaced.'),
+  rollback_args: jsonObject.optional().describe('What the rollback that is on offer would be given.'),
 })
 
 export type Proposal = z.infer<typeof proposal>

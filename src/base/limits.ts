@@ -17,6 +17,8 @@ export const LIMITS = {
   /** The schema library's formats are backtracking expressions, safe only on short text. */
   formattedLength: 2 * KiB,
   stepsPerRun: 10_000,
+  /** People answer these one by one. */
+  pendingPerRun: 100,
   eventsPerRun: 10_000,
   runBytes: 32 * MiB,
   membersPerRun: 64,

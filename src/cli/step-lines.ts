@@ -27,6 +27,8 @@ export function reviewLines(review: StepReview): string[] {
     ['status', step.status],
     ['would', step.would],
     ['proposer', step.proposer],
+    ['edited by', step.edited_by],
+    ["editor's words", step.edit_comment],
     ['resource', step.resource],
     ...step.reasons.map(({ rule, message }) => ['reason', `${rule}: ${message}`]),
     ...budgets.map(({ id, amount, used, max }) => ['budget', `${id}: ${amount} on top of ${used}, of ${max}`]),

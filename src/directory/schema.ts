@@ -48,6 +48,8 @@ const MIGRATIONS: readonly (readonly string[])[] = [
       made_at INTEGER NOT NULL, grace_until INTEGER) WITHOUT ROWID`,
     'CREATE INDEX rotations_by_predecessor ON rotations (predecessor)',
     'CREATE INDEX rotations_by_credential ON rotations (made_with)',
+    `CREATE INDEX stop_receipts ON receipts (tenant, seq)
+      WHERE receipt ->> 'type' IN ('principal.suspended', 'principal.restored', 'tenant.stopped', 'tenant.started')`,
     // These receipts name no credential, so a holder's own rotation is taken to have been made with the old key.
     `INSERT INTO rotations SELECT receipts.tenant, keys.id, receipt ->> 'subject',
         iif(receipt ->> 'principal' = keys.principal, receipt ->> 'subject', NULL), keys.created_at, NULL

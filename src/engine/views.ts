@@ -48,12 +48,21 @@ export function viewStep(context: RunContext, step: Step, viewer: Identity | und
     rollback_until: step.rollback?.offer && !undoneBy(step) ? isoTime(step.rollback.offer.until) : undefined,
     undoes: step.undoes?.step,
     undone_by: undoneBy(step),
+    rolled_back: isRolledBack(context, step) || undefined,
     replaces: step.replaces,
+    edited_by: step.edit?.by,
+    edit_comment: reads ? step.edit?.comment : undefined,
     replaced_by: step.status === 'cancelled' ? step.replacedBy : undefined,
     updated_at: isoTime(step.updatedAt),
     expires_at: step.expiresAt === undefined ? null : isoTime(step.expiresAt),
     receipt: step.receipts.at(-1) ?? '',
   }
+}
+
+/** Only a rollback that was verified is erased with its run. */
+function isRolledBack({ tables }: RunContext, step: Step): boolean {
+  const undo = undoneBy(step)
+  return undo !== undefined && (tables.steps.get(undo)?.status ?? 'verified') === 'verified'
 }
 
 /** A step that its proposer started at once has one receipt for as long as it runs. */

@@ -3,7 +3,7 @@ import type { Browser } from 'playwright-core'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { consoleLink, seedDemo } from '../../src/cli/dev/demo-tenant'
 import { Interlock } from '../../src/sdk'
-import { at, LARGE, PAY, policyWith, propose, treasury } from '../http/treasury'
+import { approve, at, LARGE, PAY, perform, policyWith, propose, SMALL, treasury } from '../http/treasury'
 import { useGuard } from '../support/guard'
 import { launchChromium } from './chromium'
 import { EMPTY, FULL, SCHEMES, SCREENS, signIn, visit } from './tour'
@@ -68,18 +68,26 @@ test('an edit runs with the edited args, each keeping its type', async () => {
   const asked = await propose(clerk, run, 'pay', LARGE)
   const page = await as(dana)
   await link(page, 'Pay').click()
+  await page.getByLabel('Comment').fill('Part of it.')
   await link(page, 'Edit').click()
-  await page.getByLabel('amount').fill('a lot')
-  await button(page, 'Approve my version').click()
-  expect(await page.getByRole('alert').innerText()).toContain('amount: Expected a number')
+  await page.getByLabel('amount').fill('2.400')
+  await button(page, 'Review the edit').click()
+  expect(await page.getByRole('alert').innerText()).toContain('can be read in two ways')
   await page.getByLabel('amount').fill('1800.5')
+  await page.keyboard.press('Enter')
+  await button(page, 'Review the edit').click()
+  expect(await page.locator('.changes').innerText()).toMatch(/amount\s+was\s+2500\s+now\s+1800\.5/i)
   await button(page, 'Approve my version').click()
   await page.getByText('You edited and approved').waitFor()
 
   const { status, replaced_by } = await clerk.get(at(asked))
   expect(status).toBe('cancelled')
   const claimed = await bank.post(at({ run: run.id, id: replaced_by }, 'claim'))
-  expect(claimed).toMatchObject({ args: { id: '7', amount: 1800.5 }, approved_by: ['dana'] })
+  expect(claimed).toMatchObject({
+    args: { id: '7', amount: 1800.5 },
+    approved_by: ['dana'],
+    edit_comment: 'Part of it.',
+  })
 })
 
 test('an admin sees what a policy loosens, and activates it', async () => {
@@ -136,6 +144,61 @@ test('the keyboard alone approves, and Enter in the comment does not', async () 
   await page.keyboard.press('Enter')
   await page.getByText('You approved').waitFor()
   expect((await clerk.get(at(step))).status).toBe('allowed')
+})
+
+test('Enter in a comment settles no unknown step', async () => {
+  const { clerk, bank, dana, run } = await treasury(guard)
+  const step = await perform(bank, await propose(clerk, run, 'pay', SMALL), { unknown: 'Timed out.' })
+  const page = await as(dana)
+  await link(page, 'Pay').click()
+  const comments = page.getByLabel('Comment')
+  for (const field of [comments.first(), comments.last()]) await field.pressSequentially('Asking.\n')
+  await button(page, 'It did not happen').click()
+  await page.getByText('is settled as failed').waitFor()
+  expect((await dana.get(at(step))).status).toBe('failed')
+})
+
+test("the inbox's rows stay where they are while they change, leave and arrive", async () => {
+  const { clerk, dana, eli, open, run } = await treasury(guard, { approvers: { role: 'controller', quorum: 2 } })
+  const later = await open()
+  const [first, second] = [
+    await propose(clerk, later, 'pay', LARGE),
+    await propose(clerk, later, 'pay', { ...LARGE, id: '8' }),
+  ]
+  const page = await as(dana)
+  await page.setViewportSize(SCREENS.phone)
+  const row = page.locator(`#approve-${second.id}`)
+  const before = await row.boundingBox()
+
+  await eli.post(at(first, 'approval'), { decision: 'reject' })
+  await approve(eli, second)
+  const arrived = await propose(clerk, run, 'pay', LARGE)
+  await eli.post(at(later, 'pause'))
+  await row.getByText('Run paused').waitFor()
+  expect(await row.innerText()).toContain('1 of 2')
+  expect(await page.locator(`#approve-${first.id}`).innerText()).toContain('No longer listed')
+  expect(await page.locator(`[data-arrivals] #approve-${arrived.id}`).isVisible()).toBe(true)
+  expect(await row.boundingBox()).toEqual(before)
+})
+
+test('on a phone a long request has Approve in sight, follows changes, and halts with the typed comment', async () => {
+  const { clerk, dana, eli, run } = await treasury(guard, { approvers: { role: 'controller', quorum: 2 } })
+  const step = await propose(clerk, run, 'pay', { ...LARGE, memo: 'long '.repeat(400) })
+  const page = await as(dana)
+  await page.setViewportSize(SCREENS.phone)
+  await link(page, 'Pay').click()
+  const { y, height } = await button(page, 'Approve').boundingBox()
+  expect(y + height).toBeLessThanOrEqual(SCREENS.phone.height)
+
+  await page.getByLabel('Comment').pressSequentially('Looks like')
+  await approve(eli, step)
+  await page.getByText('1 of 2 approvals').waitFor()
+  await page.keyboard.type(' fraud.')
+  await eli.post(at(run, 'pause'))
+  await button(page, 'Approve').waitFor({ state: 'detached' })
+  await page.getByText('Reject and halt the run…').click()
+  await button(page, 'Reject and halt the run').click()
+  expect(await page.locator('.callout.bad').innerText()).toMatch(/dana halted the run just now: Looks like fraud\./)
 })
 
 describe('every page fits its screen and passes axe, light and dark', () => {

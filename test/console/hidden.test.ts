@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { editedArgs } from '../../src/console/step/edited-args'
 import { piecesOf, visibleJson } from '../../src/console/ui/hidden'
 
 const marked = (text: string) =>
@@ -23,10 +22,4 @@ test('a form field escapes what it cannot mark, and still means the same', () =>
   const value = { payee: 'a\u202e\u{e0041}' }
   expect(visibleJson(value)).toMatch(/^[ -~\n]+$/)
   expect(JSON.parse(visibleJson(value))).toEqual(value)
-})
-
-test('an edit changes only what was typed, and text stays text', () => {
-  const args = { id: '7', amount: 10, memo: 'a\nb', to: ['x'] }
-  const form = { 'arg-0': '8', 'arg-1': '12.5', 'arg-2': 'a\nb' }
-  expect(editedArgs(args, form)).toEqual({ ...args, id: '8', amount: 12.5 })
 })

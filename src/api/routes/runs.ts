@@ -42,6 +42,25 @@ export const getRunContext = route({
   reply: api.runContext,
 })
 
+export const listRunComments = route({
+  method: 'GET',
+  path: '/v1/runs/{run}/comments',
+  summary: "List the comments on a run's answers and brakes",
+  who: 'overseers',
+  cachedAuth: true,
+  query: pageQuery,
+  reply: pageOf(api.runComment),
+})
+
+export const listRunStops = route({
+  method: 'GET',
+  path: '/v1/runs/{run}/stops',
+  summary: 'List the latest stops and suspensions that held a run',
+  who: 'overseers',
+  cachedAuth: true,
+  reply: pageOf(api.runStop),
+})
+
 export const listContracts = route({
   method: 'GET',
   path: '/v1/runs/{run}/contracts',

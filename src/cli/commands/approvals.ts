@@ -23,7 +23,9 @@ export const inbox = remoteCommand({
 function itemLines({ kind, run, since, step, cause, lesson }: InboxItem): string[] {
   const reasons = step?.reasons ?? (cause ? [cause] : [])
   const details = [
-    step ? `${step.action} ${JSON.stringify(step.args ?? {})}, proposed by ${step.proposer}` : [],
+    step
+      ? `${step.action} ${JSON.stringify(step.args ?? {})}, proposed by ${step.proposer}${step.edited_by ? `, edited by ${step.edited_by}` : ''}`
+      : [],
     reasons.map(({ rule, message }) => `${rule}: ${message}`),
     lesson === undefined ? [] : `lesson ${JSON.stringify(lesson)}`,
     `since ${since}`,

@@ -145,8 +145,9 @@ export class Conversation {
   async #edited(open: OpenCall, step: string): Promise<Answer> {
     this.memory.drop(open)
     this.memory.keep({ ...open, step })
-    const { args } = await this.#agent<StepView>(`/v1/runs/${open.run}/steps/${step}`)
-    return { refusal: `The approver changed this call, so it did not run. Make it with: ${JSON.stringify(args)}` }
+    const { args, edit_comment } = await this.#agent<StepView>(`/v1/runs/${open.run}/steps/${step}`)
+    const why = edit_comment ? `\nTheir comment: ${edit_comment}` : ''
+    return { refusal: `The approver changed this call, so it did not run. Make it with: ${JSON.stringify(args)}${why}` }
   }
 
   async #noteResult(call: ToolCall, outcome: Outcome, output: string): Promise<void> {

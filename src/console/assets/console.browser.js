@@ -1,41 +1,4 @@
-// Every page works without this script. It keeps the inbox current, and saves some typing.
-
-const REFRESH_MS = 3000
-
-/** Swaps in the server's current version of the page's live part, and leaves the keyboard where it was. */
-async function refresh(live) {
-  const reply = await fetch(location.href, { headers: { 'x-refresh': '1' }, signal: AbortSignal.timeout(30_000) })
-  if (reply.redirected) return location.reload()
-  if (!reply.ok) throw new Error(`The guard answered ${reply.status}.`)
-  const next = new DOMParser().parseFromString(await reply.text(), 'text/html')
-  document.title = next.title
-  const [summary, nextSummary] = [document, next].map((page) => page.querySelector('[data-summary]'))
-  if (summary.textContent !== nextSummary.textContent) summary.textContent = nextSummary.textContent
-
-  const nextLive = next.querySelector('[data-live]')
-  if (live.isEqualNode(nextLive)) return
-  const focused = live.contains(document.activeElement) && document.activeElement.id
-  live.replaceChildren(...nextLive.childNodes)
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true })
-}
-
-async function keepCurrent(live) {
-  const warning = document.querySelector('[data-stale]')
-  for (;;) {
-    // A tab in the background still counts requests in its title, but asks less often.
-    await new Promise((resolve) => {
-      setTimeout(resolve, document.hidden ? 10 * REFRESH_MS : REFRESH_MS)
-      document.onvisibilitychange = resolve
-    })
-    warning.hidden = await refresh(live).then(
-      () => true,
-      () => false,
-    )
-  }
-}
-
-const live = document.querySelector('[data-live]')
-if (live) keepCurrent(live)
+// Every page works without this script, which saves some typing.
 
 // `npm start` prints a link with a key in its fragment, which a browser never sends to a server.
 const credential = document.querySelector('[name=credential]')
@@ -52,3 +15,14 @@ for (const button of document.querySelectorAll('[data-copy]')) {
     button.textContent = 'Copied'
   })
 }
+
+// Such a link takes along what has been typed into its form.
+document.addEventListener('click', (event) => {
+  const link = event.target.closest('form a[data-carries]')
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return
+  event.preventDefault()
+  const form = link.closest('form')
+  const button = Object.assign(document.createElement('button'), { formAction: link.href, hidden: true })
+  form.appendChild(button).click()
+  button.remove()
+})

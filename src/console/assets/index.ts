@@ -4,6 +4,7 @@ import { pathTo } from '../paths'
 import base from './base.css'
 import script from './console.browser.js'
 import icon from './icon.svg'
+import live from './live.browser.js'
 import pages from './pages.css'
 import parts from './parts.css'
 
@@ -11,7 +12,7 @@ const asset = (type: string, text: string) => ({ type, text, version: sha256(tex
 
 const ASSETS = {
   'console.css': asset('text/css', base + parts + pages),
-  'console.js': asset('text/javascript', script),
+  'console.js': asset('text/javascript', script + live),
   'icon.svg': asset('image/svg+xml', icon),
 }
 

@@ -1,63 +1,88 @@
 import type { InboxItem, TaskKind } from '../../api/runs'
-import type { JsonObject } from '../../base/json'
+import { isObject, type Json, type JsonObject } from '../../base/json'
 import { runPath, stepPath } from '../paths'
-import { Reasons, When } from '../ui/parts'
+import { Progress } from '../runs/parts'
+import { Badge, Reasons, When } from '../ui/parts'
 import { Text, Value } from '../ui/text'
-import { counted, shortRun, titled } from '../ui/words'
+import { counted, pathLabel, shortRun, titled } from '../ui/words'
 
 /** In the order that the inbox shows them. */
 export const KINDS: Readonly<Record<TaskKind, { heading: string; verb: string }>> = {
   approve: { heading: 'Approvals', verb: 'Review' },
+  confirm: { heading: 'To confirm', verb: 'Review' },
   escalation: { heading: 'Paused runs', verb: 'Investigate' },
   resolve: { heading: 'Outcomes to resolve', verb: 'Resolve' },
   rollback: { heading: 'Rollbacks on offer', verb: 'Review' },
   review: { heading: 'Lessons', verb: 'Review' },
   verify: { heading: 'To verify through the API', verb: 'View' },
-  confirm: { heading: 'To confirm through the API', verb: 'View' },
   claim: { heading: 'To perform through the API', verb: 'View' },
 }
 
-const PREVIEW = { fields: 4, length: 60 }
+const PREVIEW = { fields: 4, length: 60, askedLength: 300 }
 
-/** A field is shown whole or only counted. Nothing can be approved from here. */
-function Preview({ args }: { args: JsonObject }) {
-  const fields = Object.entries(args)
-  const shown = fields
+const valueAt = (args: Json, path: readonly string[]): Json | undefined =>
+  path.reduce<Json | undefined>(
+    (value, key) => (isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined),
+    args,
+  )
+
+/** First the fields that the rules ask about. Any other is shown whole or only counted. Nothing can be approved from here. */
+function Preview({ args, about }: { args: JsonObject; about: readonly string[][] }) {
+  const others = Object.entries(args).filter(([name]) => !about.some((path) => path.length === 1 && path[0] === name))
+  const shown = others
     .filter(([name, value]) => typeof value !== 'object' && `${name}${value}`.length <= PREVIEW.length)
-    .slice(0, PREVIEW.fields)
+    .slice(0, Math.max(1, PREVIEW.fields - about.length))
+  const asked = about.map((path) => {
+    const value = valueAt(args, path)
+    const fits = value !== undefined && JSON.stringify(value).length <= PREVIEW.askedLength
+    return (
+      <div>
+        <dt>{pathLabel(path)}</dt>
+        <dd>{fits ? <Value value={value} /> : <i>{value === undefined ? 'not given' : 'too long to preview'}</i>}</dd>
+      </div>
+    )
+  })
   return (
     <div class="preview">
+      {asked.length > 0 && <dl class="fields asked warn">{asked}</dl>}
       {shown.length > 0 && <Value value={Object.fromEntries(shown)} />}
-      {shown.length < fields.length && (
-        <span class="muted">{counted(fields.length - shown.length, 'field')} not shown</span>
+      {shown.length < others.length && (
+        <span class="muted">{counted(others.length - shown.length, 'field')} not shown in full</span>
       )}
     </div>
   )
 }
 
-export function Task({ item: { kind, id, run, stream, since, step, cause } }: { item: InboxItem }) {
+const HOLDS = { pause: 'Run paused', suspension: 'Agent suspended' }
+
+export function Task({ item }: { item: InboxItem }) {
+  const { kind, id, run, stream, since, step, cause, asks_about = [], held_by = [] } = item
   const subject = kind === 'review' ? 'A lesson from run' : 'Run'
+  const expires = step?.expires_at ?? (kind === 'rollback' ? step?.rollback_until : undefined)
   return (
-    <li>
+    <li id={`${kind}-${id}`} data-expires={expires}>
       <div class="stack tight">
-        <a id={`${kind}-${id}`} href={step ? stepPath(step) : runPath(run)}>
+        <a href={step ? stepPath(step) : runPath(run)}>
           {step ? <Text value={titled(step.action)} /> : `${subject} ${shortRun(run)}`}
         </a>
-        {step?.args && <Preview args={step.args} />}
+        {step?.args && <Preview args={step.args} about={asks_about} />}
         {kind === 'review' ? (
           <p>If you accept it, later runs start with it.</p>
         ) : (
           <Reasons of={step?.reasons ?? (cause ? [cause] : [])} />
         )}
-        <p class="muted small">
+        <p class="line muted small">
+          {held_by.map((hold) => (
+            <Badge tone="warn">{HOLDS[hold]}</Badge>
+          ))}
+          {step && <Progress step={step} />}
+          {step?.status === 'pending' ? 'Asked' : 'Began'} <When time={since} />
+          {expires && [' · expires ', <When time={expires} />]}
+        </p>
+        <p class="line muted small">
+          {step?.edited_by && [<b>Edited by {step.edited_by}</b>, ' · ']}
           {step && `${step.proposer} · `}
-          {stream} · <When time={since} />
-          {step?.expires_at && (
-            <>
-              {' · expires '}
-              <When time={step.expires_at} />
-            </>
-          )}
+          {stream}
         </p>
       </div>
       <span class="button" aria-hidden="true">

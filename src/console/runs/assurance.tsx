@@ -1,3 +1,4 @@
+import type { Receipt } from '../../api/receipts'
 import { runPath, withQuery } from '../paths'
 import { Badge, Card, LinkButton } from '../ui/parts'
 import { Text } from '../ui/text'
@@ -15,9 +16,11 @@ interface Item {
   readonly message: string
 }
 
+const isEnd = ({ type }: Receipt): boolean => type === 'run.ended'
+
 function provenItems({ receipts }: History): Item[] {
   const actionOf = new Map(receipts.map(({ hash, action }) => [hash, action]))
-  return (receipts.at(-1)?.evidence ?? []).map(({ rule, receipts: cited }) => {
+  return (receipts.find(isEnd)?.evidence ?? []).map(({ rule, receipts: cited }) => {
     const actions = [...new Set(cited.flatMap((hash) => actionOf.get(hash) ?? []))].map(titled)
     const proof = `Proved by ${counted(cited.length, 'receipt')} of ${actions.join(', ')}.`
     return { rule, met: true, message: cited.length > 0 ? proof : 'Met, without a receipt to prove it.' }
@@ -54,7 +57,7 @@ export function Checklist(props: Props) {
 
 export function Chain({ run, history: { receipts, fault, more, hasPayloads } }: Props) {
   const size = counted(receipts.length, 'receipt')
-  const whole = receipts.at(-1)?.type === 'run.ended'
+  const whole = receipts.some(isEnd)
   const badge = fault ? (
     <Badge tone="bad">Broken</Badge>
   ) : (

@@ -5,7 +5,8 @@ import type { Payload } from '../../engine/transaction'
 
 export interface Moment {
   readonly receipt: Receipt
-  readonly payload: Payload | undefined
+  readonly payload?: Payload | undefined
+  readonly comment?: string | undefined
 }
 
 /** One line of a timeline: a step with all that happened to it, or one event of the run. */
@@ -16,20 +17,19 @@ export interface TimelineItem {
   view?: StepView | undefined
 }
 
-export function entriesOf(
-  receipts: readonly Receipt[],
-  payloads: ReadonlyMap<number, Payload>,
-  views: readonly StepView[],
-): TimelineItem[] {
+/** The step that a receipt tells of. Others, such as an escalation, only mention one. */
+export const stepOf = ({ type, step }: Receipt): string | undefined => (/^(step|call)\./.test(type) ? step : undefined)
+
+export function entriesOf(moments: readonly Moment[], views: readonly StepView[]): TimelineItem[] {
   const entries = new Map<string, TimelineItem>()
   function entryFor(key: string, step: string | undefined): TimelineItem {
     const entry = entries.get(key) ?? { step, moments: [] }
     entries.set(key, entry)
     return entry
   }
-  for (const receipt of receipts) {
-    const step = receipt.type.startsWith('step.') ? receipt.step : undefined
-    entryFor(step ?? receipt.hash, step).moments.push({ receipt, payload: payloads.get(receipt.seq) })
+  for (const moment of moments) {
+    const step = stepOf(moment.receipt)
+    entryFor(step ?? moment.receipt.hash, step).moments.push(moment)
   }
   for (const view of views) entryFor(view.id, view.id).view = view
   return [...entries.values()]
@@ -38,11 +38,6 @@ export function entriesOf(
 /** Without its payload, a reason is only its rule's id. */
 export const reasonsOf = ({ receipt, payload }: Moment): readonly { rule: string; message?: string }[] =>
   payload?.reasons ?? (receipt.rules ?? []).map((rule) => ({ rule }))
-
-export function commentOf({ payload }: Moment): string | undefined {
-  const command = payload?.call?.command
-  return command && 'comment' in command && typeof command.comment === 'string' ? command.comment : undefined
-}
 
 export interface StepContent {
   readonly action: string | undefined

@@ -7,9 +7,10 @@ import { type Fault, faultAt } from '../../receipts/fault'
 import { TrustedKeys } from '../../receipts/keys'
 import { verifyRun } from '../../receipts/verify'
 import { listRunPayloads, listRunReceipts } from '../../service/operations/audit'
+import { listRunComments } from '../../service/operations/oversight'
 import { listSteps } from '../../service/operations/steps'
 import { each, take, type Visit } from '../context'
-import { entriesOf, type TimelineItem } from './entries'
+import { entriesOf, type Moment, type TimelineItem } from './entries'
 import type { LoadedRun } from './load'
 
 export interface History {
@@ -25,20 +26,22 @@ export interface History {
 
 const RECEIPTS_PER_PAGE = 500
 
-export async function loadHistory(c: Visit, { run }: LoadedRun, page: number): Promise<History> {
-  const params = { run: run.id }
-  const { items: receipts, more } = await take(each(c, listRunReceipts, { params }), page * RECEIPTS_PER_PAGE)
+export async function loadHistory(c: Visit, loaded: LoadedRun, page: number): Promise<History> {
+  const { run } = loaded
+  const { items: receipts, more } = await take(receiptsOf(c, loaded), page * RECEIPTS_PER_PAGE)
   const shown = receipts.slice((page - 1) * RECEIPTS_PER_PAGE)
   const named = new Set(shown.map(({ step }) => step))
-  const chained = new Set(receipts.map(({ step }) => step))
-  const [keys, payloads, steps] = await Promise.all([
+  const [keys, payloads, steps, moments] = await Promise.all([
     publicKeys(c.var.visitor.platform),
     c.var.viewer.audits ? payloadsOf(c, run.id, shown) : new Map<number, Payload>(),
-    // A rollback that was started after the run ended is in no receipt of its chain.
-    stepsOf(c, run.id, ({ id }) => named.has(id) || (!more && !chained.has(id) && run.ended_at !== null)),
+    stepsOf(c, run.id, ({ id }) => named.has(id)),
+    withComments(c, loaded, shown),
   ])
   return {
-    entries: entriesOf(shown, payloads, steps),
+    entries: entriesOf(
+      moments.map((moment) => ({ ...moment, payload: payloads.get(moment.receipt.seq) })),
+      steps,
+    ),
     receipts,
     fault:
       verifyRun(receipts, new TrustedKeys(keys), { partial: more || !run.ended_at }) ?? payloadFault(shown, payloads),
@@ -46,6 +49,36 @@ export async function loadHistory(c: Visit, { run }: LoadedRun, page: number): P
     more,
     hasPayloads: payloads.size > 0,
   }
+}
+
+const receiptsOf = (c: Visit, { run }: LoadedRun): AsyncIterable<Receipt> =>
+  each(c, listRunReceipts, { params: { run: run.id }, query: { later: 'true' } })
+
+/** Some of a run's receipts, from its whole length. */
+export async function loadMoments(
+  c: Visit,
+  loaded: LoadedRun,
+  wanted: (receipt: Receipt) => boolean,
+): Promise<Moment[]> {
+  const receipts: Receipt[] = []
+  for await (const receipt of receiptsOf(c, loaded)) if (wanted(receipt)) receipts.push(receipt)
+  return withComments(c, loaded, receipts)
+}
+
+const TAKES_COMMENT =
+  /^(run\.(paused|resumed)|step\.(approved|rejected|confirmed|declined|cancelled|resolved|rollback)|lesson\.)/
+const isHalt = ({ type, status }: Receipt): boolean => type === 'run.ended' && status === 'halted'
+
+async function withComments(c: Visit, { run, may }: LoadedRun, receipts: readonly Receipt[]): Promise<Moment[]> {
+  const comments = new Map<number | 'halt', string>()
+  if (may.oversee && receipts.some((receipt) => TAKES_COMMENT.test(receipt.type) || isHalt(receipt))) {
+    for await (const { seq, comment, halts } of each(c, listRunComments, { params: { run: run.id } })) {
+      comments.set(seq, comment)
+      // A halt's first receipt may be that of a step that it cut short.
+      if (halts) comments.set('halt', comment)
+    }
+  }
+  return receipts.map((receipt) => ({ receipt, comment: comments.get(isHalt(receipt) ? 'halt' : receipt.seq) }))
 }
 
 /** The timeline's words come from payloads, so an intact chain must vouch for those too. */

@@ -14,7 +14,7 @@ import { done, page } from '../respond'
 import { shortRun } from '../ui/words'
 import { loadHistory } from './history'
 import { type RunList, RunsPage } from './list'
-import { loadRun } from './load'
+import { isCurrent, loadRun, loadStanding } from './load'
 import { RunPage } from './page'
 
 const RUNS_PER_STREAM = 25
@@ -55,7 +55,9 @@ export const runs = new Hono<ConsoleEnv>()
     return page(c, 'Runs', <RunsPage {...(await findRuns(c, member))} filter={c.req.query()} />)
   })
   .get('/:run', async (c) => {
-    const loaded = await loadRun(c, c.req.param('run'))
+    const standing = await loadStanding(c, c.req.param('run'))
+    if (isCurrent(c, standing)) return c.body(null, 204)
+    const loaded = await loadRun(c, standing)
     const number = Math.max(1, Number.parseInt(c.req.query('page') ?? '', 10) || 1)
     const [history, lesson] = await Promise.all([loadHistory(c, loaded, number), lessonToReview(c, loaded.run)])
     return page(c, `Run ${shortRun(loaded.run.id)}`, <RunPage {...loaded} history={history} lesson={lesson} />)
@@ -70,7 +72,7 @@ export const runs = new Hono<ConsoleEnv>()
     })
   })
   .post('/:run/lesson', async (c) => {
-    const body = { decision: c.var.form.decision }
+    const body = { decision: c.var.form.decision, comment: given(c.var.form.comment) }
     const { status } = await call(c, reviewLesson, { params: c.req.param(), body })
     return done(c, HOME, `You ${status} the lesson.`)
   })

@@ -1,49 +1,20 @@
-import type { Receipt } from '../../api/receipts'
 import type { Json } from '../../base/json'
-import { GUARD, type RUN_RECEIPT_TYPES } from '../../receipts/format'
+import { GUARD } from '../../receipts/format'
 import { stepPath } from '../paths'
-import { Reasons, Status, type Tone, toneOf } from '../ui/parts'
+import { Changes } from '../ui/changes'
+import { Reasons, type Tone, toneOf } from '../ui/parts'
 import { Text, Value } from '../ui/text'
 import { AgentWords, PastedWords, UserWords } from '../ui/voices'
-import { span, titled, utc } from '../ui/words'
-import { commentOf, contentOf, type Moment, reasonsOf, type TimelineItem } from './entries'
-import { Evidence, isBlank } from './parts'
+import { titled, utc } from '../ui/words'
+import { deedOf } from './deeds'
+import { contentOf, type Moment, reasonsOf, type TimelineItem } from './entries'
+import { Evidence, isBlank, StepStatus, Would } from './parts'
 
-/** Each completes a sentence that starts with who did it. */
-const DEEDS: Readonly<Partial<Record<(typeof RUN_RECEIPT_TYPES)[number], (receipt: Receipt) => string>>> = {
-  'run.opened': () => 'opened the run',
-  'run.paused': () => 'paused the run',
-  'run.escalated': () => 'caused an escalation, which paused the run',
-  'run.resumed': () => 'resumed the run',
-  'run.ended': ({ status }) => (status === 'expired' ? 'found the run expired' : `ended the run as ${status}`),
-  'event.noted': ({ event }) => (event === 'user_message' ? 'passed on a message' : `noted a ${event}`),
-  'event.refused': ({ event }) => `sent a ${event}, which was refused`,
-  'completion.refused': () => 'asked to finish, and was refused',
-  'rate.exceeded': () => 'went over the rate limit',
-  'monitor.tripped': ({ decision }) => `tripped a monitor, set to ${decision}`,
-  'step.proposed': ({ replaces, verdict }) => `${replaces ? 'approved this edit' : 'proposed it'}: verdict ${verdict}`,
-  'step.decided': ({ verdict }) => `had it checked again: verdict ${verdict}`,
-  'step.approved': ({ waited_ms = 0 }) => `approved it after ${span(waited_ms)}`,
-  'step.rejected': () => 'rejected it',
-  'step.verification': ({ decision }) => `answered as its verifier: ${decision}`,
-  'step.claimed': () => 'took it on',
-  'step.result': ({ status }) => `reported back: ${status}`,
-  'step.cancelled': ({ decision }) => (decision === 'edit' ? 'replaced it with an edit' : 'cancelled it'),
-  'step.timed_out': () => 'saw its time run out',
-  'step.abandoned': () => 'ended the run before it finished',
-  'step.late_result': () => 'reported back too late',
-  'step.resolved': ({ decision }) => (decision === 'release' ? 'released what it held' : `settled it as ${decision}`),
-  'step.rollback': () => 'started it as a rollback',
-}
-
-function Deed({ moment }: { moment: Moment }) {
-  const { receipt } = moment
-  const deed = DEEDS[receipt.type as keyof typeof DEEDS]?.(receipt) ?? receipt.type
-  const comment = commentOf(moment)
+function Deed({ moment: { receipt, comment } }: { moment: Moment }) {
   return (
     <div class="deed">
       <span>
-        <b>{receipt.principal === GUARD.principal ? 'The guard' : receipt.principal}</b> {deed}
+        <b>{receipt.principal === GUARD.principal ? 'The guard' : receipt.principal}</b> {deedOf(receipt)}
         {comment && [
           ': ',
           <q>
@@ -52,7 +23,7 @@ function Deed({ moment }: { moment: Moment }) {
         ]}
       </span>
       <time datetime={receipt.time} title={utc(receipt.time)}>
-        {receipt.time.slice(11, 19)}
+        {receipt.run === null ? utc(receipt.time).slice(0, 16) : receipt.time.slice(11, 19)}
       </time>
     </div>
   )
@@ -75,21 +46,31 @@ function StepReasons({ entry: { moments, view } }: { entry: TimelineItem }) {
   return <Reasons of={live ?? (explained ? reasonsOf(explained) : [])} />
 }
 
-function StepEntry({ entry }: { entry: TimelineItem }) {
+const statusOf = ({ view, moments }: TimelineItem): string =>
+  view?.status ?? moments.findLast(({ receipt }) => receipt.status)?.receipt.status ?? ''
+
+function StepEntry({ entry, entries }: { entry: TimelineItem; entries: readonly TimelineItem[] }) {
   const { step, moments, view } = entry
   const { action, args, justification, result, error } = contentOf(entry)
-  const status = view?.status ?? moments.at(-1)?.receipt.status ?? ''
+  const status = statusOf(entry)
+  const first = moments[0]?.receipt
+  const original = first?.replaces && entries.find((other) => other.step === first.replaces)
+  const before = original ? contentOf(original).args : undefined
+  const undo = entries.findLast((other) => other.moments[0]?.receipt.undoes === step && statusOf(other) === 'verified')
+  const undoneBy = view?.undone_by ?? undo?.step
+  const rolledBack = view?.rolled_back ?? (undo && true)
   const strength = moments.findLast(({ receipt }) => receipt.strength)?.receipt.strength
   const title = <Text value={titled(action ?? 'An action with no contract')} />
   return (
-    <li id={step} class={toneOf(status)}>
+    <li id={step} class={rolledBack ? 'plain' : toneOf(status)}>
       <div class="row">
         <h3>{view ? <a href={stepPath(view)}>{title}</a> : title}</h3>
-        <Status of={status} />
+        <StepStatus status={status} undone_by={undoneBy} rolled_back={rolledBack} />
+        <Would would={moments.findLast(({ receipt }) => receipt.would)?.receipt.would} />
         {strength && <Evidence strength={strength} />}
-        {view?.undone_by && <a href={`#${view.undone_by}`}>See its rollback</a>}
+        {undoneBy && <a href={`#${undoneBy}`}>See its rollback</a>}
         {view?.rollback_until && <a href={stepPath(view)}>Can be rolled back</a>}
-        {moments.length === 0 && <span class="muted small">after the run ended</span>}
+        {first?.run === null && <span class="muted small">after the run ended</span>}
       </div>
       <StepReasons entry={entry} />
       <div class="pair">
@@ -97,6 +78,7 @@ function StepEntry({ entry }: { entry: TimelineItem }) {
         <Labelled label="Result" value={result} />
         <Labelled label="Error" value={error} />
       </div>
+      {before !== undefined && args !== undefined && <Changes before={before} after={args} />}
       {justification && (
         <AgentWords>
           <Text value={justification} />
@@ -141,6 +123,7 @@ function EventEntry({ moment }: { moment: Moment }) {
     <li class={tone}>
       <Deed moment={moment} />
       {type === 'event.noted' && strength && <Evidence strength={strength} />}
+      <Would would={moment.receipt.would} />
       <Reasons of={reasonsOf(moment)} />
       <EventContent moment={moment} />
     </li>
@@ -150,7 +133,11 @@ function EventEntry({ moment }: { moment: Moment }) {
 export const Timeline = ({ entries }: { entries: readonly TimelineItem[] }) => (
   <ol class="timeline">
     {entries.map((entry) =>
-      entry.step ? <StepEntry entry={entry} /> : entry.moments.map((moment) => <EventEntry moment={moment} />),
+      entry.step ? (
+        <StepEntry entry={entry} entries={entries} />
+      ) : (
+        entry.moments.map((moment) => <EventEntry moment={moment} />)
+      ),
     )}
   </ol>
 )

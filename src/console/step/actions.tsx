@@ -1,92 +1,79 @@
-import type { StepView } from '../../api/steps'
-import type { Form as Values } from '../context'
 import { pathTo, stepPath, withQuery } from '../paths'
 import { Checkbox, Comment, Confirm, Field, Form, Submit, TextArea } from '../ui/form'
-import { Card, LinkButton, When } from '../ui/parts'
-import { useViewer } from '../ui/viewer'
-import type { LoadedStep } from './load'
+import { Card, LinkButton, Reasons, When } from '../ui/parts'
+import { fieldsOf, type SchemaField } from '../ui/schema-fields'
+import { SchemaForm } from '../ui/schema-form'
+import { Value } from '../ui/text'
+import { useMayStart, useViewer } from '../ui/viewer'
+import { titled } from '../ui/words'
+import { Answers } from './answer'
+import { covers, type LoadedStep } from './load'
 
-export const shownRules = ({ reasons }: StepView): { rules: string } => ({
-  rules: reasons.map(({ rule }) => rule).join(' '),
-})
+const RELEASE = 'its budget, its grant use and its once key, so that it can be tried again'
 
-function Answer({ step, run, may }: LoadedStep) {
-  const { me } = useViewer()
-  const { approved_by, quorum = 1 } = step
-  const progress = quorum > 1 && <span class="muted">{`${approved_by.length} of ${quorum} approvals`}</span>
-  if (!may.approve.includes(step.action)) {
-    return (
-      <Card title="Waiting for an approver" aside={progress}>
-        <p class="muted">It needs a person with this action’s approver role, who cannot propose in this run.</p>
-      </Card>
-    )
-  }
-  const obstacle = approved_by.includes(me.id)
-    ? 'You have approved this. It needs another person.'
-    : run.status === 'paused' && 'The run is paused. This can be approved once a supervisor resumes it.'
+export const resultFields = ({ schemas, step }: LoadedStep): SchemaField =>
+  fieldsOf(schemas?.result ?? true, step.late?.result)
+
+function Resolve(loaded: LoadedStep) {
+  const { step, run, ensure = [] } = loaded
+  const fields = resultFields(loaded)
+  const action = stepPath(step, 'resolve')
   return (
-    <Card title="Your decision" aside={progress}>
-      {obstacle && <p class="muted">{obstacle}</p>}
-      <Form action={stepPath(step, 'answer')} hidden={shownRules(step)}>
+    <Card title="What became of it?">
+      <p class="muted">The guard never tries it again. Find out from the system that was to perform it.</p>
+      <Form action={action} name="verified" hidden={{ outcome: 'verified' }} class="stack divided">
+        <h3>If it took effect{run.ended_at ? ', you may give its result' : ', give its result'}</h3>
+        <SchemaForm field={fields} whole="Result" />
+        {ensure.length > 0 && (
+          <div class="inset">
+            <span class="label">The result must satisfy</span>
+            <Reasons of={ensure.map(({ rule, that }) => ({ rule, message: that }))} />
+          </div>
+        )}
+        {fields.kind !== 'json' && (
+          <details>
+            <summary class="small">Paste the result as JSON instead</summary>
+            <Field label="The result, as JSON">
+              <TextArea name="result" rows={3} />
+            </Field>
+          </details>
+        )}
         <Comment />
-        <div class="row decision">
-          {!obstacle && (
-            <button type="submit" name="decision" value="approve" class="primary">
-              Approve
-            </button>
-          )}
-          <button type="submit" name="decision" value="reject">
-            Reject
-          </button>
-          {!obstacle && <LinkButton href={stepPath(step, 'edit')} label="Edit" />}
-        </div>
+        <Submit>It took effect</Submit>
       </Form>
-      <Confirm
-        label="Reject and halt the run"
-        warning="The run ends for good, and its other waiting steps are cancelled."
-        action={stepPath(step, 'answer')}
-        hidden={{ decision: 'halt' }}
-      >
+      <Form action={action} name="failed" hidden={{ outcome: 'failed' }} class="stack divided">
+        <h3>If it did not</h3>
+        <Checkbox name="release">Return {RELEASE}</Checkbox>
         <Comment />
-      </Confirm>
+        <Submit>It did not happen</Submit>
+      </Form>
     </Card>
   )
 }
 
-const RELEASE = 'its budget, its grant use and its once key, so that it can be tried again'
-
-const Resolve = ({ step, values }: { step: StepView; values: Values }) => (
-  <Card title="What became of it?">
-    <p class="muted">The guard never tries it again. Find out from the system that was to perform it.</p>
-    <Form action={stepPath(step, 'resolve')} hidden={{ outcome: 'verified' }} class="stack divided">
-      <Field label="Its result, as JSON" hint="A run that is still going needs one, unless it arrived late.">
-        <TextArea name="result" value={values.result} rows={3} />
-      </Field>
-      <Comment value={values.comment} />
-      <Submit>It took effect</Submit>
-    </Form>
-    <Form action={stepPath(step, 'resolve')} hidden={{ outcome: 'failed' }} class="stack divided">
-      <Checkbox name="release">Return {RELEASE}</Checkbox>
-      <Comment />
-      <Submit>It did not happen</Submit>
-    </Form>
-  </Card>
-)
-
-const RollBack = ({ step, until }: { step: StepView; until: string }) => (
-  <div class="row">
-    <Confirm
-      label="Roll back"
-      warning="This starts the contract’s rollback as a new step, which its executor performs."
-      action={stepPath(step, 'rollback')}
-    >
-      <Comment />
-    </Confirm>
-    <span class="muted small">
-      The offer ends <When time={until} />.
-    </span>
-  </div>
-)
+function RollBack({ step, rollback, rollback_args: args, until }: LoadedStep & { until: string }) {
+  const action = rollback && 'action' in rollback ? titled(rollback.action) : 'Its rollback'
+  return (
+    <>
+      <div class="inset">
+        <span class="label">Rolling back performs: {action}</span>
+        {args && <Value value={args} />}
+      </div>
+      <div class="row">
+        <Confirm
+          label="Roll back"
+          warning={`“${action}” starts at once, with the arguments above, and no rule or approver checks it.`}
+          action={stepPath(step, 'rollback')}
+        >
+          <Comment />
+        </Confirm>
+        <span class="muted small">
+          The offer ends <When time={until} />.
+        </span>
+      </div>
+    </>
+  )
+}
 
 function OfferGrant({ step: { proposer, action, resource }, run }: LoadedStep) {
   const terms = { principal: proposer, stream: run.stream, actions: action, resource: resource ?? '*' }
@@ -101,17 +88,21 @@ function OfferGrant({ step: { proposer, action, resource }, run }: LoadedStep) {
 }
 
 /** What this viewer can do about the step as it stands. */
-export function Actions({ values, ...loaded }: LoadedStep & { values: Values }) {
-  const { step, may } = loaded
-  if (step.status === 'pending') return <Answer {...loaded} />
-  if (step.status === 'denied' && may.grant.includes(step.action)) return <OfferGrant {...loaded} />
+export function Actions(loaded: LoadedStep) {
+  const { step, may, moments } = loaded
+  const [{ me }, mayStart] = [useViewer(), useMayStart()]
+  if (step.status === 'pending') return <Answers {...loaded} />
+  if (me.status !== 'active') return null
+  if (step.status === 'denied' && covers('grant', loaded)) return <OfferGrant {...loaded} />
   if (!may.supervise) return null
-  if (step.status === 'unknown') return <Resolve step={step} values={values} />
-  const releasable = step.status === 'failed' || step.status === 'violated' || step.undone_by !== undefined
-  if (!step.rollback_until && !releasable) return null
+  if (step.status === 'unknown') return <Resolve {...loaded} />
+  const until = mayStart ? step.rollback_until : undefined
+  const isReleased = moments.findLast(({ receipt }) => receipt.step === step.id)?.receipt.decision === 'release'
+  const releasable = !isReleased && (step.status === 'failed' || step.status === 'violated' || step.rolled_back)
+  if (!until && !releasable) return null
   return (
     <Card title="Put it right">
-      {step.rollback_until && <RollBack step={step} until={step.rollback_until} />}
+      {until && <RollBack {...loaded} until={until} />}
       {releasable && (
         <Confirm
           label="Release what it holds"

@@ -1,9 +1,9 @@
 import type { StepView } from '../../api/steps'
-import type { Problem } from '../../base/problem'
-import type { Form as Values } from '../context'
 import { runPath, stepPath } from '../paths'
-import { Evidence, Input } from '../runs/parts'
-import { Refusal } from '../ui/form'
+import { stepOf } from '../runs/entries'
+import { Evidence, Input, Progress, StepStatus, Would } from '../runs/parts'
+import { Cause, MomentDeed, Observing, Suspensions, suspensionsOf } from '../runs/standing'
+import { Live } from '../ui/live'
 import { Card, Facts, Heading, Status, When } from '../ui/parts'
 import { Text, Value } from '../ui/text'
 import { AgentWords, PastedWords, UserWords } from '../ui/voices'
@@ -55,7 +55,7 @@ const RunSoFar = ({ run, others }: LoadedStep) => (
             <a href={stepPath(other)}>
               <Text value={titled(other.action)} />
             </a>
-            <Status of={other.status} />
+            <StepStatus {...other} />
           </li>
         ))}
       </ol>
@@ -63,6 +63,24 @@ const RunSoFar = ({ run, others }: LoadedStep) => (
     <a href={runPath(run.id)}>See the timeline of {counted(run.steps, 'step')}</a>
   </Card>
 )
+
+function History({ step, moments }: LoadedStep) {
+  const own = moments.filter(({ receipt }) => stepOf(receipt))
+  const about = (id: string | undefined) =>
+    id === step.replaces ? 'The original: ' : id !== step.id && 'Its rollback: '
+  return own.length === 0 ? null : (
+    <Card title="What happened to it">
+      <ol class="list small">
+        {own.map((moment) => (
+          <li>
+            <span class="muted">{about(moment.receipt.step)}</span>
+            <MomentDeed moment={moment} />
+          </li>
+        ))}
+      </ol>
+    </Card>
+  )
+}
 
 function Details({ step }: { step: StepView }) {
   const linkTo = (id: string | undefined, label: string) => id && <a href={stepPath({ run: step.run, id })}>{label}</a>
@@ -73,6 +91,7 @@ function Details({ step }: { step: StepView }) {
           Action: <Text value={step.action} />,
           Resource: step.resource && <Text value={step.resource} />,
           'Approved by': step.approved_by.join(', '),
+          'Confirmed via': step.confirmed_by,
           Obligations: step.obligations.join(', '),
           Grant: step.grant && <code>{step.grant}</code>,
           'Edited from': linkTo(step.replaces, 'The original request'),
@@ -86,33 +105,44 @@ function Details({ step }: { step: StepView }) {
   )
 }
 
-export function StepPage({ values = {}, problem, ...loaded }: LoadedStep & { values?: Values; problem?: Problem }) {
+export function StepPage(loaded: LoadedStep) {
   const { step, run, effect, context } = loaded
   return (
-    <>
+    <Live version={loaded.version}>
       <Heading
         title={<Text value={titled(step.action)} />}
         above={{ href: runPath(run.id), label: `${titled(run.stream)} run ${shortRun(run.id)}` }}
-        badges={[<Status of={step.status} />, effect && <Status of={effect} />]}
+        badges={[
+          <StepStatus {...step} />,
+          <Would would={step.would} />,
+          <Progress step={step} />,
+          effect && <Status of={effect} />,
+        ]}
       >
-        Proposed by <b>{step.proposer}</b> · {step.status === 'pending' ? 'asked' : step.status}{' '}
-        <When time={step.updated_at} />
+        {step.undoes ? 'Ordered' : 'Proposed'} by <b>{step.proposer}</b>
+        {step.user && ` for ${step.user}`}
+        {step.replaces && [', then edited by ', <b>{step.edited_by ?? 'an approver'}</b>]}
+        {' · '}
+        {step.status === 'pending' ? 'asked' : step.status} <When time={step.updated_at} />
         {step.expires_at && [' · expires ', <When time={step.expires_at} />]}
       </Heading>
-      <Refusal problem={problem} />
+      <Cause {...loaded} />
+      <Observing {...loaded} />
+      <Suspensions of={suspensionsOf(loaded).filter(({ member }) => member === step.proposer)} />
       <div class="columns">
         <div class="stack">
           <Request {...loaded} />
           <Voices {...loaded} />
           <Outcome step={step} />
-          <Actions {...loaded} values={values} />
+          <Actions {...loaded} />
         </div>
         <div class="stack">
+          <History {...loaded} />
           <RunSoFar {...loaded} />
           <Input context={context} />
           <Details step={step} />
         </div>
       </div>
-    </>
+    </Live>
   )
 }

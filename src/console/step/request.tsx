@@ -1,16 +1,26 @@
 import type { StepReview, StepView } from '../../api/steps'
+import { Untraced } from '../runs/flow'
 import { Budget } from '../ui/budget'
+import { Changes } from '../ui/changes'
 import { isPlain } from '../ui/hidden'
 import { Callout, Reasons, toneOf } from '../ui/parts'
 import { Text, Value } from '../ui/text'
 import type { LoadedStep } from './load'
 
-export const Why = ({ step: { status, reasons } }: { step: StepView }) =>
-  reasons.length > 0 ? (
-    <Callout tone={toneOf(status)} title={status === 'pending' ? 'Why it asks' : `Why it is ${status}`}>
+export function Why({ step: { status, reasons, would } }: { step: StepView }) {
+  if (reasons.length === 0) return null
+  const waived = would && ['allowed', 'running', 'verified'].includes(status)
+  const title = waived
+    ? 'What enforcing would have stopped it for'
+    : status === 'pending'
+      ? 'Why it asks'
+      : `Why it is ${status}`
+  return (
+    <Callout tone={waived ? 'warn' : toneOf(status)} title={title}>
       <Reasons of={reasons} />
     </Callout>
-  ) : null
+  )
+}
 
 function Consequence({ effect, rollback }: Partial<StepReview>) {
   if (effect === 'read') return <p>This only reads, and changes nothing.</p>
@@ -37,10 +47,22 @@ const isPlainValue = (value: unknown): boolean =>
         .every(isPlainValue)
 
 /** What would run, and what it would cost. */
-export function Request({ step, description, effect, rollback, budgets = [] }: LoadedStep) {
+export function Request(loaded: LoadedStep) {
+  const { step, description, effect, rollback, budgets = [], original_args } = loaded
   return (
     <section class="card stack">
       <Why step={step} />
+      {original_args && step.args && (
+        <div class="stack tight">
+          <h2 class="label">What {step.edited_by ?? 'an approver'} changed</h2>
+          <Changes before={original_args} after={step.args} />
+          {step.edit_comment && (
+            <q>
+              <Text value={step.edit_comment} />
+            </q>
+          )}
+        </div>
+      )}
       <h2 class="label">Exact arguments</h2>
       {step.args ? (
         <div class="exact">
@@ -52,6 +74,7 @@ export function Request({ step, description, effect, rollback, budgets = [] }: L
       {!isPlainValue(step.args) && (
         <p class="callout bad">These hold invisible or look-alike characters, which are marked. Read them with care.</p>
       )}
+      {step.flow && <Untraced {...loaded} flow={step.flow} />}
       {effect && (
         <div class="stack tight divided">
           <h2 class="label">Effect</h2>

@@ -139,15 +139,16 @@ export const Action = ({ label, look, ...form }: FormProps & { label: string; lo
 export const Confirm = ({
   label,
   warning,
+  look = 'danger',
   children,
   ...form
-}: PropsWithChildren<FormProps & { label: string; warning: string }>) => (
+}: PropsWithChildren<FormProps & { label: string; warning: string; look?: 'primary' | 'danger' }>) => (
   <details class="confirm" open={useSentAs(form) !== undefined}>
     <summary class="button">{label}…</summary>
     <Form {...form}>
       <p>{warning}</p>
       {children}
-      <Submit look="danger">{label}</Submit>
+      <Submit look={look}>{label}</Submit>
     </Form>
   </details>
 )
@@ -159,7 +160,7 @@ export const Refusal = ({ problem }: { problem: Problem | undefined }) =>
     </p>
   ) : null
 
-const NOT_TYPED = ['csrf', 'nonce', 'page', 'form', 'rules', 'decision', 'outcome']
+const NOT_TYPED = ['csrf', 'nonce', 'page', 'form', 'rules', 'decision', 'outcome', 'next']
 
 /** For when the form itself is gone, as when someone else has answered first. CSS hides this beside that form. */
 export function Unsent({ sent: { values } }: { sent: Sent }) {

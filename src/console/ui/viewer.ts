@@ -8,3 +8,9 @@ export function useViewer(): Viewer {
   if (!viewer) throw new Error('This component needs a signed-in page around it.')
   return viewer
 }
+
+/** A suspended person, or anyone while the tenant is stopped, can still reject and brake, and set nothing going. */
+export function useMayStart(): boolean {
+  const { me, tenant } = useViewer()
+  return me.status === 'active' && !tenant.stopped
+}

@@ -48,7 +48,7 @@ export function answerApproval(
   requireOpen(context)
   if (rules && !asked.every((rule) => rules.includes(rule)))
     throw new Problem('wrong-status', 'The step now asks for a reason that you were not shown. Read it again.')
-  if (args) return edit(context, step, args, fields)
+  if (args) return edit(context, step, args, fields, comment)
   if (stillApproves(context, step, tx.caller.id))
     throw new Problem('already-approved', 'You have approved this step. It needs another person.')
   const approvals = [...new Set([...step.consent.approvals, tx.caller.id])]
@@ -71,7 +71,7 @@ export function rememberShown(context: RunContext, shown: Step, answered: Step, 
 }
 
 /** Args never change under a step's id. An edit is a new step, checked in full, which only its editor has approved. */
-function edit(context: RunContext, old: WaitingStep, args: JsonObject, fields: ReceiptFields): Step {
+function edit(context: RunContext, old: WaitingStep, args: JsonObject, fields: ReceiptFields, comment?: string): Step {
   const { id: editor } = context.tx.caller
   const proposal = { action: old.action, args, justification: old.justification }
   takeRoom(context, 'step', args)
@@ -82,8 +82,10 @@ function edit(context: RunContext, old: WaitingStep, args: JsonObject, fields: R
     updatedAt: old.updatedAt,
     exposure: old.exposure,
     replaces: old.id,
+    edit: { by: editor, comment },
   }
-  const reason = { rule: 'cancelled', message: `${editor} edited the args. Continue with step ${step.id}.` }
+  const why = comment ? ` Their comment: ${comment}` : ''
+  const reason = { rule: 'cancelled', message: `${editor} edited the args. Continue with step ${step.id}.${why}` }
   const replaced: Step = { ...old, status: 'cancelled', reasons: [reason], replacedBy: step.id }
   recordStep(context, replaced, { type: 'step.cancelled', fields })
 

@@ -18,6 +18,7 @@ import { isSuperseded } from '../timers'
 import type { Transaction } from '../transaction'
 import { viewStep } from '../views'
 import { type Paging, pageOf } from './paging'
+import { aboutRequest } from './request'
 
 /** What waits for the caller in this log, oldest run first. */
 export function inbox(
@@ -40,7 +41,9 @@ export function inbox(
       const item = { kind: task, id: id ?? run, run, stream: context.stream.name, since: isoTime(since) }
       if (id) {
         const step = context.step(id)
-        return isTheirs(context, task, step) ? { ...item, step: viewStep(context, step, caller) } : undefined
+        return isTheirs(context, task, step)
+          ? { ...item, step: viewStep(context, step, caller), ...aboutRequest(context, step) }
+          : undefined
       }
       if (task === 'review')
         return reviewerRefusal(context, caller) ? undefined : { ...item, lesson: lessonsOf(context).get(run)?.lesson }

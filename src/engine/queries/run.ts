@@ -8,6 +8,7 @@ import { DEFAULTS } from '../../policy/defaults'
 import {
   approverRefusal,
   brakeRefusal,
+  confirmerRefusal,
   enforce,
   isInScope,
   isMember,
@@ -102,7 +103,11 @@ export function reviewStep(context: RunContext, command: { step: string }): Step
   enforce(overseerRefusal(context, context.tx.caller))
   const view = getStep(context, command)
   const contract = context.stream.contract(view.action)
-  const { description = null, effect = null, rollback } = contract?.document ?? {}
+  const { description = null, effect = null, rollback, args = true, result = true } = contract?.document ?? {}
+  const step = context.step(command.step)
+  const original = step.replaces && context.tables.steps.get(step.replaces)
+  // They are made from a result, redacted paths included.
+  const showsOffer = view.rollback_until && context.tx.caller.kind === 'human'
   return {
     step: view,
     description,
@@ -112,7 +117,11 @@ export function reviewStep(context: RunContext, command: { step: string }): Step
       : 'plan' in rollback
         ? rollback
         : { action: rollback.action, within: rollback.within ?? DEFAULTS.rollbackWithin },
-    budgets: contract && !context.ended ? budgetsOf(context, contract, context.step(command.step)) : [],
+    budgets: contract && !context.ended ? budgetsOf(context, contract, step) : [],
+    schemas: { args, result } as StepReview['schemas'],
+    ensure: contract?.ensure.map(({ id, that }) => ({ rule: id, that: that.source })) ?? [],
+    original_args: original ? context.withArgs(original).args : undefined,
+    rollback_args: showsOffer ? step.rollback?.offer?.args : undefined,
   }
 }
 
@@ -155,6 +164,7 @@ export function getAbilities(context: RunContext): Abilities {
     pause,
     halt: pause || caller.id === run.opener,
     supervise: !supervisorRefusal(context, caller, 'supervise'),
+    confirm: !confirmerRefusal(context, caller),
     approve: approved.map(({ action }) => action),
     grant: approved.filter(({ contract }) => contract.takesGrants).map(({ action }) => action),
   }

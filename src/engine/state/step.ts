@@ -37,6 +37,8 @@ interface StepBase {
   readonly undoes?: { readonly step: string; readonly proposer: string } | undefined
   /** The step whose args an approver edited into these. */
   readonly replaces?: string
+  /** That approver. The comment is a payload. */
+  readonly edit?: { readonly by: string; readonly comment?: string | undefined } | undefined
   /** Rebuilt from receipts, so its proposer's roles and its grant are not known. */
   readonly recovered?: true
   /** In a stream with `flow`: how the run stood when the args were chosen. */

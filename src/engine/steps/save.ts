@@ -43,6 +43,7 @@ export function remainsOf(step: Step): Step {
     },
     reservations: step.reservations?.filter(isShared),
     justification: undefined,
+    edit: step.edit && { by: step.edit.by },
     resource: undefined,
     flow: undefined,
     ...(!unsettled && { args: undefined, argsApart: undefined, salt: '' }),

@@ -1,4 +1,5 @@
 import { HOUR } from '../../base/duration'
+import { LIMITS } from '../../base/limits'
 import type { Before } from '../../policy/contract'
 import type { Failure, Reason } from '../../policy/rule'
 import { GUARD } from '../../receipts/format'
@@ -19,7 +20,7 @@ import {
 } from '../state/step'
 import { startCall } from '../upstream'
 import { noteDuplicates } from './duplicates'
-import type { Judgement } from './judge'
+import { type Judgement, refused } from './judge'
 import { type Note, recordStep } from './record'
 
 export type StepVerdict = 'deny' | 'needs-grant' | 'needs-verifier' | 'needs-answer' | 'allow'
@@ -74,9 +75,20 @@ export interface Move extends Note {
   readonly claimant?: string | undefined
 }
 
+const TOO_MANY_PENDING: Reason = {
+  rule: 'queue',
+  message: `This run already has ${LIMITS.pendingPerRun} requests waiting for a person. Wait until some are answered.`,
+}
+
+/** An edit takes the place of the request that it replaces. */
+const hasRoomToAsk = ({ run }: RunContext, { status, replaces, receipts }: Step): boolean =>
+  run.pending < LIMITS.pendingPerRun || status === 'pending' || (replaces !== undefined && receipts.length === 0)
+
 /** Moves a step as far as its verdict lets it go. */
 export function advance(context: RunContext, judgement: Judgement, move: Move): { step: Step; verdict: StepVerdict } {
   const { verdict, waived } = verdictOn(context, judgement)
+  if (verdict === 'needs-answer' && !hasRoomToAsk(context, judgement.step))
+    return advance(context, refused(judgement.step, TOO_MANY_PENDING), move)
   const judged = { ...judgement, step: { ...judgement.step, waived } }
   const step = verdict === 'allow' ? allow(context, judged, move) : stop(context, judged, verdict, move)
   const isNewEdit = step.replaces !== undefined && judgement.step.receipts.length === 0

@@ -4,6 +4,7 @@ import * as grants from './grants'
 import * as identity from './identity'
 import * as inbox from './inbox'
 import * as memory from './memory'
+import * as oversight from './oversight'
 import * as policies from './policies'
 import * as proofs from './proofs'
 import * as runs from './runs'
@@ -15,6 +16,7 @@ export * as ROOT_OPERATIONS from './root'
 export const OPERATIONS = {
   ...tenant,
   ...identity,
+  ...oversight,
   ...policies,
   ...grants,
   ...runs,

@@ -160,4 +160,5 @@ def text_of(outcome: Step | Exception) -> str:
     result = outcome.get("result")
     text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
     edit = json.dumps(outcome.get("args"), ensure_ascii=False)
-    return f"{text}\nAn approver changed the arguments to {edit}." if "replaces" in outcome else text
+    why = f" Their comment: {outcome['edit_comment']}" if "edit_comment" in outcome else ""
+    return f"{text}\nAn approver changed the arguments to {edit}.{why}" if "replaces" in outcome else text

@@ -31,6 +31,8 @@ class Step(TypedDict):
     waited: NotRequired[bool]
     awaits: NotRequired[list[str]]
     replaces: NotRequired[str]
+    edited_by: NotRequired[str]
+    edit_comment: NotRequired[str]
     replaced_by: NotRequired[str]
 
 
