@@ -61,7 +61,8 @@ export async function onSocket(session: Session): Promise<Session> {
 /** With an idempotency key, as the SDK sends it. */
 async function exchange(socket: WebSocket, body: object): Promise<string> {
   socket.send(JSON.stringify({ id: 0, key: randomUUID(), ...body }))
-  return String(await once(socket, 'message'))
+  const [answer] = await once(socket, 'message')
+  return String(answer)
 }
 
 /** Milliseconds from building a request to having read and checked its reply. */

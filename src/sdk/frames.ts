@@ -53,8 +53,8 @@ export async function nextChange(
     isStep(step) && step.id === params?.step && step.receipt !== after
   const pushed = socket.next(({ step }) => isChanged(step), SILENCE, signal, done.signal)
   try {
-    const now = await read()
-    return now.receipt !== after ? now : ((await pushed)?.step ?? (await read()))
+    const now = socket.told.get(params?.step ?? '') === after ? undefined : await read()
+    return now && now.receipt !== after ? now : ((await pushed)?.step ?? (await read()))
   } finally {
     done.abort()
   }

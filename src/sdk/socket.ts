@@ -1,8 +1,9 @@
 import type { WebSocket } from 'ws'
 import type { SocketMessage } from '../api/socket'
+import { BoundedMap } from '../base/bounded-map'
 import { SECOND } from '../base/duration'
 import { isObject } from '../base/json'
-import { parsed } from './replies'
+import { isStep, parsed } from './replies'
 
 /** Named apart from its import, so that a bundle for a Worker or a browser leaves it out. */
 const LIBRARY: string = 'ws'
@@ -18,6 +19,8 @@ type Listener = (message?: SocketMessage) => void
 
 /** One WebSocket to the guard. It keeps the process alive only while someone listens. */
 export class Socket {
+  /** By step: the last receipt that this socket told of. It will tell of the next too. */
+  readonly told = new BoundedMap<string>(1000)
   readonly #listeners = new Set<Listener>()
   #awaitsPong = false
   #idle = 0
@@ -33,7 +36,7 @@ export class Socket {
     })
     socket.on('message', (data) => {
       const message = parsed(String(data))
-      if (isObject(message)) for (const listener of this.#listeners) listener(message)
+      if (isObject(message)) this.#hear(message)
     })
     socket.on('close', () => {
       clearInterval(heart)
@@ -96,6 +99,15 @@ export class Socket {
       this.#idle = 0
       this.stream.ref()
     })
+  }
+
+  #hear(message: SocketMessage): void {
+    const { step, items } = message
+    if (isStep(step)) this.told.set(step.id, step.receipt)
+    // A push can overtake the answer that it follows from.
+    for (const item of Array.isArray(items) ? items : [])
+      if (isStep(item) && !this.told.has(item.id)) this.told.set(item.id, item.receipt)
+    for (const listener of this.#listeners) listener(message)
   }
 
   #beat(): void {
