@@ -79,7 +79,7 @@ test('the tasks are the open items that wait for someone, under a topic of every
       }
     }
   }
-  expect([...kinds].sort()).toEqual(['approve', 'claim', 'escalation', 'resolve', 'rollback', 'verify'])
+  expect([...kinds].sort()).toEqual(['approve', 'claim', 'escalation', 'resolve', 'verify'])
 })
 
 test('a run is not retired while a step of it can be rolled back', () => {
