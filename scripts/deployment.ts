@@ -26,6 +26,7 @@ export function deploy(deployment: Deployment): void {
   const missing = SECRET_NAMES.filter((name) => !existing.includes(name))
   const secretsFile = missing.length > 0 ? ['--secrets-file', saveNewSecrets(deployment, missing)] : []
   if (!run(deployment, ['deploy', ...secretsFile], 'inherit').ok) throw new Error('`wrangler deploy` failed.')
+  deployment.say('Check it with `npx interlock doctor URL`, with the root token in INTERLOCK_ROOT_TOKEN.')
   lockReceipts(deployment)
 }
 

@@ -15,7 +15,7 @@ export const QUIET = {
 export async function readWranglerConfig(): Promise<WranglerConfig> {
   // Loaded on use, since it takes a second.
   const { unstable_readConfig } = await import('wrangler')
-  return unstable_readConfig({ config: join(ROOT, 'wrangler.toml') })
+  return unstable_readConfig({ config: join(ROOT, 'wrangler.toml') }, { hideWarnings: true })
 }
 
 interface WranglerConfig {

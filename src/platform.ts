@@ -30,6 +30,8 @@ export interface Platform {
   readonly encryptionKey: Buffer
   /** Set only during a rotation, and only ever used to decrypt. */
   readonly previousEncryptionKey: Buffer | undefined
+  /** From D1, so that no object holds both the hashes of tags and their key, and no rotation loses them. */
+  readonly tagKey: string
   readonly alertUrl: string | undefined
   /** What outbound calls may reach. */
   readonly network: { readonly allowLoopback: boolean }
@@ -41,7 +43,7 @@ export interface Platform {
 }
 
 /** Throws if a secret is missing or malformed. */
-export function configure(env: Env): Platform {
+export function configure(env: Env): Omit<Platform, 'tagKey'> {
   const { INTERLOCK_ROOT_TOKEN = '', INTERLOCK_SIGNING_KEY = '', INTERLOCK_ENCRYPTION_KEY = '' } = env
   const previous = env.INTERLOCK_PREVIOUS_ENCRYPTION_KEY
   const unusable = [

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { DAY } from '../../src/base/duration'
 import type { WorkerBuild } from '../../src/cli/dev/runtime'
 import type { Run } from '../../src/sdk'
-import { type Shape, startGuard } from './guard'
+import type { Shape } from './guard'
+import { startMetered } from './metered'
 import { payment, several } from './workload'
 
 /** Cloudflare's list prices in dollars a million, past the plan's allowances. An object has an eighth of a GB. */
@@ -30,14 +30,7 @@ const perform = (): object => ({ status: 'sent' })
 
 /** What one action is billed for under each kind of traffic, until its payloads are purged and its run is retired. */
 export async function costs(build: WorkerBuild, state: string): Promise<Record<string, Bill>> {
-  const contents = readFileSync(new URL('metering-worker.js', import.meta.url), 'utf8')
-  const metered: WorkerBuild = {
-    ...build,
-    modules: [{ type: 'ESModule', path: 'meter.js', contents }, ...build.modules],
-  }
-  const guard = await startGuard(metered, state)
-  const ask = async (path: string): Promise<Bill> =>
-    (await guard.runtime.dispatchFetch(`http://guard/${path}`)).json() as never
+  const { guard, ask } = await startMetered<Bill>(build, state)
   const bills: Record<string, Bill> = {}
 
   for (const [name, { agents, actions, pause, ...shape }] of Object.entries(TRAFFIC)) {

@@ -33,12 +33,14 @@ export interface Shape {
   readonly outside?: boolean
   /** Adds `note`, whose rule reads the size of a fact that each of its steps adds to. */
   readonly notes?: boolean
+  readonly tags?: Record<string, string>
 }
 
-function policyOf({ contracts = 2, budgetKey: key, flow, outside, notes }: Shape): PolicyDocument {
+function policyOf({ contracts = 2, budgetKey: key, flow, outside, notes, tags }: Shape): PolicyDocument {
   const others = Array.from({ length: contracts - 2 }, (_, index) => [`pay_${index}`, PAY])
   const payments: PolicyDocument['streams'][string] = {
     actors: ['clerk'],
+    ...(tags && { tags }),
     ...(flow && { flow: { else: 'deny' } }),
     // Counted like any rate, but never reached.
     rate: { max: 10_000_000, window: '1m' },
@@ -57,6 +59,8 @@ function policyOf({ contracts = 2, budgetKey: key, flow, outside, notes }: Shape
 export interface Tenant extends Server {
   readonly id: string
   readonly bank: Interlock
+  readonly admin: Interlock
+  readonly clerk: Interlock
   /** The same tenant, with each session on its run's socket. */
   overSockets(): Server
   /** A run that has learned its payees. */
@@ -96,6 +100,8 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
 
     const self: Tenant = {
       id: created.id,
+      admin,
+      clerk,
       bank: new Interlock({ url, key: bank.key }),
       open,
       overSockets: () => ({

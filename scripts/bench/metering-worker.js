@@ -2,7 +2,17 @@
 // /forward?object=NAME&by=MS puts the clock forward, and fires each alarm that this object would have had meanwhile.
 import worker, { InboxObject as RealInbox, StreamObject as RealStream } from './worker.js'
 
-const none = () => ({ requests: 0, objectCalls: 0, rows: 0, rowsRead: 0, objects: 0, logs: 0, seconds: 0, wakings: 0 })
+const none = () => ({
+  requests: 0,
+  objectCalls: 0,
+  rows: 0,
+  rowsRead: 0,
+  objects: 0,
+  objectsRead: 0,
+  logs: 0,
+  seconds: 0,
+  wakings: 0,
+})
 let counts = none()
 let cursors = []
 
@@ -30,19 +40,27 @@ function tally() {
   cursors = []
 }
 
+const metering = new WeakMap()
+
+function withMeter(env) {
+  const ARCHIVE = new Proxy(env.ARCHIVE, {
+    get(target, method) {
+      if (method === 'put') counts.objects++
+      if (['get', 'head', 'list'].includes(method)) counts.objectsRead++
+      return target[method].bind(target)
+    },
+  })
+  if (!metering.has(env)) metering.set(env, { ...env, ARCHIVE })
+  return metering.get(env)
+}
+
 /** Bills each method as so many calls, and the object for as long as any is running. */
 function metered(Base, methods) {
   class Metered extends Base {
     running = 0
 
     constructor(state, env) {
-      const bucket = new Proxy(env.ARCHIVE, {
-        get(target, method) {
-          if (method === 'put') counts.objects++
-          return target[method].bind(target)
-        },
-      })
-      super(state, { ...env, ARCHIVE: bucket })
+      super(state, withMeter(env))
       counts.wakings++
       const { storage } = state
       watch(storage.sql, 'exec', (cursor) => cursors.push(cursor))
@@ -81,7 +99,7 @@ function metered(Base, methods) {
   return Metered
 }
 
-export const StreamObject = metered(RealStream, { call: 1, alarm: 1, fetch: 1, webSocketMessage: 1 / 20 })
+export const StreamObject = metered(RealStream, { call: 1, receipts: 1, alarm: 1, fetch: 1, webSocketMessage: 1 / 20 })
 export const InboxObject = metered(RealInbox, { find: 1, list: 1, fetch: 1 })
 
 export default {
@@ -93,7 +111,7 @@ export default {
     }
     if (pathname !== '/meter') {
       counts.requests++
-      return worker.fetch(request, env, execution)
+      return worker.fetch(request, withMeter(env), execution)
     }
     const reply = Response.json(counts)
     counts = none()

@@ -23,6 +23,10 @@ export function check(evidence: Evidence): Record<string, string[]> {
   return {
     'every chain verifies from R2 alone': problems,
     'every answered receipt exists': evidence.receipts.filter((hash) => !hashes.has(hash)),
+    'every receipt reached the collector, in order': [...logs].flatMap(([name, log]) => {
+      const taken = new Set(evidence.exported.filter((receipt) => receipt.log === log[0]?.log).map(({ hash }) => hash))
+      return [...taken].join() === log.map(({ hash }) => hash).join() ? [] : [name]
+    }),
     'no retry had a second effect': miscounted(evidence, receipts),
     'every payment has a receipt': effects.flatMap(({ step }) => (started.has(step) ? [] : [step])),
     'no step was performed twice': repeated(effects.map(({ step }) => step)),

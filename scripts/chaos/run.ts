@@ -9,6 +9,7 @@ import type { WorkerBuild } from '../../src/cli/dev/runtime'
 import type { PrincipalKind } from '../../src/engine/directory'
 import { Interlock } from '../../src/sdk'
 import type { Evidence } from './checks'
+import { startCollector } from './collector'
 import { MortalGuard } from './runtime'
 import { FIRST_REFRESH_TOKEN, startUpstream } from './upstream'
 import { CUSTOMERS, policyFor, seeded, Witness, work } from './workload'
@@ -30,6 +31,7 @@ export async function runChaos(build: WorkerBuild, plan: Plan): Promise<Outcome>
   const state = mkdtempSync(join(tmpdir(), 'interlock-chaos-'))
   const witness = new Witness()
   const upstream = await startUpstream(witness, plan.seed)
+  const collector = await startCollector(witness, plan.seed)
   const guard = new MortalGuard(build, state)
   // About four fifths of what the agents would spend without it.
   const budget = Math.ceil((plan.steps * 23) / CUSTOMERS)
@@ -37,12 +39,14 @@ export async function runChaos(build: WorkerBuild, plan: Plan): Promise<Outcome>
     await guard.start()
     const origin = `http://127.0.0.1:${(upstream.address() as AddressInfo).port}`
     const admin = await setUp(guard, origin, policyFor(origin, budget))
+    const url = `http://127.0.0.1:${(collector.address() as AddressInfo).port}/v1/logs`
+    await admin('PATCH /v1/tenant', { body: { export: { url } } })
     await load(guard, admin, witness, plan)
     await untilSealed(guard, admin)
     const { keys } = (await (await fetch(`${guard.url}/.well-known/jwks.json`)).json()) as { keys: PublicKey[] }
     return { ...witness, budget, keys, kills: guard.kills, segments: await guard.readArchiveAlone() }
   } finally {
-    upstream.close().closeAllConnections()
+    for (const server of [upstream, collector]) server.close().closeAllConnections()
     await guard.stop()
     rmSync(state, { recursive: true, force: true, maxRetries: 5 })
   }
@@ -114,8 +118,8 @@ async function untilSealed(guard: MortalGuard, admin: CallRoute): Promise<void> 
     // A kill can cut off the sealing of a change to the directory, which the hourly upkeep then makes good.
     if ((await guard.fireCron()) !== 'ok') throw new Error('The hourly upkeep raised an alert.')
     const { items } = await admin('GET /v1/logs')
-    if (items.every(({ size, sealed }) => size === sealed)) return
+    if (items.every(({ size, sealed, exported }) => size === sealed && size === exported)) return
     await sleep(1000)
   }
-  throw new Error('Some receipts never reached R2.')
+  throw new Error('Some receipts never reached R2 or the collector.')
 }

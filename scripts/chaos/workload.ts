@@ -1,4 +1,5 @@
 import type { CallRoute } from '../../src/api/call'
+import type { Receipt } from '../../src/api/receipts'
 import type { Proposal, StepView } from '../../src/api/steps'
 import { sha256 } from '../../src/base/hash'
 
@@ -23,6 +24,8 @@ export interface Effect extends Payment {
 
 /** What the callers were told, and what the bank did. */
 export class Witness {
+  /** What the collector took, in order and with repeats. */
+  readonly exported: Receipt[] = []
   readonly receipts: string[] = []
   readonly runs: string[] = []
   readonly steps: StepView[] = []

@@ -9,6 +9,7 @@ export const receiptFilter = z
     verdict,
     would,
     type: z.string(),
+    correlation_id: z.string(),
     since: time.describe('From this time on.'),
     until: time.describe('Before this time.'),
   })
@@ -23,6 +24,8 @@ export const logStatus = z.object({
   log: z.string(),
   size: z.int(),
   sealed: z.int().describe('How many of its receipts are in R2.'),
+  exported: z.int().optional().describe('While the tenant exports: how many its collector has taken.'),
+  export_error: z.string().optional().describe('Why the last attempt to export failed.'),
   diverged: z.boolean().describe('It disagrees with R2, and decides nothing until it is recovered.'),
 })
 

@@ -45,6 +45,10 @@ export const would = z
   )
 export type Would = z.infer<typeof would>
 
+export const tag = z
+  .string()
+  .max(2048)
+  .regex(/^[A-Za-z][\w-]{0,63}:./s, 'Expected NAME:VALUE')
 export const note = z.string().max(LIMITS.messageLength)
 export const time = z.iso.datetime({ offset: true })
 export const nothing = z.strictObject({})
@@ -58,10 +62,16 @@ export interface Page<Item> {
   items: Item[]
   /** Null at the end. A page can be short, or empty, before then. */
   cursor: string | null
+  /** Logs that await recovery, and so are left out. */
+  unavailable?: string[] | undefined
 }
 
 export const pageOf = <Item>(item: z.ZodType<Item>): z.ZodType<Page<Item>> =>
-  z.object({ items: z.array(item), cursor: z.string().nullable() })
+  z.object({
+    items: z.array(item),
+    cursor: z.string().nullable(),
+    unavailable: z.array(z.string()).optional().describe('Logs that await recovery, and so are left out.'),
+  })
 
 export const reason = z.object({ rule: z.string(), message: z.string() })
 

@@ -17,8 +17,32 @@ export const tenantSettings = z.strictObject({
     ),
 })
 
+export const exportTarget = z.strictObject({
+  url: z.string().max(2048).describe('An OTLP/HTTP logs endpoint, such as https://otel.example.com/v1/logs.'),
+  secret: name.optional().describe('The name of a stored secret, sent as `Authorization`.'),
+})
+export type ExportTarget = z.infer<typeof exportTarget>
+
+export const tenantUpdate = tenantSettings
+  .extend({ export: exportTarget.nullable().describe('Where every receipt is sent. Null stops that.') })
+  .partial()
+  .refine((given) => Object.keys(given).length > 0, 'Give second_human or export')
+
+export const tenantUsage = z.object({
+  id: z.string(),
+  stopped: z.boolean(),
+  deleted: z.boolean(),
+  policy: z.string().nullable(),
+  principals: z.int(),
+  streams: z.array(z.string()),
+  receipts: z.int().describe('In all of its logs.'),
+  exported: z.int().describe('How many of those its collector has taken.'),
+})
+export type TenantUsage = z.infer<typeof tenantUsage>
+
 export const tenantView = tenantSettings
   .extend({
+    export: exportTarget.nullable(),
     id: z.string(),
     epoch: z.int(),
     stopped: z.boolean(),

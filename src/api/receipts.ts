@@ -36,6 +36,7 @@ const whereTheyApply = z
     change: z.string().describe('The held change that this one carries out.'),
     obligations: z.array(z.string()),
     correlation_id: z.string(),
+    traceparent: z.string().describe("The caller's W3C trace context."),
     stream: z.string(),
     event: z.string().describe('Its type in a trajectory.'),
     strength: z.enum(['hard', 'soft']).describe('Whether the agent could have written what this receipt records.'),

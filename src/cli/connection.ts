@@ -26,3 +26,13 @@ export function connectionFrom(options: Values<typeof CONNECTION_OPTIONS>): Conn
 /** A person is waiting, so it gives up sooner than the SDK would. */
 export const guardFrom = (options: Values<typeof CONNECTION_OPTIONS>): Interlock =>
   new Interlock({ ...connectionFrom(options), retries: 2 })
+
+export const ROOT_OPTIONS = {
+  ...CONNECTION_OPTIONS,
+  key: { type: 'string', value: 'TOKEN', help: 'The root token. Default: INTERLOCK_ROOT_TOKEN' },
+} as const satisfies Options
+
+export function rootFrom({ url, key = process.env.INTERLOCK_ROOT_TOKEN }: Values<typeof ROOT_OPTIONS>): Interlock {
+  if (!key) throw new Error('No root token was given. Set INTERLOCK_ROOT_TOKEN, or pass --key.')
+  return guardFrom({ url, key })
+}

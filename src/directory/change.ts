@@ -24,6 +24,7 @@ export interface Author {
   readonly caller?: Caller
   readonly idempotency?: Call['idempotency']
   readonly correlationId?: string | undefined
+  readonly traceparent?: string | undefined
   /** Resolves once nothing decides on data older than this. */
   announce(tenant: TenantRecord): Promise<void>
 }
@@ -155,7 +156,7 @@ async function write(
 }
 
 function receiptFor(
-  { platform, principal, caller, correlationId }: Author,
+  { platform, principal, caller, correlationId, traceparent }: Author,
   tenant: TenantRecord,
   change: Change,
   payloadHash: string,
@@ -180,6 +181,7 @@ function receiptFor(
       ...change.fields,
       payload_hash: payloadHash,
       correlation_id: correlationId,
+      traceparent,
       kid: platform.signer.kid,
     }),
   )

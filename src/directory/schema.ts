@@ -60,6 +60,9 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     "ALTER TABLE secrets ADD COLUMN kind TEXT NOT NULL DEFAULT 'value'",
     'ALTER TABLE secrets ADD COLUMN lease TEXT',
     'ALTER TABLE secrets ADD COLUMN leased_until INTEGER NOT NULL DEFAULT 0',
+    'CREATE TABLE tag_key (key TEXT NOT NULL)',
+    'INSERT INTO tag_key VALUES (hex(randomblob(32)))',
+    'ALTER TABLE checks ADD COLUMN frontier TEXT',
     'CREATE TABLE unused_logs (tenant TEXT NOT NULL, log TEXT NOT NULL, PRIMARY KEY (tenant, log)) WITHOUT ROWID',
     `CREATE TABLE held_changes (
       tenant TEXT NOT NULL, id TEXT NOT NULL, author TEXT NOT NULL, key TEXT NOT NULL, intent TEXT NOT NULL,

@@ -1,18 +1,30 @@
-import type { TenantView } from '../api/directory'
+import type { ExportTarget, TenantView } from '../api/directory'
 import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
+import { urlProblem } from '../base/url-guard'
 import { type Author, commit, type SignedIn } from './change'
 import { mintKey } from './keys'
 import { insertPrincipal } from './principals'
+import { readPrincipal } from './records/principal'
 import type { TenantRecord } from './records/tenant'
 import { commitOrHold, isOnlyAdmin } from './second-admin'
+import { readSecret } from './secrets'
 
-export const viewTenant = ({ id, epoch, stopped, policyHash, secondHuman, placements }: TenantRecord): TenantView => ({
+export const viewTenant = ({
+  id,
+  epoch,
+  stopped,
+  policyHash,
+  secondHuman,
+  placements,
+  export: target,
+}: TenantRecord): TenantView => ({
   id,
   epoch,
   stopped,
   policy: policyHash,
   second_human: secondHuman,
+  export: target ?? null,
   streams: placements.map(({ stream }) => stream),
 })
 
@@ -44,6 +56,36 @@ export function createTenant(author: Author): Promise<{ id: string; admin: Found
   })
 }
 
+/** For a tenant that has lost its last admin's key. */
+export function appointAdmin(author: Author, id: string): Promise<FoundingAdmin['admin']> {
+  const { db } = author.platform
+  return commit(author, async (tenant, now) => {
+    if (await readPrincipal(db, tenant.id, id))
+      throw new Problem('already-exists', `There is already a principal ${id}.`)
+    const { admin, detail, statements } = foundingAdmin(db, tenant.id, id, now)
+    return {
+      change: { type: 'principal.created', subject: id, detail, statements, state: { soleAdmin: false } },
+      reply: admin,
+    }
+  })
+}
+
+export async function setExport(session: SignedIn, target: ExportTarget | null): Promise<void> {
+  const { platform } = session
+  const unsafe = target && urlProblem(target.url, platform.network.allowLoopback)
+  if (unsafe) throw new Problem('invalid', `export.url: ${unsafe}`)
+  await commit(session, async ({ id }) => {
+    const origin = target && new URL(target.url).origin
+    if (target?.secret && (await readSecret(platform, id, target.secret))?.origin !== origin)
+      throw new Problem('invalid', `export.secret: store a secret ${target.secret} for the origin ${origin} first.`)
+    const detail = { url: target?.url ?? null, secret: target?.secret ?? null }
+    return {
+      change: { type: 'export.updated', subject: id, detail, state: { export: target ?? undefined } },
+      reply: null,
+    }
+  })
+}
+
 export async function requireSecondHuman(session: SignedIn, secondHuman: boolean): Promise<void> {
   const terms = { second_human: secondHuman }
   await commitOrHold(session, { type: 'tenant.updated', terms }, async ({ id, secondHuman: current }) => {
@@ -54,7 +96,7 @@ export async function requireSecondHuman(session: SignedIn, secondHuman: boolean
 }
 
 /** The one switch. While stopped, nothing opens, is allowed, approved, claimed or completed. */
-export async function setStopped(session: SignedIn, stopped: boolean, comment = ''): Promise<void> {
+export async function setStopped(session: Author, stopped: boolean, comment = ''): Promise<void> {
   await commit(session, async ({ id, stopped: current }) => {
     const change = {
       type: stopped ? 'tenant.stopped' : 'tenant.started',

@@ -39,6 +39,8 @@ export interface World {
   readonly revision?: number
   /** In a replay, what the run took from runs that are not at hand. */
   readonly inherited?: Consulted['inherited']
+  /** The secret under which tags are hashed. No verdict depends on it. */
+  readonly tagKey?: string
   /** The id of the key that will sign the receipts. */
   readonly kid: string
   /** 32 unpredictable hex digits, for salts and ids. No verdict depends on them. */
@@ -164,7 +166,7 @@ export class Transaction {
 
   /** Appends a receipt to the log, and to a run's chain if one is given. Returns its hash. */
   record(type: ReceiptType, fields: ReceiptFields, payload: PayloadFields, retain: number, run?: Run): string {
-    const { caller, command, correlationId } = this.call
+    const { caller, command, correlationId, traceparent } = this.call
     const call = this.entries.length === 0 ? { caller, command, revision: REVISION } : undefined
     const value: Payload | undefined =
       retain > 0 ? { v: 1, salt: this.world.random(), call, consulted: this.#consulted, ...payload } : undefined
@@ -183,6 +185,7 @@ export class Transaction {
       principal_kind: caller ? this.caller.kind : GUARD.principal_kind,
       payload_hash: value && hashOf(value),
       correlation_id: correlationId,
+      traceparent,
       kid: this.world.kid,
     }
     const given: ReceiptFields = Object.fromEntries(Object.entries(fields).filter(([, field]) => field !== undefined))

@@ -4,6 +4,7 @@ import type { Call } from './commands'
 import type { RunContext } from './context'
 import type { Tenant } from './directory'
 import { runsToEnd } from './queries/stream'
+import { untagRun } from './runs/tags'
 import type { OutboxJob } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
 import { addJob, jobKey, OUTBOX, runPrefix, runTables, type StreamTables, streamTables, TIMERS } from './state/tables'
@@ -113,5 +114,6 @@ export function noteErasure(context: RunContext): { receipt: string } {
   if (!tx.caller.roles.includes('admin')) throw new Problem('forbidden', 'Only an admin may erase payloads.')
   if (!context.ended)
     throw new Problem('wrong-status', `The run is ${run.status}. Halt it before erasing its payloads.`)
+  untagRun(tx.tables, run.id)
   return { receipt: tx.record('payloads.erased', { ended_run: run.id }, {}, 0) }
 }

@@ -1,8 +1,9 @@
 import type { LogStatus } from '../api/audit'
 import type { Receipt } from '../api/receipts'
+import { MINUTE } from '../base/duration'
 import { LIMITS } from '../base/limits'
 import { messageOf } from '../base/problem'
-import { countSealed, refuseIfRewound } from '../directory/log'
+import { refuseIfRewound } from '../directory/log'
 import {
   isUnused,
   logsOf,
@@ -18,6 +19,7 @@ import { readVerified } from '../log/reader'
 import type { Platform } from '../platform'
 import { DIRECTORY_LOG, EMPTY_HEAD, type Head, headOf } from '../receipts/format'
 import { TrustedKeys } from '../receipts/keys'
+import { statusOfLog } from '../service/logs'
 import { objectOf } from '../service/streams'
 
 export interface Alert {
@@ -26,74 +28,114 @@ export interface Alert {
   readonly problem: string
 }
 
-// With two calls for each log's status, a check stays well under the smallest limit of 1,000 subrequests.
-const LOGS_PER_CHECK = 50
-const SEGMENTS_PER_CHECK = 600
+const LOGS_PER_CHECK = 200
+/** An invocation has six connections. Each log takes a turn of a few segments, so that a busy one starves no other. */
+const AT_ONCE = 6
+const TURN = 12
+/** Within the 15 minutes of a scheduled invocation, and the subrequests that `wrangler.toml` allows. */
+const TIME = 12 * MINUTE
+const NEW_SEGMENTS = 200_000
+const OLD_SEGMENTS = 5000
 
-type Row = TenantRow & { readonly log: string; readonly progress: string | null }
+type Row = TenantRow & { readonly log: string; readonly progress: string | null; readonly frontier: string | null }
+
+/** A way through one log, up to the receipt `end`. */
+interface Walk {
+  readonly archive: Archive
+  readonly end: number
+  head: Head
+  problem?: string
+}
+
+const headIn = (stored: string | null): Head => (stored ? JSON.parse(stored) : EMPTY_HEAD)
 
 /** Gives every log a row in `checks`. */
 const ENROL = `
   WITH RECURSIVE shards (shard) AS (SELECT 0 UNION ALL SELECT shard + 1 FROM shards WHERE shard < ?1)
   INSERT OR IGNORE INTO checks (tenant, log)
-  SELECT id, ?2 FROM tenants UNION ALL
+  SELECT id, ?2 FROM tenants WHERE state ->> 'deleted' IS NULL UNION ALL
   SELECT tenants.id, (value ->> 'stream') || '.' || shard
   FROM tenants, json_each(state, '$.placements'), shards WHERE shard < value ->> 'shards'`
 
 /**
- * Verifies the next stretch of the logs that have waited longest. Each log is read from its start to its last sealed
- * segment, over as many checks as that takes, and then again. A damaged log stays where it is, and alerts each time.
+ * Verifies what the logs that have waited longest have sealed since their last check. With what is left, it goes on
+ * through their older segments, from the start and then again. A damaged log stays where it is, and alerts each time.
  */
 export async function checkArchive(platform: Platform): Promise<Alert[]> {
   const { db } = platform
   await db.prepare(ENROL).bind(LIMITS.logsPerTenant, DIRECTORY_LOG).run()
   const { results: due } = await db
     .prepare(
-      `SELECT ${TENANT_COLUMNS}, log, progress FROM checks JOIN tenants ON tenants.id = checks.tenant
+      `SELECT ${TENANT_COLUMNS}, log, progress, frontier FROM checks JOIN tenants ON tenants.id = checks.tenant
        ORDER BY checked_at LIMIT ?`,
     )
     .bind(LOGS_PER_CHECK)
     .all<Row>()
   const keys = new TrustedKeys(await publicKeys(platform))
-  const update = db.prepare('UPDATE checks SET checked_at = ?, progress = ? WHERE tenant = ? AND log = ?')
-  const updates: D1PreparedStatement[] = []
-  const alerts: Alert[] = []
-  let unspent = SEGMENTS_PER_CHECK
-
-  for (const [index, row] of due.entries()) {
-    const { tenant, log } = row
-    const { head, read, problem } = await checkLog(platform, row, keys, Math.floor(unspent / (due.length - index)))
-    unspent -= read
-    if (problem) alerts.push({ tenant, log, problem })
-    updates.push(update.bind(Date.now(), JSON.stringify(head), tenant, log))
+  const deadline = Date.now() + TIME
+  const logs: { row: Row; fresh: Walk; old: Walk }[] = []
+  for (const row of due) {
+    const archive = new Archive(platform.bucket, row.tenant, row.log)
+    const head = headIn(row.frontier)
+    const fresh: Walk = { archive, head, end: 0 }
+    try {
+      // The journal says how much is sealed, so that segments missing from the end are noticed too.
+      const { sealed, diverged } = await statusOf(platform, toTenant(row), row.log)
+      if (diverged) throw new Error('Its object is behind R2. An admin must recover it.')
+      Object.assign(fresh, { end: sealed })
+    } catch (error) {
+      fresh.problem = messageOf(error)
+    }
+    logs.push({ row, fresh, old: { archive, head: headIn(row.progress), end: head.size } })
   }
+  await walk(
+    logs.map(({ fresh }) => fresh),
+    keys,
+    NEW_SEGMENTS,
+    deadline,
+  )
+  await walk(
+    logs.map(({ old }) => old),
+    keys,
+    OLD_SEGMENTS,
+    deadline,
+  )
+
+  const update = db.prepare('UPDATE checks SET checked_at = ?, frontier = ?, progress = ? WHERE tenant = ? AND log = ?')
+  const updates = logs.map(({ row, fresh, old }) => {
+    const progress = old.head.size < old.end ? old.head : EMPTY_HEAD
+    return update.bind(Date.now(), JSON.stringify(fresh.head), JSON.stringify(progress), row.tenant, row.log)
+  })
   if (updates.length > 0) await db.batch(updates)
-  return alerts
+  return logs.flatMap(({ row: { tenant, log }, fresh, old }) => {
+    const behind =
+      fresh.head.size < fresh.end
+        ? `The check stopped ${fresh.end - fresh.head.size} receipts short of its end.`
+        : undefined
+    const problem = fresh.problem ?? old.problem ?? behind
+    return problem ? { tenant, log, problem } : []
+  })
 }
 
-async function checkLog(
-  platform: Platform,
-  row: Row,
-  keys: TrustedKeys,
-  share: number,
-): Promise<{ head: Head; read: number; problem?: string }> {
-  const archive = new Archive(platform.bucket, row.tenant, row.log)
-  let head: Head = row.progress ? JSON.parse(row.progress) : EMPTY_HEAD
-  let read = 0
-  try {
-    // The journal says how much is sealed, so that segments missing from the end are noticed too.
-    const { sealed, diverged } = await statusOf(platform, toTenant(row), row.log)
-    if (diverged) throw new Error('Its object is behind R2. An admin must recover it.')
-    while (head.size < sealed && read < share) {
-      read++
-      const receipts = await readVerified(archive, head, keys)
-      if (!receipts) throw new Error(`The segment at receipt ${head.size} is missing.`)
-      head = headOf(receipts.at(-1) as Receipt)
+async function walk(walks: readonly Walk[], keys: TrustedKeys, segments: number, deadline: number): Promise<void> {
+  const isOpen = ({ head, end, problem }: Walk): boolean => head.size < end && !problem
+  const queue = walks.filter(isOpen)
+  let unspent = segments
+  async function takeTurns(): Promise<void> {
+    for (let next = queue.shift(); next && unspent > 0 && Date.now() < deadline; next = queue.shift()) {
+      try {
+        for (let read = 0; read < TURN && isOpen(next); read++, unspent--) {
+          const receipts = await readVerified(next.archive, next.head, keys)
+          if (!receipts) throw new Error(`The segment at receipt ${next.head.size} is missing.`)
+          next.head = headOf(receipts.at(-1) as Receipt)
+        }
+      } catch (error) {
+        next.problem = messageOf(error)
+      }
+      if (isOpen(next)) queue.push(next)
     }
-    return { head: head.size < sealed ? head : EMPTY_HEAD, read }
-  } catch (error) {
-    return { head, read, problem: messageOf(error) }
   }
+  await Promise.all(Array.from({ length: AT_ONCE }, takeTurns))
 }
 
 async function statusOf(
@@ -107,5 +149,5 @@ async function statusOf(
     return { sealed: 0, diverged: false }
   if (log) return objectOf(platform, tenant, log).status({ tenant: tenant.id, log })
   await refuseIfRewound(platform, tenant)
-  return { sealed: await countSealed(platform.db, tenant), diverged: false }
+  return statusOfLog(platform, tenant, DIRECTORY_LOG)
 }

@@ -19,6 +19,8 @@ export interface SegmentInfo {
   readonly last: number
   readonly from: string
   readonly to: string
+  /** See `indexOf`. */
+  readonly index: string
 }
 
 /** A segment that names a run, and the last of its receipts that does. */
@@ -91,7 +93,7 @@ export class Archive {
   /** Create-only. False if a different segment is already there. */
   async seal(info: SegmentInfo, lines: string): Promise<boolean> {
     const key = this.#key('receipts', info.first)
-    const customMetadata = { v: '1', last: String(info.last), from: info.from, to: info.to }
+    const customMetadata = { v: '1', last: String(info.last), from: info.from, to: info.to, index: info.index }
     return (await create(this.bucket, key, lines, { customMetadata })) || (await this.#text(key, true)) === lines
   }
 
@@ -109,11 +111,16 @@ export class Archive {
   }
 
   /** Segments from the one that starts at `first`. A page can be short, or empty, while `more` is true. */
-  async list(first: number): Promise<{ segments: SegmentInfo[]; more: boolean }> {
+  async list(first: number, limit = 1000): Promise<{ segments: SegmentInfo[]; more: boolean }> {
     const prefix = this.#folder('receipts')
-    const page = await this.bucket.list({ prefix, startAfter: prefix + ordinal(first), include: ['customMetadata'] })
-    const segments = page.objects.map(({ key, customMetadata: { last, from = '', to = '' } = {} }) => {
-      return { first: Number.parseInt(key.slice(prefix.length), 10), last: Number(last), from, to }
+    const page = await this.bucket.list({
+      prefix,
+      startAfter: prefix + ordinal(first),
+      limit,
+      include: ['customMetadata'],
+    })
+    const segments = page.objects.map(({ key, customMetadata: { last, from = '', to = '', index = '' } = {} }) => {
+      return { first: Number.parseInt(key.slice(prefix.length), 10), last: Number(last), from, to, index }
     })
     return { segments, more: page.truncated }
   }

@@ -1,10 +1,11 @@
 import type { PayloadView, ReceiptFilter } from '../api/audit'
 import type { Page } from '../api/common'
 import { type Receipt, receiptFormat } from '../api/receipts'
+import { MINUTE } from '../base/duration'
 import { LIMITS } from '../base/limits'
 import { Problem } from '../base/problem'
 import type { Paging } from '../engine/queries/paging'
-import { overlaps, passes } from '../receipts/filter'
+import { mayHold, overlaps, passes } from '../receipts/filter'
 import { type Head, runOf } from '../receipts/format'
 import type { TrustedKeys } from '../receipts/keys'
 import { verifyLog } from '../receipts/verify'
@@ -30,13 +31,15 @@ export async function readReceipts(
   const stopAt = (seq: number): Page<Receipt> => page.end(`${segment}.${Math.max(from, seq)}`)
 
   if (segment > start) return null
+  if (after === '' && filter.since) segment = await segmentBefore(archive, start, Date.parse(filter.since) - CLOCK_SKEW)
   if (segment < start) {
     const { segments, more } = await archive.list(segment)
     if (segment > 0 && segments[0]?.first !== segment && !(await archive.has(segment))) return null
     let read = 0
     for (const info of segments) {
       if (info.first !== segment || segment >= start) break
-      if (info.last >= from && overlaps(filter, info.from, info.to)) {
+      if (filter.until && Date.parse(info.from) > Date.parse(filter.until) + CLOCK_SKEW) return page.end(null)
+      if (info.last >= from && overlaps(filter, info.from, info.to) && mayHold(info.index, filter)) {
         if (read++ === MAX_SEGMENTS) return stopAt(segment)
         if (!add(await archive.receipts(segment))) return stopAt(page.next)
       }
@@ -48,6 +51,23 @@ export async function readReceipts(
   }
   if (!add(receiptsOf(rows))) return stopAt(page.next)
   return next === null ? page.end(null) : stopAt(next)
+}
+
+/** An object can move between machines, so a log's times may step back a little. */
+const CLOCK_SKEW = 5 * MINUTE
+/** So few receipts that listing their segments is quicker than halving again. */
+const NEAR = 2000
+
+/** By bisection: the start of a segment shortly before `time`, among the first `sealed` receipts. */
+async function segmentBefore(archive: Archive, sealed: number, time: number): Promise<number> {
+  let [low, high] = [0, sealed]
+  while (high - low > NEAR) {
+    const middle = Math.floor((low + high) / 2)
+    const [info] = (await archive.list(middle, 1)).segments
+    if (info && info.first < high && Date.parse(info.to) < time) low = info.first
+    else high = middle
+  }
+  return low
 }
 
 /** Includes those written after the run ended. */

@@ -1,5 +1,6 @@
 import type { Receipt } from '../api/receipts'
 import type { Entry } from '../engine/transaction'
+import { indexOf } from '../receipts/filter'
 import { runOf } from '../receipts/format'
 import type { Signer } from '../receipts/sign'
 import { deadlinesIn, payloadLine, toLine } from './archive'
@@ -43,7 +44,7 @@ export async function seal({ journal, archive }: StoredLog, confirm: (segment: S
     const receipts = receiptsOf(rows)
     const [from, to] = [receipts[0], receipts.at(-1)]
     if (!from || !to) throw new Error('the journal gave an empty segment')
-    const info = { first: from.seq, last: to.seq, from: from.time, to: to.time }
+    const info = { first: from.seq, last: to.seq, from: from.time, to: to.time, index: indexOf(receipts) }
     // Receipts first: where they show a restore, the payloads already in R2 must not be overwritten.
     if (!(await archive.seal(info, rows.map((row) => row.receipts).join('')))) return false
     const payloads = rows.map((row) => row.payloads).join('')

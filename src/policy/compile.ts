@@ -6,6 +6,7 @@ import type { Json } from '../base/json'
 import { compileExpression, type Expression } from './cel/expression'
 import { type Contract, compileContract, contractHash, firstName, optional } from './contract'
 import type { ContractDocument, PolicyDocument, Screened, StreamDocument } from './format'
+import { compileTags, type Tag } from './key'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
 import { screen } from './screen'
@@ -88,6 +89,7 @@ export class Stream {
   readonly input: SchemaCheck | undefined
   readonly output: SchemaCheck | undefined
   readonly partition: { readonly by: Expression; readonly shards: number } | undefined
+  readonly tags: readonly Tag[]
   readonly done: readonly Requirement[]
   readonly monitors: readonly Monitor[]
   readonly memory:
@@ -123,6 +125,7 @@ export class Stream {
     this.input = optional(document.input, compileSchema)
     this.output = optional(document.output, compileSchema)
     this.partition = optional(document.partition, ({ by, shards }) => ({ by: compileExpression(by), shards }))
+    this.tags = compileTags(document.tags)
     this.done = (document.done ?? []).map(({ id, action, after = [], when, that = 'true', message }) => {
       return {
         id,

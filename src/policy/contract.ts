@@ -5,7 +5,7 @@ import { compileExpression, type Expression } from './cel/expression'
 import { DEFAULTS } from './defaults'
 import { compileFlow, type FlowContract } from './flow'
 import type { BudgetDocument, ContractDocument, Executor, RequireDocument, StreamDocument } from './format'
-import { compileKey, type Key } from './key'
+import { compileKey, compileTags, type Key, type Tag } from './key'
 import { compileRule, type Rule } from './rule'
 import { compileSchema, type SchemaCheck } from './schema'
 
@@ -47,6 +47,7 @@ export interface Contract {
   readonly result: SchemaCheck | undefined
   readonly resource: Expression | undefined
   readonly once: Key | undefined
+  readonly tags: readonly Tag[]
   readonly require: readonly Rule<Before>[]
   readonly ensure: readonly Rule<After>[]
   readonly budgets: readonly Budget[]
@@ -115,6 +116,7 @@ export function compileContract(
     result: optional(document.result, compileSchema),
     resource: optional(document.resource, compileExpression),
     once: optional(document.once, compileKey),
+    tags: compileTags(document.tags),
     require: require.map((rule) => compileRule(rule, 'deny')),
     ensure: [...(stream.ensure ?? []), ...(document.ensure ?? [])].map((rule) => compileRule(rule, 'escalate')),
     budgets: budgetsOf(stream, action).map(compileBudget),

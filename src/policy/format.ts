@@ -63,6 +63,8 @@ const secret = z
     'Expected the name of a secret stored with PUT /v1/secrets/{name}, not its value',
   )
 
+const tags = z.record(name, cel)
+
 const orElse = z.enum(['deny', 'ask', 'grant', 'warn'])
 const requireRule = z.strictObject({
   id: label,
@@ -152,6 +154,7 @@ const contract = z
     ensure: z.array(ensureRule).describe('Rules checked on its result.'),
     ask: z.boolean().describe('Always needs approval.'),
     once: cel.describe('CEL giving a business key. One step per key takes effect, across runs.'),
+    tags: tags.describe('By name: CEL over `args`, giving values by which its run can be found and erased.'),
     learn: z.record(factName, cel).describe('Facts to add from a verified result.'),
     trusted: z
       .union([z.boolean(), cel], { error: 'Expected true, false or a CEL expression' })
@@ -221,6 +224,7 @@ const stream = z
     grants: z.strictObject({ max_ttl: duration, require_ticket: z.boolean() }).partial(),
     input: jsonSchema,
     output: jsonSchema,
+    tags: tags.describe('By name: CEL over `input`, giving values by which a run can be found and erased.'),
     ttl: duration.describe("A run's lifetime. Default 1h."),
     idle: duration.describe('Ends a run, and forgets its conversation, after this long without activity.'),
     phases: z.array(name).min(1),

@@ -31,6 +31,19 @@ export function compileKey(source: string): Key {
   }
 }
 
+/** Gives `NAME:VALUE` for a value, or for each item of a list, normalised as a key is. */
+export type Tag = (scope: Scope) => string[]
+
+export const compileTags = (tags: Readonly<Record<string, string>> = {}): Tag[] =>
+  Object.entries(tags).map(([name, source]) => {
+    const expression = compileExpression(source)
+    const exact = exactParts(parseExpression(source))
+    return (scope) => {
+      const values = [respell(toJson(expression.evaluate(scope), scope.meter), exact, fold)].flat()
+      return values.flatMap((value) => (value === null ? [] : `${name}:${businessKey(value)}`))
+    }
+  })
+
 /** Whether a key calls `exact`, or for a list, whether each item does. */
 type Exact = boolean | readonly Exact[]
 

@@ -44,6 +44,8 @@ export const DIRECTORY_RECEIPT_TYPES = [
   'tenant.updated',
   'tenant.stopped',
   'tenant.started',
+  'tenant.deleted',
+  'export.updated',
   'principal.created',
   'principal.updated',
   'principal.revoked',

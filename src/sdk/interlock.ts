@@ -77,6 +77,8 @@ export class Interlock {
     for (let query = first.query; ; ) {
       const page = await call(route, { ...first, query })
       if (!isPage(page)) throw new GuardError('unreadable', `${route} was not answered with a list.`)
+      if (page.unavailable && route !== 'GET /v1/inbox')
+        console.warn(`Interlock: this list leaves out ${page.unavailable.join(', ')}, until an admin recovers it.`)
       yield* page.items as ItemOf<R>[]
       if (page.cursor === null) return
       query = { ...query, cursor: page.cursor }

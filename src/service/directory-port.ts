@@ -1,3 +1,4 @@
+import type { ExportTarget } from '../api/directory'
 import { Problem } from '../base/problem'
 import { refuseIfRewound } from '../directory/log'
 import { setPrincipalStatus } from '../directory/principals'
@@ -17,12 +18,14 @@ import { announcer, inboxOf, retrying } from './streams'
 export function directoryPort(platform: Platform, { tenant: id, log }: Address): DirectoryPort {
   const { db } = platform
   let size = 0
+  let target: ExportTarget | undefined
 
   async function tenant(): Promise<Tenant> {
     const record = await readTenant(db, id)
     if (!record) throw new Error(`D1 has no tenant ${id}`)
     const { epoch, stopped, policy, halt } = record
     size = record.size
+    target = record.export
     if (!isUnused(record, log)) return { id, epoch, stopped, policy, halt }
     // Changes are announced to this object only from here on, so the tenant is read again.
     await markUsed(db, id, log)
@@ -31,6 +34,7 @@ export function directoryPort(platform: Platform, { tenant: id, log }: Address):
 
   return {
     tenant,
+    exportTarget: () => target,
     epoch: () => readEpoch(db, id),
     refuseIfRewound: () => refuseIfRewound(platform, { id, size }),
     cachedPolicy: (version) => cachedPolicy(id, version),

@@ -6,6 +6,9 @@ import { type Log, logName } from '../engine/ids'
 import { topicsOf } from '../engine/tasks'
 import type { Env } from '../platform'
 import { REREAD_AFTER } from '../stream/directory-cache'
+import type { Exporter, ExportProgress } from '../stream/exporter'
+import { isCreated, Meta } from '../stream/schema'
+import { directoryExporter } from './directory-export'
 import { platformOf } from './platform'
 import { send } from './run-sockets'
 import { acceptSocket, attachmentIn } from './sockets'
@@ -36,6 +39,7 @@ export class InboxObject extends DurableObject<Env> {
   #topics: Map<string, readonly string[]> | undefined
   #epoch = -1
   #readAt = 0
+  #exporter: Exporter | undefined
 
   /** Null if the directory is behind its archive, and so cannot say who anyone is. */
   async find(tenant: string, topics: readonly string[]): Promise<InboxIndex | null> {
@@ -57,6 +61,38 @@ export class InboxObject extends DurableObject<Env> {
   announce(epoch: number): void {
     this.#epoch = Math.max(this.#epoch, epoch)
     this.#listeners()
+  }
+
+  /** Starts sending what the directory's log has gained, and says how far that has got. */
+  async exportDirectory(tenant: string): Promise<ExportProgress> {
+    const { storage } = this.ctx
+    const platform = await platformOf(this.env)
+    const target = (await readTenant(platform.db, tenant))?.export
+    if (!target) return {}
+    if (!isCreated(storage)) {
+      const meta = new Meta(storage.sql)
+      meta.create()
+      // An alarm does not say whose it is.
+      meta.set('tenant', tenant)
+    }
+    this.#exporter ??= directoryExporter(platform, storage, tenant)
+    void this.#exporter.start()
+    return this.#exporter.progress(target)
+  }
+
+  override async alarm(): Promise<void> {
+    const { storage } = this.ctx
+    const tenant = isCreated(storage) && new Meta(storage.sql).get<string>('tenant')
+    if (tenant) await this.exportDirectory(tenant)
+  }
+
+  async destroy(tenant: string): Promise<void> {
+    // A last attempt, so that the collector hears of the deletion too.
+    await this.exportDirectory(tenant)
+    await this.#exporter?.start()
+    for (const socket of this.ctx.getWebSockets()) socket.close(1008, 'The tenant has been deleted.')
+    this.#topics = undefined
+    await this.ctx.storage.deleteAll()
   }
 
   override async fetch(request: Request): Promise<Response> {

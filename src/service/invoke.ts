@@ -11,7 +11,7 @@ import { holdsAny } from '../engine/directory'
 import type { Input, Operation, RootOperation } from './operation'
 import type { Session } from './session'
 import { openSession, type Visitor } from './session'
-import { announcer } from './streams'
+import { announcer, exportSoon } from './streams'
 
 export interface RawInput<R extends Route = Route> {
   readonly params?: Input<R>['params']
@@ -45,8 +45,12 @@ export async function invoke<R extends Route>(
       await recordRefusal(session, `${route.method} ${route.path}`, error.code).catch((failure: unknown) =>
         logError('refusal.unrecorded', failure, { tenant: tenant.id }),
       )
+      exportSoon(platform, tenant)
     }
     throw error
+  } finally {
+    // Some changes, such as one that is held, are announced to nobody.
+    if (!route.cachedAuth && route.method !== 'GET') exportSoon(platform, tenant)
   }
 }
 
@@ -59,7 +63,7 @@ export async function invokeAsRoot<R extends Route>(
     throw new Problem('unauthenticated', "This needs the operator's root token.")
   }
   const input = await validate(route, raw)
-  const idempotency = idempotencyOf(raw.idempotencyKey, [route.path], input.body)
+  const idempotency = idempotencyOf(raw.idempotencyKey, [route.path, ...Object.values(input.params)], input.body)
   const principal = { id: '@root', kind: 'root' }
   return handle({ platform, principal, idempotency, correlationId, announce: announcer(platform) }, input)
 }

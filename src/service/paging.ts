@@ -28,6 +28,49 @@ export async function paged<Item>(
   return { items: page.items, cursor: page.cursor === null ? null : encode([page.cursor]) }
 }
 
+/** The log that an error says awaits recovery. Nothing if it is the whole directory that does. */
+export const divergedLog = (error: unknown): string | undefined =>
+  error instanceof Problem && error.code === 'log-diverged' ? (error.extra?.log as string | undefined) : undefined
+
+/** Nothing can be read from a log that awaits recovery. A list of several goes on without it, and names it. */
+function sparing<Item>(
+  page: Promise<Page<Item>>,
+  sources: readonly unknown[],
+  unavailable: string[],
+): Promise<Page<Item>> {
+  return page.catch((error: unknown) => {
+    const log = divergedLog(error)
+    if (!log || sources.length === 1) throw error
+    unavailable.push(log)
+    return { items: [], cursor: null }
+  })
+}
+
+export const noting = <Item>(page: Page<Item>, unavailable: string[]): Page<Item> =>
+  unavailable.length > 0 ? { ...page, unavailable } : page
+
+/** One list out of many logs, each of which gives its items by falling id, and has an id as its cursor. */
+export async function mergedAcross<Item extends { id: string }>(
+  logs: readonly Log[],
+  query: PageQuery,
+  read: (log: Log, paging: Paging) => Promise<Page<Item>>,
+): Promise<Page<Item>> {
+  const unavailable: string[] = []
+  const page = await paged(query, async (paging) => {
+    const pages = await Promise.all(logs.map((log) => sparing(read(log, paging), logs, unavailable)))
+    // Below this, some log has not been read.
+    const floor =
+      pages
+        .flatMap(({ cursor }) => cursor ?? [])
+        .sort()
+        .at(-1) ?? null
+    const merged = pages.flatMap(({ items }) => items).filter(({ id }) => id >= (floor ?? ''))
+    const items = merged.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, paging.limit)
+    return { items, cursor: items.length < merged.length ? (items.at(-1)?.id ?? null) : floor }
+  })
+  return noting(page, unavailable)
+}
+
 /** Logs asked at once, and then how many rounds of that one page may take. */
 const FAN_OUT = 8
 const MAX_ROUNDS = 4
@@ -46,16 +89,18 @@ export async function pagedAcross<Source extends Log | string, Item>(
   const sources = all.slice(first).filter(isWorthReading)
   let next = 0
   const items: Item[] = []
-  const resumeAt = (source: Source, position: string): Page<Item> => ({
-    items,
-    cursor: encode([nameOf(source), position]),
-  })
+  const unavailable: string[] = []
+  const resumeAt = (source: Source, position: string): Page<Item> =>
+    noting({ items, cursor: encode([nameOf(source), position]) }, unavailable)
 
   for (let round = 0; round < MAX_ROUNDS && next < sources.length; round++) {
     const group = sources.slice(next, next + FAN_OUT)
     const start = (source: Source): string | undefined => (nameOf(source) === name && after) || undefined
     const pages = await Promise.all(
-      group.map(async (source) => ({ source, page: await read(source, { after: start(source), limit }) })),
+      group.map(async (source) => ({
+        source,
+        page: await sparing(read(source, { after: start(source), limit }), sources, unavailable),
+      })),
     )
     for (const { source, page } of pages) {
       if (items.length + page.items.length > limit) return resumeAt(source, '')
@@ -65,5 +110,5 @@ export async function pagedAcross<Source extends Log | string, Item>(
     next += group.length
   }
   const rest = sources[next]
-  return rest === undefined ? { items, cursor: null } : resumeAt(rest, '')
+  return rest === undefined ? noting({ items, cursor: null }, unavailable) : resumeAt(rest, '')
 }

@@ -9,8 +9,11 @@ const prepared = new WeakMap<Env, Platform>()
 export async function platformOf(env: Env): Promise<Platform> {
   const known = prepared.get(env)
   if (known) return known
-  const platform = configure(env)
-  await migrate(platform.db)
+  const configured = configure(env)
+  await migrate(configured.db)
+  const tagKey = await configured.db.prepare('SELECT key FROM tag_key').first<string>('key')
+  if (!tagKey) throw new Error('D1 has no key for tags')
+  const platform = { ...configured, tagKey }
   await publishSigningKey(platform)
   prepared.set(env, platform)
   return platform

@@ -36,6 +36,8 @@ export const parseBody = (text: string): Json => (text === '' ? {} : parseJson(t
 
 export const readJson = async (c: Context): Promise<Json> => parseBody(await readText(c))
 
+const TRACEPARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/
+
 export const originOf = ({ req: { url } }: Context): string => url.slice(0, url.indexOf('/', 'https://'.length))
 
 export async function visitorOf(c: Context<AppEnv>): Promise<Visitor> {
@@ -46,5 +48,7 @@ export async function visitorOf(c: Context<AppEnv>): Promise<Visitor> {
   if (correlationId !== undefined && !/^[\w.:-]{1,128}$/.test(correlationId)) {
     throw new Problem('malformed', 'An X-Correlation-Id has up to 128 letters, digits, _ . : or -.')
   }
-  return { platform, token, origin: originOf(c), correlationId }
+  // The standard says to ignore one that is malformed.
+  const [traceparent] = TRACEPARENT.exec(c.req.header('traceparent') ?? '') ?? []
+  return { platform, token, origin: originOf(c), correlationId, traceparent }
 }

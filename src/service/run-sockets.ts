@@ -15,7 +15,7 @@ import { bodyTooLarge, parseBody } from './request'
 import type { Visitor } from './session'
 
 /** A socket's attachment. It holds the credential, because each frame is authenticated as a request is. */
-export interface RunCaller extends Pick<Visitor, 'token' | 'origin' | 'correlationId'> {
+export interface RunCaller extends Pick<Visitor, 'token' | 'origin' | 'correlationId' | 'traceparent'> {
   readonly run: string
   readonly principal: string
 }
@@ -93,13 +93,14 @@ export class RunSockets {
     }
   }
 
-  async #visitor({ caller: { token, origin, correlationId } }: Line): Promise<Visitor> {
+  async #visitor({ caller: { token, origin, correlationId, traceparent } }: Line): Promise<Visitor> {
     const { host, platform } = await this.wake()
     return {
       platform,
       token,
       origin,
       correlationId,
+      traceparent,
       serve(envelope) {
         // A JWT's issuer can pass to another tenant while its socket is open.
         if (envelope.tenant !== host.address.tenant)

@@ -12,6 +12,7 @@ export interface Visitor {
   /** Where the guard was reached. */
   readonly origin: string
   readonly correlationId?: string | undefined
+  readonly traceparent?: string | undefined
   /** The fixed MCP URL that it came to. */
   readonly resource?: McpResource
   /** For a call that arrived at its run's object, as a socket's frame does: hands it straight to that object. */

@@ -57,12 +57,12 @@ async function upgrade(
 const reply = z.custom<Response>()
 
 export function openRunSocket(request: Request, visitor: Visitor, run: string): Promise<Response> {
-  const { token, origin, correlationId } = visitor
+  const { token, origin, correlationId, traceparent } = visitor
   const open = operation({ ...SOCKET_ROUTES.openRunSocket, reply }, async (session) => {
     const { status, ended_at } = await askRun(session, { type: 'getRun', run })
     if (ended_at !== null) throw new Problem('run-ended', `The run is ${status}.`)
     const log = await locate(session, run)
-    const caller = { token, origin, correlationId, run, principal: session.principal.id }
+    const caller = { token, origin, correlationId, traceparent, run, principal: session.principal.id }
     return upgrade(request, () => objectOf(session.platform, session.tenant, log), caller)
   })
   return invoke(open, visitor)

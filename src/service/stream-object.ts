@@ -6,6 +6,7 @@ import type { LogRecovery, Recovery } from '../api/recovery'
 import { MINUTE } from '../base/duration'
 import { logError } from '../base/log'
 import { Problem, type ProblemData } from '../base/problem'
+import { readTenant } from '../directory/records/tenant'
 import type { Reply } from '../engine/decide'
 import type { Caller } from '../engine/directory'
 import { logName } from '../engine/ids'
@@ -89,9 +90,31 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
   }
 
   async status(address: Address): Promise<LogStatus & { head: string | null }> {
-    const { journal, sealer } = await this.#open(address)
+    const { journal, sealer, exporter, directory, port } = await this.#open(address)
+    // The status of a log must not depend on D1.
+    await directory.use(() => ({})).catch(() => {})
+    const target = port.exportTarget()
+    if (target) void exporter.start()
     const { size, hash } = journal.head
-    return { log: logName(address.log), size, head: hash, sealed: journal.sealed.size, diverged: sealer.diverged }
+    return {
+      log: logName(address.log),
+      size,
+      head: hash,
+      sealed: journal.sealed.size,
+      diverged: sealer.diverged,
+      ...exporter.progress(target),
+    }
+  }
+
+  async destroy(address: Address): Promise<void> {
+    if (!isCreated(this.ctx.storage)) return
+    const { sealer } = await this.#open(address)
+    await sealer.inTurn(async () => {
+      await sealer.sealInThisTurn()
+      for (const socket of this.ctx.getWebSockets()) socket.close(1008, 'The tenant has been deleted.')
+      this.#host = undefined
+      await this.ctx.storage.deleteAll()
+    })
   }
 
   async statistics(address: Address, since: number): Promise<Statistic[]> {
@@ -100,6 +123,7 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
   }
 
   override async alarm(): Promise<void> {
+    if (!isCreated(this.ctx.storage)) return
     try {
       await (await this.#open()).alarm()
     } catch (error) {
@@ -119,12 +143,15 @@ export class StreamObject extends DurableObject<Env> implements StreamApi {
 
   async #wake(given: Address | undefined): Promise<Host> {
     const { storage } = this.ctx
+    const platform = await platformOf(this.env)
+    // A Worker that has cached a credential can still call, and must not bring the object back.
+    if (!isCreated(storage) && (!given || (await readTenant(platform.db, given.tenant))?.deleted))
+      throw new Problem('unauthenticated', 'This tenant has been deleted.')
     const meta = migrate(storage)
     // Stored, because an alarm does not say whose it is.
     if (given && !meta.get('address')) meta.set('address', { tenant: given.tenant, log: given.log })
     const address = meta.get<Address>('address')
     if (!address) throw new Error('this object has no address')
-    const platform = await platformOf(this.env)
     const port = directoryPort(platform, address)
     const host: Host = new Host(storage, meta, address, platform, port, (receipts) =>
       this.#sockets.hear(host, receipts),

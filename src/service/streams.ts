@@ -1,3 +1,4 @@
+import { waitUntil } from 'cloudflare:workers'
 import { logError } from '../base/log'
 import { isOverload, Problem } from '../base/problem'
 import type { Author } from '../directory/change'
@@ -63,9 +64,9 @@ async function deliver({ platform, tenant }: Session, envelope: Envelope): Promi
 }
 
 export const callOf = <Type extends CommandType>(
-  { caller, idempotency, correlationId }: Session,
+  { caller, idempotency, correlationId, traceparent }: Session,
   command: Command<Type>,
-): Call => ({ caller, command, idempotency, correlationId }) as Call
+): Call => ({ caller, command, idempotency, correlationId, traceparent }) as Call
 
 /** Sends one command as the session's principal. Throws its problem, if it has one. */
 export async function ask<Type extends CommandType>(
@@ -78,6 +79,13 @@ export async function ask<Type extends CommandType>(
   return unwrap(reply)
 }
 
+/** After the directory's log may have grown. The hourly check makes up for a call that is lost. */
+export function exportSoon(platform: Platform, { id, export: target }: TenantRecord): void {
+  if (!target) return
+  const started = retrying(async () => inboxOf(platform, id).exportDirectory(id))
+  waitUntil(started.catch((error: unknown) => logError('export.failed', error, { tenant: id })))
+}
+
 export const announcer =
   (platform: Platform): Author['announce'] =>
   (tenant) =>
@@ -85,6 +93,7 @@ export const announcer =
 
 /** Once this has returned, no object of the tenant decides anything on older data. */
 async function announce(platform: Platform, tenant: TenantRecord): Promise<void> {
+  exportSoon(platform, tenant)
   const tell = async (log: Log): Promise<void> =>
     retrying(() => objectOf(platform, tenant, log).announce(tenant.epoch, tenant.halt?.epoch ?? null))
   const inbox = retrying(async () => inboxOf(platform, tenant.id).announce(tenant.epoch))

@@ -9,6 +9,7 @@ import { Archive } from '../log/archive'
 import type { Platform } from '../platform'
 import { DirectoryCache } from './directory-cache'
 import { Executor } from './executor'
+import { Exporter } from './exporter'
 import { Listing } from './listing'
 import { Outbox } from './outbox'
 import { Pipeline } from './pipeline'
@@ -42,6 +43,7 @@ export class Host {
   readonly state: SqlState
   readonly statistics: Statistics
   readonly sealer: Sealer
+  readonly exporter: Exporter
   #alarmAt = Infinity
   #failedAlarms = 0
 
@@ -49,7 +51,7 @@ export class Host {
     readonly storage: DurableObjectStorage,
     readonly meta: Meta,
     readonly address: Address,
-    readonly platform: Pick<Platform, 'bucket' | 'signer' | 'network' | 'maxUnsealedBytes' | 'sealDelay'>,
+    readonly platform: Pick<Platform, 'bucket' | 'signer' | 'tagKey' | 'network' | 'maxUnsealedBytes' | 'sealDelay'>,
     readonly port: DirectoryPort,
     /** Hears of each commit's receipts. */
     readonly onReceipts: (receipts: readonly UnsignedReceipt[]) => void,
@@ -60,6 +62,18 @@ export class Host {
     this.state = new SqlState(storage, meta, this.journal)
     this.statistics = new Statistics(storage.sql, address.log.stream)
     this.sealer = new Sealer(this)
+    this.exporter = new Exporter({
+      names: this.archive.names,
+      meta,
+      network: platform.network,
+      look: () => this.directory.use(() => ({ target: port.exportTarget(), size: this.journal.sealed.size })),
+      read: (first) => this.archive.receipts(first),
+      secret: async (name) => {
+        const secret = await this.directory.secret(name)
+        return secret?.kind === 'oauth' ? port.token(name) : secret
+      },
+      wakeBy: (at) => this.wakeBy(at),
+    })
   }
 
   /** Must finish before anything else is decided. */
@@ -108,6 +122,7 @@ export class Host {
     ])
     await this.listing.prune()
     void this.outbox.start()
+    void this.exporter.start()
     const failure = outcomes.find((outcome) => outcome.status === 'rejected')
     if (failure) this.report('alarm.failed', failure.reason)
     this.#failedAlarms = failure ? this.#failedAlarms + 1 : 0

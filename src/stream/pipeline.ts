@@ -77,7 +77,14 @@ export class Pipeline {
   #decide(directory: Snapshot, calls: readonly Call[]): Decision | Missing {
     const { address, platform, state, journal, sealer } = this.host
     if (sealer.diverged && !calls.every(isTakenWhileDiverged)) throw logDiverged(address.log)
-    const world = { log: address.log, now: Date.now(), directory, kid: platform.signer.kid, random: newSalt }
+    const world = {
+      log: address.log,
+      now: Date.now(),
+      directory,
+      kid: platform.signer.kid,
+      tagKey: platform.tagKey,
+      random: newSalt,
+    }
     // A read changes nothing, so deadlines that the alarm is late for are applied first, as the guard's own calls.
     const reads = calls.filter(({ command }) => isQuery(command))
     const overdue = overdueCalls(state, world, reads)

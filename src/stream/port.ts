@@ -1,3 +1,4 @@
+import type { ExportTarget } from '../api/directory'
 import type { PublicKey } from '../api/receipts'
 import type { JsonObject } from '../base/json'
 import type { Secret } from '../connectors/secret'
@@ -9,6 +10,8 @@ export interface DirectoryPort {
   /** Every change after the one that this returns is announced to the object. */
   tenant(): Promise<Tenant>
   epoch(): Promise<number>
+  /** As `tenant` last read it. */
+  exportTarget(): ExportTarget | undefined
   /** Throws if the directory's archive shows changes that the directory has lost, as `tenant` last read it. */
   refuseIfRewound(): Promise<void>
   /** A policy that the isolate has compiled already. */

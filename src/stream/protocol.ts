@@ -57,6 +57,8 @@ export interface StreamApi {
   receipts(address: Address, filter: ReceiptFilter, paging: Paging): Promise<LogPage | null>
   recover(address: Address, caller: Caller, request: Recovery): Promise<Reply<LogRecovery>>
   status(address: Address): Promise<LogStatus & { head: Head['hash'] }>
+  /** Seals what is left, and then deletes all that the object holds. */
+  destroy(address: Address): Promise<void>
   statistics(address: Address, since: number): Promise<Statistic[]>
 }
 

@@ -35,6 +35,10 @@ export function checkRowSize(text: string): string {
 export class Meta {
   constructor(private readonly sql: SqlStorage) {}
 
+  create(): void {
+    this.sql.exec('CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID')
+  }
+
   get<Value>(name: string): Value | undefined {
     const [row] = this.sql.exec<{ value: string }>('SELECT value FROM meta WHERE name = ?', name).toArray()
     return row && JSON.parse(row.value)
@@ -48,7 +52,7 @@ export class Meta {
 export function migrate(storage: DurableObjectStorage): Meta {
   const meta = new Meta(storage.sql)
   storage.transactionSync(() => {
-    storage.sql.exec('CREATE TABLE IF NOT EXISTS meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID')
+    meta.create()
     const version = meta.get<number>('version') ?? 0
     if (version >= MIGRATIONS.length) return
     for (const migration of MIGRATIONS.slice(version)) storage.sql.exec(migration)

@@ -59,5 +59,6 @@ export class Sealer {
       statistics.add(segment.receipts)
       journal.drop(segment)
     })
+    if (this.host.port.exportTarget()) void this.host.exporter.start()
   }
 }

@@ -26,6 +26,7 @@ test.each<[string, (outcome: Outcome) => object]>([
     }),
   ],
   ['every answered receipt exists', (o) => ({ receipts: [...o.receipts, 'sha256:lost'] })],
+  ['every receipt reached the collector, in order', (o) => ({ exported: o.exported.toReversed() })],
   ['no retry had a second effect', (o) => ({ steps: o.steps.slice(1) })],
   ['every payment has a receipt', (o) => withEffect(o, { step: 'step_unheard_of' })],
   ['no step was performed twice', (o) => withEffect(o, { invoice: 'another' })],

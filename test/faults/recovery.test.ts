@@ -243,6 +243,9 @@ describe('an object rewound behind R2', () => {
       await t.clerk.post(`/v1/runs/${id}/steps`, { action: 'look' })
     }
     expect((await t.boss.get('/v1/inbox')).items).toHaveLength(20)
+    for (const list of ['runs', 'receipts', 'lessons'])
+      expect((await t.admin.get(`/v1/${list}`)).unavailable, list).toEqual(['pay.0'])
+    expect((await t.admin.get('/v1/runs')).items).toHaveLength(20)
     expect((await t.boss.try('GET', '/v1/inbox?stream=pay')).body).toMatchObject({ code: 'log-diverged', log: 'pay.0' })
   })
 
@@ -300,7 +303,7 @@ describe('an object rewound behind R2', () => {
 
     await t.rewind(common)
     const [key, text] = Object.entries<string>(await t.files(`receipts/${t.id}/pay.0`)).at(-1)
-    await (await guard.bucket()).put(key, text.replace('clerk', 'other'))
+    await (await guard.bucket()).put(key, text.replace('"principal":"', '$&other-'))
     expect(await codeOf(t.admin, 'POST', RECOVER, {})).toBe('archive-damaged')
     expect(await openCode(t)).toBe('log-diverged')
   })

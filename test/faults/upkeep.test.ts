@@ -81,22 +81,20 @@ test('after every secret is rotated, old receipts verify, runs go on and stored 
   await expect.poll(() => t.received('webhook').length, { timeout: 20_000 }).toBeGreaterThan(0)
 })
 
-test('a long log among many is checked a share at a time, from where the last check stopped', async () => {
-  const long = await withSegments(14)
+test('one check reaches the end of a long log among many, and the next reads what is new first', async () => {
+  const long = await withSegments(30)
   await tenant({ input: { type: 'object' }, partition: { by: 'input.customer', shards: 48 } })
-  await guard.scheduled()
-  const db = await guard.database()
-  await db.exec('UPDATE checks SET progress = NULL')
-  await (await guard.bucket()).delete(Object.keys(await long.files(`receipts/${long.id}/pay.0`)).at(-1))
   const cron = faultsFor('cron')
+  const segments = async () => Object.keys(await long.files(`receipts/${long.id}/pay.0`))
 
-  async function checkLongFirst() {
-    await db.exec(`UPDATE checks SET checked_at = NOT (tenant = '${long.id}' AND log = 'pay.0')`)
+  async function read() {
     await cron.set({})
-    const alerts = await alertsOn(long)
+    expect(await alertsOn(long)).toEqual([])
     const { calls } = await cron.read()
-    return { alerts, read: calls.filter((call) => call.startsWith(`r2.get receipts/${long.id}/pay.0`)).length }
+    return calls.filter((call) => call.startsWith(`r2.get receipts/${long.id}/pay.0`)).map((call) => call.split(' ')[1])
   }
-  expect(await checkLongFirst()).toEqual({ alerts: [], read: 12 })
-  expect(await checkLongFirst()).toMatchObject({ alerts: [{ problem: expect.stringContaining('missing') }], read: 2 })
+  const old = await segments()
+  expect(await read()).toEqual(old)
+  await long.clerk.post(`${await long.open()}/halt`)
+  expect(await read()).toEqual([...(await segments()).slice(old.length), ...old])
 })

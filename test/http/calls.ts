@@ -8,6 +8,7 @@ export interface Call {
   /** The principal who sends it. Default: `admin`. */
   by?: string
   params?: Record<string, string>
+  query?: string
   body?: unknown
   /** Another valid body, for a route that takes one. */
   other?: unknown
@@ -69,6 +70,7 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
 
   /** For a `GET`, which needs only names of things that exist. */
   const read = (path: string): Call => ({
+    by: path === '/v1/tenants' ? 'root' : 'admin',
     params: {
       run: path.includes('proof') ? ended.id : pending.run,
       step: pending.id,
@@ -81,6 +83,19 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
 
   const writes: Record<string, () => Call | Promise<Call>> = {
     createTenant: () => ({ by: 'root', body: { id: unique() }, other: { id: unique() } }),
+    stopAnyTenant: async () => ({ by: 'root', params: { id: (await guard.tenant()).id }, ...BRAKE }),
+    appointAdmin: async () => ({
+      by: 'root',
+      params: { id: (await guard.tenant()).id },
+      body: { id: 'a' },
+      other: { id: 'b' },
+    }),
+    async deleteTenant() {
+      const { id } = await guard.tenant()
+      await guard.root.post(`/v1/tenants/${id}/stop`)
+      return { by: 'root', params: { id }, query: '?exported=2' }
+    },
+    eraseTaggedPayloads: () => ({ query: '?tag=order:1' }),
     updateTenant: () => ({ body: { second_human: false } }),
     stopTenant: () => BRAKE,
     startTenant: () => BRAKE,

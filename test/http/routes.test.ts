@@ -90,9 +90,9 @@ describe('every route in the document', () => {
     const writes = guarded().filter((route) => route.method !== 'GET' && !isSpecial(route))
     expect(Object.keys(owner.writes).sort()).toEqual(writes.map(({ operationId }) => operationId).sort())
 
-    async function check(route, { by = 'admin', params, body, other }: Call) {
+    async function check(route, { by = 'admin', params, query = '', body, other }: Call) {
       const { method, operationId: name } = route
-      const path = fill(route.path, params)
+      const path = fill(route.path, params) + query
       const headers = { 'idempotency-key': 'the same everywhere' }
 
       if (!route.description.includes('anyone')) {

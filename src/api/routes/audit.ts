@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { logStatus, payloadView, receiptFilter, statistic, statusView } from '../audit'
-import { pageOf, pageQuery, time } from '../common'
+import { pageOf, pageQuery, tag, time } from '../common'
 import { checkpointFormat, proofFileFormat, receiptFormat } from '../receipts'
 import { logRecovery, recovery } from '../recovery'
 import { ADMIN, AUDITOR, route } from './route'
@@ -31,6 +31,19 @@ export const eraseRunPayloads = route({
   path: '/v1/runs/{run}/payloads',
   summary: "Erase an ended run's payloads now",
   ...ADMIN,
+})
+
+export const eraseTaggedPayloads = route({
+  method: 'DELETE',
+  path: '/v1/payloads',
+  summary: 'Erase the payloads and tags of every ended run with a tag',
+  ...ADMIN,
+  query: z.strictObject({ tag }),
+  reply: z.object({
+    erased: z.array(z.string()),
+    live: z.array(z.string()).describe('Runs that have not ended. Halt them, and call again.'),
+    more: z.boolean().describe('There were too many for one call. Call again.'),
+  }),
 })
 
 export const searchReceipts = route({

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { pageOf, pageQuery } from '../common'
+import { pageOf, pageQuery, tag } from '../common'
 import * as api from '../runs'
 import { abilities, lessonReply, lessonReview, lessonView } from '../runs'
 import { AUDITOR, route } from './route'
@@ -18,9 +18,9 @@ export const openRun = route({
 export const listRuns = route({
   method: 'GET',
   path: '/v1/runs',
-  summary: 'List runs, newest first within each shard',
+  summary: 'List runs, newest first',
   who: 'anyone for their own; overseers for a stream',
-  query: pageQuery.extend({ stream: z.string().optional(), status: api.runStatus.optional() }),
+  query: pageQuery.extend({ stream: z.string().optional(), status: api.runStatus.optional(), tag: tag.optional() }),
   reply: pageOf(api.runSummary),
 })
 

@@ -1,5 +1,5 @@
 import { pageOf, pageQuery } from '../common'
-import { approvedChange, heldChange, newSecret, secretView, tenantSettings, tenantView } from '../directory'
+import { approvedChange, heldChange, newSecret, secretView, tenantUpdate, tenantView } from '../directory'
 import { brake } from '../runs'
 import { ADMIN, AUDITOR, HUMAN_ADMIN, route } from './route'
 
@@ -16,7 +16,7 @@ export const updateTenant = route({
   path: '/v1/tenant',
   summary: "Change the tenant's settings",
   ...HUMAN_ADMIN,
-  body: tenantSettings,
+  body: tenantUpdate,
   reply: tenantView,
 })
 

@@ -24,6 +24,8 @@ export const SCOPES = {
   trusted: AFTER,
   audience: AFTER,
   partition: ['input'],
+  'tags of a stream': ['input'],
+  'tags of a contract': ['args'],
   secret: ['input'],
   body: ['args', 'input'],
   response: ['response', 'args'],
@@ -66,6 +68,10 @@ export function sitesOf(stream: StreamView): Site[] {
 
   for (const owner of [stream, ...stream.all]) {
     const contracts = 'action' in owner ? [owner] : stream.all
+    const tagged: Where =
+      'action' in owner ? { place: 'tags of a contract', contracts } : { place: 'tags of a stream', contracts: [] }
+    for (const [name, source] of Object.entries(owner.document.tags ?? {}))
+      value(source, [...owner.path, 'tags', name], tagged)
     for (const place of ['require', 'ensure'] as const) {
       for (const [index, ruled] of (owner.document[place] ?? []).entries()) {
         rule(ruled, [...owner.path, place, index], { place, contracts })

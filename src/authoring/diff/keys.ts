@@ -144,6 +144,7 @@ export const STREAM_KEYS: Keys<Omit<StreamDocument, 'contracts'>, Stream> = {
   ttl: (a, b) => higherIsLooser(a.ttl, b.ttl),
   // The sooner a conversation is forgotten, the sooner its budgets start again.
   idle: changed,
+  tags: changed,
   phases: changed,
   require: requireRules,
   ensure: ensureRules,
@@ -211,6 +212,7 @@ export const CONTRACT_KEYS: Keys<ContractDocument, ContractSide> = {
   ensure: ensureRules,
   ask: (a, b) => ranked([false, true], a.document.ask ?? false, b.document.ask ?? false),
   once: (a, b) => restriction(a.document.once, b.document.once),
+  tags: changed,
   learn: changed,
   trusted: ({ document: a }, { document: b }) =>
     typeof a.trusted === 'string' && typeof b.trusted === 'string'

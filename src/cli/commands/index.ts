@@ -27,6 +27,7 @@ export const COMMANDS: CommandTable = {
   activate: () => import('./activate'),
   policies: () => import('./policies'),
 
+  doctor: () => import('./doctor'),
   tenants: () => import('./tenants'),
   principals: () => import('./principals'),
   keys: () => import('./keys'),

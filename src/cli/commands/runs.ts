@@ -1,22 +1,22 @@
 import { runStatus } from '../../api/runs'
 import type { Group } from '../command'
-import { collect, listing, remoteCommand } from '../remote'
+import { collect, confirm, listing, remoteCommand, YES_OPTION } from '../remote'
 import { reviewLines } from '../step-lines'
-import { columns, fields } from '../terminal'
+import { columns, counted, fields } from '../terminal'
 
 const list = remoteCommand({
   summary: 'List runs',
   options: {
     stream: { type: 'string', value: 'NAME', help: 'Only in this stream' },
     status: { type: 'string', choices: runStatus.options, help: 'Only these' },
+    tag: { type: 'string', value: 'NAME:VALUE', help: 'Only those with this tag' },
   },
-  run: (guard, _, { stream, status }) =>
-    listing(guard.list('GET /v1/runs', { query: { stream, status } }), ['ID', 'STATUS', 'STEPS', 'OPENED'], (run) => [
-      run.id,
-      run.status,
-      String(run.steps),
-      run.opened_at,
-    ]),
+  run: (guard, _, { stream, status, tag }) =>
+    listing(
+      guard.list('GET /v1/runs', { query: { stream, status, tag } }),
+      ['ID', 'STATUS', 'STEPS', 'OPENED'],
+      (run) => [run.id, run.status, String(run.steps), run.opened_at],
+    ),
 })
 
 const show = remoteCommand({
@@ -60,7 +60,28 @@ const step = remoteCommand({
   },
 })
 
+const erase = remoteCommand({
+  summary: 'Erase the payloads of every ended run with a tag',
+  args: ['NAME:VALUE'],
+  options: YES_OPTION,
+  async run(guard, [tag], { yes }) {
+    await confirm([], `Erase the payloads of every run tagged ${tag}, for good?`, yes)
+    const erased: string[] = []
+    for (;;) {
+      const { more, live, ...reply } = await guard.call('DELETE /v1/payloads', { query: { tag } })
+      erased.push(...reply.erased)
+      if (more) continue
+      const left = live.map((run) => `${run} has not ended. Halt it, and erase again.`)
+      return {
+        ok: live.length === 0,
+        json: { erased, live },
+        lines: [`Erased ${counted(erased.length, 'run')}.`, ...left],
+      }
+    }
+  },
+})
+
 export default {
-  summary: 'List runs, and show one or one of its steps',
-  commands: { list, show, step },
+  summary: 'List runs, show one or one of its steps, or erase some by tag',
+  commands: { list, show, step, erase },
 } satisfies Group

@@ -12,6 +12,10 @@ export const status = remoteCommand({
       ['tenant', view.stopped ? `${view.tenant}, STOPPED` : view.tenant],
       ['policy', view.policy ?? 'none is active'],
       ['NOT ENFORCED', [...new Set(observing.map(({ stream }) => `${stream} only observes`))].join(', ')],
+      ...view.logs.map(({ log, size, exported = size, export_error = '' }) => [
+        'export',
+        exported < size ? `${log} is ${size - exported} behind. ${export_error}`.trim() : null,
+      ]),
       ['suspended', view.suspended.join(', ')],
     ])
     const headings = ['LOG', 'OPEN', 'PAUSED', 'PENDING', 'QUEUED', 'UNSEALED', 'BUDGETS']

@@ -1,3 +1,4 @@
+import type { ExportTarget } from '../../api/directory'
 import type { Receipt } from '../../api/receipts'
 import type { Tenant } from '../../engine/directory'
 import { type Log, logName } from '../../engine/ids'
@@ -16,6 +17,9 @@ export interface Placement {
 export interface TenantState extends Pick<Tenant, 'stopped' | 'policy' | 'halt'> {
   readonly policyHash: string | null
   readonly secondHuman: boolean
+  readonly export?: ExportTarget | undefined
+  /** Its row stays, so that no other tenant can take its id, and with that its receipts. */
+  readonly deleted?: true
   /** There has been only one human admin since `secondHuman` was switched on. */
   readonly soleAdmin?: boolean
   /** Every stream ever activated, in order: one that has left the policy still has its receipts. */

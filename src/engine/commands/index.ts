@@ -172,4 +172,5 @@ export interface Call<Type extends CommandType = CommandType> {
   /** `key` is already scoped to the principal and the path, and `fingerprint` stands for the body. */
   readonly idempotency?: { readonly key: string; readonly fingerprint: string } | undefined
   readonly correlationId?: string | undefined
+  readonly traceparent?: string | undefined
 }

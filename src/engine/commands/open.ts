@@ -15,6 +15,7 @@ import { countCall } from '../rate'
 import { conversationHash, findConversation, joinConversation, requireUnhalted } from '../runs/conversation'
 import { parentOf, scopeOf } from '../runs/family'
 import { baselineOf, flowOfLessons } from '../runs/memory'
+import { tagRun } from '../runs/tags'
 import { NEW_RUN, type Run } from '../state/model'
 import { ordinal } from '../state/store'
 import type { Transaction } from '../transaction'
@@ -85,6 +86,7 @@ export function open(tx: Transaction, command: OpenCommand): RunContext | Proble
     phase: stream.document.phases?.[0] ?? null,
   })
   context.tables.start.put('', { input, memory })
+  tagRun(context, stream.tags, 'input', input)
   joinConversation(context, earlier)
   if (message) addMessage(context, message)
   context.wakeBy(context.run.expiresAt)

@@ -7,7 +7,9 @@ import { LIMITS } from '../../base/limits'
 import { isMember, isOverseer } from '../access'
 import { RunContext } from '../context'
 import { accountPrefix, budgetPrefix, readAccount } from '../ledger'
+import { taggedRuns } from '../runs/tags'
 import type { Run } from '../state/model'
+import type { Row } from '../state/store'
 import type { Transaction } from '../transaction'
 import { summariseRun } from '../views'
 import { type Paging, pageOf } from './paging'
@@ -15,9 +17,12 @@ import { type Paging, pageOf } from './paging'
 /** The runs that the caller is a member or an overseer of, newest first. */
 export function listRuns(
   tx: Transaction,
-  { after, limit, status }: Paging & { status?: RunStatus | undefined },
+  { after, limit, status, tag }: Paging & { status?: RunStatus | undefined; tag?: string | undefined },
 ): Page<RunSummary> {
-  return pageOf(tx.tables.runs.scan({ after, reverse: true }), limit, (run) => {
+  function* tagged(wanted: string): Iterable<Row<Run>> {
+    for (const id of taggedRuns(tx, wanted, after)) yield [id, RunContext.load(tx, id).run]
+  }
+  return pageOf(tag === undefined ? tx.tables.runs.scan({ after, reverse: true }) : tagged(tag), limit, (run) => {
     if (status && run.status !== status) return undefined
     const context = RunContext.load(tx, run.id)
     return isMember(context, tx.caller) || isOverseer(context, tx.caller) ? summariseRun(context) : undefined

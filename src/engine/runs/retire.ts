@@ -4,6 +4,7 @@ import type { Run, Timer } from '../state/model'
 import { Draft, type State } from '../state/store'
 import { type StreamTables, setTimer, streamTables, timerKey } from '../state/tables'
 import type { Transaction } from '../transaction'
+import { untagRun } from './tags'
 
 // An object would fill with the rows of ended runs. So each is retired to the archive once its payloads have gone, and
 // a call that names it brings it back for a while.
@@ -44,8 +45,10 @@ export function retire(
 ): boolean {
   tables.timers.delete(timerKey(timer))
   const leaves = archived && retirableRun(tables, timer.id) !== undefined
-  if (leaves) tables.runs.delete(timer.id)
-  else if (tables.runs.get(timer.id)) retireAt(tables, timer.id, now + DAY)
+  if (leaves) {
+    tables.runs.delete(timer.id)
+    untagRun(tables, timer.id)
+  } else if (tables.runs.get(timer.id)) retireAt(tables, timer.id, now + DAY)
   return leaves
 }
 

@@ -35,6 +35,9 @@ export const streamTables = (draft: Draft) => ({
   accounts: new Table<Account>(draft, ''),
   /** By a hash of their opener and key, then partition. */
   conversations: new Table<Conversation>(draft, 'conversation/'),
+  /** By a tag's keyed hash and then run, and the other way round. */
+  runsByTag: new Table<true>(draft, 'tag/'),
+  tagsByRun: new Table<true>(draft, 'tagged/'),
   /** By partition, then run. */
   lessons: new Table<Lesson>(draft, 'lesson/'),
   /** For calls that opened a run, ended one, or came after its end. */

@@ -10,6 +10,7 @@ import { type Identity, identify } from '../directory'
 import { exposureOf, noteStep } from '../flow/reading'
 import { stepId } from '../ids'
 import { isShared, released } from '../ledger'
+import { tagRun } from '../runs/tags'
 import { isClockStopped } from '../state/model'
 import {
   approvedBy,
@@ -52,6 +53,7 @@ export function newStep(
   const salt = tx.world.random()
   requireFit(args)
   const step = stepId(run.id, run.steps++)
+  tagRun(context, stream.contract(action)?.tags ?? [], 'args', args)
   const argsApart = JSON.stringify(args).length > LARGEST_INLINE_ARGS || undefined
   if (argsApart) context.tables.args.put(step, args)
   return {

@@ -4,11 +4,12 @@ import type { Receipt } from '../../api/receipts'
 import type { LogRecovery } from '../../api/recovery'
 import { ROUTES } from '../../api/routes'
 import { AUDITOR } from '../../api/routes/route'
+import type { RunSummary } from '../../api/runs'
 import { decimal } from '../../base/decimal'
 import { DAY, isoTime } from '../../base/duration'
 import { LIMITS } from '../../base/limits'
 import { Problem } from '../../base/problem'
-import { countSealed, directoryLog, readDirectoryPayloads } from '../../directory/log'
+import { directoryLog, readDirectoryPayloads } from '../../directory/log'
 import { listPrincipals } from '../../directory/principals'
 import { readPolicy } from '../../directory/records/policy'
 import { isUnused, logsOf } from '../../directory/records/tenant'
@@ -20,18 +21,15 @@ import { readReceipts } from '../../log/reader'
 import { DIRECTORY_LOG, withHash } from '../../receipts/format'
 import { ownChain } from '../../receipts/verify'
 import { type LogPage, logDiverged, unwrap } from '../../stream/protocol'
+import { type AnyLog, allLogs, statusOfLog, statusOfLogs } from '../logs'
 import { operation } from '../operation'
 import { badCursor, paged, pagedAcross } from '../paging'
 import { askRun, firstNameOf, locate, logsIn, streamOf, withObject } from '../routing'
 import type { Session } from '../session'
 import { ask } from '../streams'
 
-type AnyLog = Log | typeof DIRECTORY_LOG
-
-const allLogs = (session: Session): AnyLog[] => [DIRECTORY_LOG, ...logsOf(session.tenant)]
-
 function logNamed(session: Session, name: string): AnyLog {
-  const log = allLogs(session).find((log) => (log === DIRECTORY_LOG ? log : logName(log)) === name)
+  const log = allLogs(session.tenant).find((log) => (log === DIRECTORY_LOG ? log : logName(log)) === name)
   if (!log) throw new Problem('not-found', 'There is no such log. /v1/logs lists them.')
   return log
 }
@@ -45,15 +43,6 @@ async function readLog(session: Session, log: AnyLog, filter: ReceiptFilter, pag
   if (!page) throw badCursor()
   if (page.diverged && log !== DIRECTORY_LOG) throw logDiverged(log)
   return page
-}
-
-async function statusOf(session: Session, log: AnyLog): Promise<LogStatus & { head: string | null }> {
-  const { platform, tenant } = session
-  if (log !== DIRECTORY_LOG && isUnused(tenant, log))
-    return { log: logName(log), size: 0, head: null, sealed: 0, diverged: false }
-  if (log !== DIRECTORY_LOG) return withObject(session, log, (object, address) => object.status(address))
-  const sealed = await countSealed(platform.db, tenant)
-  return { log, size: tenant.size, head: tenant.head, sealed, diverged: false }
 }
 
 async function overseenLogs(session: Session): Promise<Log[]> {
@@ -89,18 +78,38 @@ export const eraseRunPayloads = operation(ROUTES.eraseRunPayloads, async (sessio
   await withObject(session, await locate(session, run), (object, address) => object.erasePayloads(address))
 })
 
+const ERASED_AT_ONCE = 500
+
+export const eraseTaggedPayloads = operation(ROUTES.eraseTaggedPayloads, async (session, { query: { tag } }) => {
+  const reply = { erased: [] as string[], live: [] as string[], more: false }
+  for (const log of await logsIn(session, undefined)) {
+    const before = reply.erased.length
+    for (let after: string | undefined | null; after !== null && !reply.more; ) {
+      const page: Page<RunSummary> = await ask(session, log, { type: 'listRuns', tag, after, limit: 100 })
+      for (const { id: run, ended_at } of page.items) {
+        if (ended_at !== null) await ask(session, log, { type: 'erase', run })
+        reply[ended_at === null ? 'live' : 'erased'].push(run)
+      }
+      after = page.cursor
+      reply.more = reply.erased.length >= ERASED_AT_ONCE
+    }
+    if (reply.erased.length > before) await withObject(session, log, (object, address) => object.erasePayloads(address))
+  }
+  return reply
+})
+
 export const searchReceipts = operation(
   ROUTES.searchReceipts,
   async (session, { query: { cursor, limit, stream, ...filter } }) =>
     pagedAcross(
-      stream === undefined ? allLogs(session) : await logsIn(session, stream),
+      stream === undefined ? allLogs(session.tenant) : await logsIn(session, stream),
       { cursor, limit },
       (log, paging) => readLog(session, log, filter, paging),
     ),
 )
 
 export const listLogs = operation(ROUTES.listLogs, async (session) => ({
-  items: await Promise.all(allLogs(session).map((log) => statusOf(session, log))),
+  items: await statusOfLogs(session.platform, session.tenant),
   cursor: null,
 }))
 
@@ -114,7 +123,11 @@ export const listDirectoryPayloads = operation(ROUTES.listDirectoryPayloads, ({ 
 
 export const getCheckpoint = operation(ROUTES.getCheckpoint, async (session, { params }) => {
   const { signer } = session.platform
-  const { log, size, head, diverged } = await statusOf(session, logNamed(session, params.log))
+  const { log, size, head, diverged } = await statusOfLog(
+    session.platform,
+    session.tenant,
+    logNamed(session, params.log),
+  )
   if (diverged) throw new Problem('log-diverged', 'This log is behind its archive. An admin must recover it.')
   const body = {
     v: 1,
@@ -149,7 +162,7 @@ async function activityOf(session: Session, log: Log, { diverged }: LogStatus): 
 export const getStatus = operation(ROUTES.getStatus, async (session) => {
   const { id, epoch, stopped, policyHash } = session.tenant
   const logs = (await overseenLogs(session)).map(async (log) => {
-    const status = await statusOf(session, log)
+    const status = await statusOfLog(session.platform, session.tenant, log)
     const { mode = 'enforce' } = (await streamOf(session, log.stream, session.tenant.policy)) ?? {}
     return { ...status, stream: log.stream, mode, ...(await activityOf(session, log, status)) }
   })

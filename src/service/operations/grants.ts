@@ -3,17 +3,29 @@ import { ROUTES } from '../../api/routes'
 import * as grants from '../../directory/grants'
 import { usedLogsOf } from '../../directory/records/tenant'
 import { operation } from '../operation'
-import { paged } from '../paging'
+import { divergedLog, noting, paged } from '../paging'
 import type { Session } from '../session'
 import { ask } from '../streams'
 
-async function withUses(session: Session, terms: readonly grants.GrantTerms[]): Promise<GrantView[]> {
+/** Given `unavailable`, a log that awaits recovery is added to that, and its uses are left out. */
+async function withUses(
+  session: Session,
+  terms: readonly grants.GrantTerms[],
+  unavailable?: string[],
+): Promise<GrantView[]> {
   const views = terms.map((grant) => ({ ...grant, used: 0 }))
   await Promise.all(
     usedLogsOf(session.tenant).map(async (log) => {
       const here = views.filter(({ stream }) => stream === log.stream)
       if (here.length === 0) return
-      const uses = await ask(session, log, { type: 'grantUses', grants: here.map(({ id }) => id) })
+      const uses = await ask(session, log, { type: 'grantUses', grants: here.map(({ id }) => id) }).catch(
+        (error: unknown) => {
+          const name = divergedLog(error)
+          if (!name || !unavailable) throw error
+          unavailable.push(name)
+          return []
+        },
+      )
       for (const [index, view] of here.entries()) view.used += uses[index] ?? 0
     }),
   )
@@ -28,7 +40,8 @@ export const issueGrant = operation(ROUTES.issueGrant, async (session, { body })
 export const listGrants = operation(ROUTES.listGrants, async (session, { query }) => {
   const filter = { principal: query.principal, live: query.status === 'active' }
   const { items, cursor } = await paged(query, (paging) => grants.listGrants(session, filter, paging))
-  return { items: await withUses(session, items), cursor }
+  const unavailable: string[] = []
+  return noting({ items: await withUses(session, items, unavailable), cursor }, unavailable)
 })
 
 export const revokeGrant = operation(ROUTES.revokeGrant, (session, { params }) =>

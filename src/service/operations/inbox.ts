@@ -1,6 +1,5 @@
 import { ROUTES } from '../../api/routes'
 import type { TaskKind } from '../../api/runs'
-import { Problem } from '../../base/problem'
 import { refuseIfRewound } from '../../directory/log'
 import { isUnused, logsOf } from '../../directory/records/tenant'
 import { type Log, logName } from '../../engine/ids'
@@ -10,10 +9,6 @@ import { pagedAcross } from '../paging'
 import { firstNameOf } from '../routing'
 import type { Session } from '../session'
 import { ask, inboxOf, retrying } from '../streams'
-
-/** One log, and not the whole directory. */
-const isDiverged = (error: unknown): boolean =>
-  error instanceof Problem && error.code === 'log-diverged' && error.extra?.log !== undefined
 
 /** Which logs may have a task for the caller. Where none has, this alone checks a cached credential. */
 async function logsWithTasks(session: Session, kind: TaskKind | undefined): Promise<(log: Log) => boolean> {
@@ -32,12 +27,7 @@ export const listInbox = operation(ROUTES.listInbox, async (session, { query }) 
   return pagedAcross(
     logs,
     query,
-    (log, paging) =>
-      ask(session, log, { type: 'inbox', kind: query.kind, ...paging }).catch((error: unknown) => {
-        // Nothing can be done in a log that awaits recovery, and the work of the others must go on.
-        if (logs.length > 1 && isDiverged(error)) return { items: [], cursor: null }
-        throw error
-      }),
+    (log, paging) => ask(session, log, { type: 'inbox', kind: query.kind, ...paging }),
     // A log that is asked for alone says whether it awaits recovery.
     (log) => hasTasks(log) || (stream !== undefined && logs.length === 1 && !isUnused(session.tenant, log)),
   )

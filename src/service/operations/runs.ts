@@ -7,7 +7,7 @@ import { place } from '../../engine/admit'
 import { type Log, logName } from '../../engine/ids'
 import { unwrap } from '../../stream/protocol'
 import { operation } from '../operation'
-import { pagedAcross } from '../paging'
+import { mergedAcross } from '../paging'
 import { askRun, locate, logOf, logsIn, streamOf } from '../routing'
 import type { Session } from '../session'
 import { confirmed } from '../session'
@@ -42,8 +42,8 @@ export const openRun = operation(ROUTES.openRun, async (session, { body }) => {
 })
 
 export const listRuns = operation(ROUTES.listRuns, async (session, { query }) =>
-  pagedAcross(await logsIn(session, query.stream), query, (log, paging) =>
-    ask(session, log, { type: 'listRuns', status: query.status, ...paging }),
+  mergedAcross(await logsIn(session, query.stream), query, (log, paging) =>
+    ask(session, log, { type: 'listRuns', status: query.status, tag: query.tag, ...paging }),
   ),
 )
 

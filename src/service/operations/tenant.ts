@@ -3,7 +3,8 @@ import { ROUTES } from '../../api/routes'
 import { currentTenant } from '../../directory/change'
 import * as changes from '../../directory/held-changes'
 import * as secrets from '../../directory/secrets'
-import { requireSecondHuman, setStopped, viewTenant } from '../../directory/tenants'
+import { requireSecondHuman, setExport, setStopped, viewTenant } from '../../directory/tenants'
+import { statusOfLogs } from '../logs'
 import { operation } from '../operation'
 import { paged } from '../paging'
 import type { Session } from '../session'
@@ -15,9 +16,15 @@ async function after(change: Promise<void>, session: Session): Promise<TenantVie
 
 export const getTenant = operation(ROUTES.getTenant, async ({ tenant }) => viewTenant(tenant))
 
-export const updateTenant = operation(ROUTES.updateTenant, (session, { body }) =>
-  after(requireSecondHuman(session, body.second_human), session),
-)
+export const updateTenant = operation(ROUTES.updateTenant, async (session, { body }) => {
+  if (body.export !== undefined) {
+    await setExport(session, body.export)
+    // Asking wakes the logs that are idle, which then send what they have.
+    await statusOfLogs(session.platform, await currentTenant(session))
+  }
+  if (body.second_human !== undefined) await requireSecondHuman(session, body.second_human)
+  return viewTenant(await currentTenant(session))
+})
 
 export const stopTenant = operation(ROUTES.stopTenant, (session, { body }) =>
   after(setStopped(session, true, body.comment), session),
