@@ -175,7 +175,8 @@ export const stepReview = z.object({
     .describe('`used` leaves out this step, whose share is `amount`.'),
   schemas: z.object({ args: json, result: json }).describe("The contract's JSON Schemas."),
   ensure: z.array(z.object({ rule: z.string(), that: z.string() })).describe('What a result must satisfy.'),
-  original_args: jsonObject.optional().describe('For an edit: the args that it replaced.'),
+  original_args: jsonObject.optional().describe('For an edit: the args that the agent proposed.'),
+  editors: z.array(z.string()).describe('Everyone who has edited them since, in order.'),
   rollback_args: jsonObject.optional().describe('What the rollback that is on offer would be given.'),
 })
 

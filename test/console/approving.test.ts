@@ -247,3 +247,18 @@ test("a postponed call is a line of its step's entry", () => {
   expect(entries).toHaveLength(1)
   expect(deedOf(entries[0].moments[1].receipt)).toBe('put off the call, to try it again')
 })
+
+test('an open page is sent again only once it has changed, as when its request expires', async () => {
+  const { clerk, dana, run } = await treasury(guard, { approvers: { role: 'controller', ttl: '2s' } })
+  const browser = await signedIn(guard.url, dana)
+  const step = await propose(clerk, run, 'pay', LARGE)
+  const versionOf = ({ html }) => /data-version="(\w+)"/.exec(html)[1]
+  const refresh = (page) => browser.request(pageOf(step), undefined, { 'x-refresh': versionOf(page) })
+  const pending = await browser.request(pageOf(step))
+  await clerk.get(`${at(step)}?wait=30&status=pending`)
+  const expired = await refresh(pending)
+  expect(textOf(expired)).toContain('Pay Expired')
+  // A new minute also makes a new version.
+  const again = await refresh(expired)
+  expect((again.status === 200 ? await refresh(again) : again).status).toBe(204)
+})

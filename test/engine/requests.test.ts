@@ -41,3 +41,33 @@ test.each([
 ])('%s asks about %j', (source, paths) => {
   expect(argPathsIn(source)).toEqual(paths)
 })
+
+test('a review shows every edit since the agent proposed, and no approval that has lapsed', () => {
+  const { simulator, open } = streamWith({ contracts, approvers: { role: 'boss', quorum: 2 } })
+  simulator.addPrincipal({ id: 'deputy', kind: 'human', roles: ['boss'] })
+  const run = open()
+  const edit = (who: string, { id }, args) => run.as(who, 'approval', { step: id, decision: 'edit', args })
+  const first = edit('boss', run.propose('pay', { amount: 1 }), { amount: 9 })
+  const second = edit('deputy', first, { amount: 9, memo: 'Typo.' })
+  const review = () => run.as('boss', 'reviewStep', { step: second.id })
+  expect(review()).toMatchObject({ editors: ['boss', 'deputy'], step: { approved_by: ['deputy'] } })
+  expect(review().original_args).toEqual({ amount: 1 })
+  simulator.addPrincipal({ id: 'deputy', kind: 'human', roles: [] })
+  expect(review().step.approved_by).toEqual([])
+})
+
+test('a resolution is told what its result lacks, and a rule that only warns does not refuse it', () => {
+  const ensure = [
+    { id: 'settled', that: 'result.ok', message: 'It must be ok.' },
+    { id: 'quick', that: 'false', else: 'warn' },
+  ]
+  const { simulator, open } = streamWith({ contracts: { pay: { ...contracts.pay, require: [], ensure } } })
+  const run = open()
+  const { id: step } = run.propose('pay')
+  run.as('runner', 'claim', { step })
+  run.as('runner', 'result', { step, unknown: 'Timed out.' })
+  const command = { type: 'resolve', run: run.id, step, outcome: 'verified', result: { ok: false } } as const
+  const [reply] = simulator.decide([{ caller: { id: 'boss', key: null, environment: null }, command }]).replies
+  expect(reply).toMatchObject({ problem: { detail: expect.stringContaining('passes settled. It must be ok.') } })
+  expect(run.as('boss', 'resolve', { ...command, result: { ok: true } }).status).toBe('verified')
+})

@@ -2,6 +2,7 @@ import type { InboxItem, TaskKind } from '../../api/runs'
 import { isObject, type Json, type JsonObject } from '../../base/json'
 import { runPath, stepPath } from '../paths'
 import { Progress } from '../runs/parts'
+import { reasonsFor } from '../step/reasons'
 import { Badge, Reasons, When } from '../ui/parts'
 import { Text, Value } from '../ui/text'
 import { counted, pathLabel, shortRun, titled } from '../ui/words'
@@ -69,20 +70,19 @@ export function Task({ item }: { item: InboxItem }) {
         {kind === 'review' ? (
           <p>If you accept it, later runs start with it.</p>
         ) : (
-          <Reasons of={step?.reasons ?? (cause ? [cause] : [])} />
+          <Reasons of={step ? reasonsFor(step) : cause ? [cause] : []} />
         )}
         <p class="line muted small">
           {held_by.map((hold) => (
             <Badge tone="warn">{HOLDS[hold]}</Badge>
           ))}
           {step && <Progress step={step} />}
-          {step?.status === 'pending' ? 'Asked' : 'Began'} <When time={since} />
-          {expires && [' · expires ', <When time={expires} />]}
+          {expires ? ['Expires ', <When time={expires} />] : 'Does not expire'}
         </p>
         <p class="line muted small">
           {step?.edited_by && [<b>Edited by {step.edited_by}</b>, ' · ']}
           {step && `${step.proposer} · `}
-          {stream}
+          {stream} · <When time={since} />
         </p>
       </div>
       <span class="button" aria-hidden="true">

@@ -12,11 +12,14 @@ import { listSteps } from '../../service/operations/steps'
 import { each, take, type Visit } from '../context'
 import { entriesOf, type Moment, type TimelineItem } from './entries'
 import type { LoadedRun } from './load'
+import { isBrake } from './standing'
 
 export interface History {
   readonly entries: readonly TimelineItem[]
   /** Every receipt from the run's first to the end of this page. They are what was verified. */
   readonly receipts: readonly Receipt[]
+  /** The run's pauses and its end, on whichever page they are. */
+  readonly brakes: readonly Moment[]
   readonly fault: Fault | undefined
   readonly page: number
   readonly more: boolean
@@ -43,6 +46,7 @@ export async function loadHistory(c: Visit, loaded: LoadedRun, page: number): Pr
       steps,
     ),
     receipts,
+    brakes: run.cause && (more || page > 1) ? await loadMoments(c, loaded, isBrake) : moments,
     fault:
       verifyRun(receipts, new TrustedKeys(keys), { partial: more || !run.ended_at }) ?? payloadFault(shown, payloads),
     page,

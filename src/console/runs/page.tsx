@@ -114,7 +114,7 @@ export function RunPage({ history, lesson, ...loaded }: LoadedRun & { history: H
       >
         Opened by <b>{run.opener}</b> <When time={run.opened_at} /> · {counted(run.steps, 'step')}
       </Heading>
-      <Cause {...loaded} moments={more ? [] : entries.flatMap(({ moments }) => moments)} />
+      <Cause {...loaded} moments={history.brakes} />
       <Observing {...loaded} />
       <Suspensions of={suspensionsOf(loaded)} />
       <div class="columns">

@@ -10,7 +10,7 @@ import { AgentWords, PastedWords, UserWords } from '../ui/voices'
 import { counted, shortRun, titled } from '../ui/words'
 import { Actions } from './actions'
 import type { LoadedStep } from './load'
-import { Request } from './request'
+import { editorsOf, Request } from './request'
 
 function Voices({ step: { justification }, context }: LoadedStep) {
   if (!context && !justification) return null
@@ -67,7 +67,7 @@ const RunSoFar = ({ run, others }: LoadedStep) => (
 function History({ step, moments }: LoadedStep) {
   const own = moments.filter(({ receipt }) => stepOf(receipt))
   const about = (id: string | undefined) =>
-    id === step.replaces ? 'The original: ' : id !== step.id && 'Its rollback: '
+    id === step.replaces ? 'The version before: ' : id !== step.id && 'Its rollback: '
   return own.length === 0 ? null : (
     <Card title="What happened to it">
       <ol class="list small">
@@ -94,7 +94,7 @@ function Details({ step }: { step: StepView }) {
           'Confirmed via': step.confirmed_by,
           Obligations: step.obligations.join(', '),
           Grant: step.grant && <code>{step.grant}</code>,
-          'Edited from': linkTo(step.replaces, 'The original request'),
+          'Edited from': linkTo(step.replaces, 'The version before'),
           'Edited into': linkTo(step.replaced_by, 'The approver’s version'),
           Undoes: linkTo(step.undoes, 'The original step'),
           'Undone by': linkTo(step.undone_by, 'Its rollback'),
@@ -121,7 +121,7 @@ export function StepPage(loaded: LoadedStep) {
       >
         {step.undoes ? 'Ordered' : 'Proposed'} by <b>{step.proposer}</b>
         {step.user && ` for ${step.user}`}
-        {step.replaces && [', then edited by ', <b>{step.edited_by ?? 'an approver'}</b>]}
+        {step.replaces && [', then edited by ', <b>{editorsOf(loaded)}</b>]}
         {' · '}
         {step.status === 'pending' ? 'asked' : step.status} <When time={step.updated_at} />
         {step.expires_at && [' · expires ', <When time={step.expires_at} />]}

@@ -6,8 +6,10 @@ import { isPlain } from '../ui/hidden'
 import { Callout, Reasons, toneOf } from '../ui/parts'
 import { Text, Value } from '../ui/text'
 import type { LoadedStep } from './load'
+import { reasonsFor } from './reasons'
 
-export function Why({ step: { status, reasons, would } }: { step: StepView }) {
+export function Why({ step }: { step: StepView }) {
+  const { status, reasons, would } = step
   if (reasons.length === 0) return null
   const waived = would && ['allowed', 'running', 'verified'].includes(status)
   const title = waived
@@ -17,7 +19,7 @@ export function Why({ step: { status, reasons, would } }: { step: StepView }) {
       : `Why it is ${status}`
   return (
     <Callout tone={waived ? 'warn' : toneOf(status)} title={title}>
-      <Reasons of={reasons} />
+      <Reasons of={reasonsFor(step)} />
     </Callout>
   )
 }
@@ -46,6 +48,9 @@ const isPlainValue = (value: unknown): boolean =>
         .flat()
         .every(isPlainValue)
 
+export const editorsOf = ({ step, editors = [] }: LoadedStep): string =>
+  editors.join(' and ') || (step.edited_by ?? 'an approver')
+
 /** What would run, and what it would cost. */
 export function Request(loaded: LoadedStep) {
   const { step, description, effect, rollback, budgets = [], original_args } = loaded
@@ -54,7 +59,7 @@ export function Request(loaded: LoadedStep) {
       <Why step={step} />
       {original_args && step.args && (
         <div class="stack tight">
-          <h2 class="label">What {step.edited_by ?? 'an approver'} changed</h2>
+          <h2 class="label">What {editorsOf(loaded)} changed</h2>
           <Changes before={original_args} after={step.args} />
           {step.edit_comment && (
             <q>

@@ -39,12 +39,13 @@ export function resolve(
 
   const reportable = salted(context, step)
   const given = withResult(reportable, (result === undefined ? step.outcome.late?.result : result) ?? null)
-  const rules = checkResult(context, given).failures.map(({ rule }) => rule)
+  const failures = checkResult(context, given).failures.filter((failure) => failure.else !== 'warn')
+  const rules = failures.map(({ rule }) => rule)
   const unfit = unfitResult(context, given)
   // With the run gone nothing can be built on the result, so the supervisor's word is enough, unless a late one belies it.
   const onTheirWord = context.ended && result === undefined && (unfit || step.outcome.late?.result === undefined)
   if (rules.length > 0 && !onTheirWord) {
-    const detail = `To count as verified the step needs a result that passes ${rules.join(', ')}.`
+    const detail = `To count as verified the step needs a result that passes ${rules.join(', ')}. ${failures.map(({ message }) => message).join(' ')}`
     throw new Problem('invalid', detail, { rules })
   }
   const resolved = unfit ? withResult(reportable, null) : given

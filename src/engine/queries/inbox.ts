@@ -16,9 +16,8 @@ import { stillApproves } from '../steps/verdict'
 import { topicsOf } from '../tasks'
 import { isSuperseded } from '../timers'
 import type { Transaction } from '../transaction'
-import { viewStep } from '../views'
 import { type Paging, pageOf } from './paging'
-import { aboutRequest } from './request'
+import { aboutRequest, viewToAnswer } from './request'
 
 /** What waits for the caller in this log, oldest run first. */
 export function inbox(
@@ -42,7 +41,7 @@ export function inbox(
       if (id) {
         const step = context.step(id)
         return isTheirs(context, task, step)
-          ? { ...item, step: viewStep(context, step, caller), ...aboutRequest(context, step) }
+          ? { ...item, step: viewToAnswer(context, step), ...aboutRequest(context, step) }
           : undefined
       }
       if (task === 'review')

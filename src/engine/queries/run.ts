@@ -29,6 +29,7 @@ import { stepOfCall } from '../steps/duplicates'
 import { budgetReservation } from '../steps/judge'
 import { viewRun, viewStep } from '../views'
 import { type Paging, pageOf } from './paging'
+import { editsOf, viewToAnswer } from './request'
 
 export function getRun(context: RunContext): RunView {
   enforce(readerRefusal(context, context.tx.caller))
@@ -105,11 +106,10 @@ export function reviewStep(context: RunContext, command: { step: string }): Step
   const contract = context.stream.contract(view.action)
   const { description = null, effect = null, rollback, args = true, result = true } = contract?.document ?? {}
   const step = context.step(command.step)
-  const original = step.replaces && context.tables.steps.get(step.replaces)
   // They are made from a result, redacted paths included.
   const showsOffer = view.rollback_until && context.tx.caller.kind === 'human'
   return {
-    step: view,
+    step: viewToAnswer(context, step),
     description,
     effect,
     rollback: !rollback
@@ -120,7 +120,7 @@ export function reviewStep(context: RunContext, command: { step: string }): Step
     budgets: contract && !context.ended ? budgetsOf(context, contract, step) : [],
     schemas: { args, result } as StepReview['schemas'],
     ensure: contract?.ensure.map(({ id, that }) => ({ rule: id, that: that.source })) ?? [],
-    original_args: original ? context.withArgs(original).args : undefined,
+    ...editsOf(context, step),
     rollback_args: showsOffer ? step.rollback?.offer?.args : undefined,
   }
 }
