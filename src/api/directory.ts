@@ -81,6 +81,7 @@ export const principalView = z
     attributes: jsonObject,
     status: z.enum(['active', 'suspended', 'revoked']),
     created_at: time,
+    roles_until: time.optional().describe("Its roles come from an issuer's groups, and end then unless it signs in."),
   })
   .meta({ id: 'Principal' })
 
@@ -136,10 +137,31 @@ export const newIssuer = z
       .strictObject({ agent: principalId })
       .optional()
       .describe('Its tokens for a fixed MCP URL act as this agent, for the user in their `sub`.'),
+    client: z
+      .strictObject({
+        id: z.string().min(1).max(512),
+        secret: z.string().max(8192).optional().describe('The name of a stored secret. A public client has none.'),
+        scope: z
+          .string()
+          .max(512)
+          .regex(/(?:^| )openid(?: |$)/, 'Expected scopes that include openid')
+          .optional(),
+      })
+      .optional()
+      .describe('The OpenID Connect client with which people sign in to the console.'),
+    groups: z
+      .strictObject({
+        claim: z.string().min(1).max(256).describe('Its name, or a path with dots.'),
+        roles: z.record(z.string().min(1).max(512), roles).describe('A group, and the roles that it gives.'),
+        ttl: duration.optional().describe('How long roles last after the token that showed them. Default: 24h.'),
+      })
+      .optional()
+      .describe('Anyone in these groups, and not in `subjects`, signs in as a human with their roles.'),
     environment: name.optional(),
   })
   .refine(({ jwks, jwks_url }) => (jwks === undefined) !== (jwks_url === undefined), 'Give either jwks_url or jwks')
-  .refine(({ subjects, mcp }) => subjects ?? mcp, 'Give subjects, mcp or both')
+  .refine(({ subjects, groups, mcp }) => subjects ?? groups ?? mcp, 'Give subjects, groups or mcp')
+  .refine(({ client, subjects, groups }) => !client || (subjects ?? groups), 'A client needs subjects or groups')
 
 export const issuerView = z.object({ ...newIssuer.shape, id: z.string() }).meta({ id: 'Issuer' })
 

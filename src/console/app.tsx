@@ -1,10 +1,11 @@
-import { Hono } from 'hono'
+import { Hono, type Next } from 'hono'
 import { routePath } from 'hono/route'
 import { logError } from '../base/log'
 import { PROBLEM_STATUS, Problem } from '../base/problem'
 import { access } from './access/routes'
 import { assets } from './assets'
-import type { ConsoleEnv } from './context'
+import type { ConsoleEnv, Visit } from './context'
+import { keepDraft, readDraft } from './drafts'
 import { inbox } from './inbox/routes'
 import { overview } from './overview/routes'
 import { HOME, pathTo, withQuery } from './paths'
@@ -13,12 +14,33 @@ import { neverStored, protectiveHeaders, readForm, requireFormToken } from './pr
 import { bare, done, page, pageAddress, requestAgain, sentBy } from './respond'
 import { runs } from './runs/routes'
 import { endSession } from './session'
-import { requireViewer, signIn } from './sign-in'
+import { signIn } from './sign-in'
 import { step } from './step/routes'
 import { Unsent } from './ui/form'
 import { Empty } from './ui/parts'
 import { inWords } from './ui/refusal'
 import { Text } from './ui/text'
+import { accessToken, requireViewer } from './viewer'
+
+/** A page whose address names a draft is shown with that form filled in. */
+async function showDraft(c: Visit, next: Next): Promise<Response | undefined> {
+  const url = new URL(c.req.url)
+  const secret = url.searchParams.get('draft')
+  if (secret === null) return void (await next())
+  url.searchParams.delete('draft')
+  const [address, sent] = [url.pathname + url.search, await readDraft(c, secret)]
+  if (!sent) return c.redirect(address, 303)
+  const again = await mounted.fetch(requestAgain(c, address, sent), c.env)
+  return again.ok ? c.newResponse(again.body, again) : page(c, 'Not sent', <Unsent sent={sent} />)
+}
+
+async function toSignIn(c: Visit): Promise<Response> {
+  const url = new URL(pageAddress(c), c.req.url)
+  const draft = c.var.form?.page && c.req.path !== pathTo('sign-out') && (await keepDraft(c, sentBy(c)))
+  if (draft) url.searchParams.set('draft', draft)
+  const next = url.pathname + url.search
+  return c.redirect(withQuery(pathTo('sign-in'), { next: next === HOME ? undefined : next }), 303)
+}
 
 /** The console, to be mounted at `HOME`. Order matters: each route is behind the middleware above it. */
 export const consoleApp = new Hono<ConsoleEnv>()
@@ -29,8 +51,10 @@ export const consoleApp = new Hono<ConsoleEnv>()
   .use(requireViewer, requireFormToken)
   .post('/sign-out', async (c) => {
     await endSession(c)
-    return c.redirect(pathTo('sign-in'), 303)
+    // Access still vouches for them, and would sign them in again at once.
+    return c.redirect(withQuery(pathTo('sign-in'), { out: accessToken(c) && 1 }), 303)
   })
+  .get('*', showDraft)
   .route('/', inbox)
   .route('/runs/:run/steps/:step', step)
   .route('/runs', runs)
@@ -56,15 +80,14 @@ consoleApp.onError(async (error, c) => {
   const problem = error instanceof Problem ? error : new Problem('unavailable', UNEXPECTED)
   const posted = c.req.method === 'POST'
   const from = pageAddress(c)
-  if (problem.code === 'unauthenticated') {
-    return c.redirect(withQuery(pathTo('sign-in'), { next: from === HOME ? undefined : from }), 303)
-  }
-
+  if (problem.code === 'unauthenticated') return toSignIn(c)
   if (problem.code === 'second-admin-required') return done(c, pathTo('access'), problem.message)
 
   const status = PROBLEM_STATUS[problem.code]
   const sent = posted && c.var.viewer ? sentBy(c, problem) : undefined
-  if (sent?.values.page && sent.values.csrf === c.var.viewer.formToken) {
+  // After a sign-in in another tab, a form of ours carries the token of the session before.
+  const isOurs = c.req.header('sec-fetch-site') === 'same-origin' || sent?.values.csrf === c.var.viewer?.formToken
+  if (sent?.values.page && isOurs) {
     const again = await mounted.fetch(requestAgain(c, from, sent), c.env)
     if (again.ok) return new Response(again.body, { status, headers: again.headers })
   }
@@ -84,4 +107,4 @@ consoleApp.onError(async (error, c) => {
   return (c.var.viewer ? page : bare)(c, heading, content, status)
 })
 
-const mounted = new Hono<ConsoleEnv>().route(HOME, consoleApp)
+const mounted: Hono<ConsoleEnv> = new Hono<ConsoleEnv>().route(HOME, consoleApp)

@@ -3,12 +3,12 @@ import type { CookieOptions } from 'hono/utils/cookie'
 import { SECOND } from '../base/duration'
 import type { Visit } from './context'
 
-type Name = 'interlock_session' | 'interlock_notice'
+type Name = `interlock_${'session' | 'notice' | 'owner' | `attempt_${string}`}`
 
 const LOOPBACK = ['127.0.0.1', 'localhost', '[::1]']
 
 function optionsFor(c: Visit): CookieOptions {
-  // Lax, because a link in a chat message must open signed in. No GET changes anything.
+  // Lax, because a link in a chat message must open signed in. No GET decides anything.
   const options = { path: '/', httpOnly: true, sameSite: 'Lax' } as const
   const { protocol, hostname } = new URL(c.req.url)
   // The __Host- prefix keeps a neighbouring subdomain from planting a cookie of its own.

@@ -31,7 +31,7 @@ export const neverStored: MiddlewareHandler = async (c, next) => {
 }
 
 const forged = (): Problem =>
-  new Problem('forbidden', 'This form did not come from your console session. Reload the page and try again.')
+  new Problem('forbidden', 'This form did not come from your console session. Check it and send it again.')
 
 /** Reads a posted form, unless the browser says that another site sent it. This covers signing in too. */
 export const readForm: MiddlewareHandler<ConsoleEnv> = async (c, next) => {

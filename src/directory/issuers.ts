@@ -7,6 +7,7 @@ import { urlProblem } from '../base/url-guard'
 import { ISSUER_PREFIX } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { commit, type SignedIn } from './change'
+import { leaseOf, rolesOf } from './groups'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { mapPage, readPage } from './paging'
@@ -24,9 +25,11 @@ export const toIssuer = ({ id, settings }: IssuerRow): IssuerView => ({ id, ...J
 /** Trusting an issuer and audience again replaces their settings. */
 export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<IssuerView> {
   const { db, network } = session.platform
-  const { issuer, audience, jwks_url, subjects = {}, mcp } = settings
+  const { issuer, audience, jwks_url, subjects = {}, mcp, client, groups } = settings
   const unsafe = jwks_url === undefined ? undefined : urlProblem(jwks_url, network.allowLoopback)
   if (unsafe) throw new Problem('invalid', `jwks_url: ${unsafe}`)
+  const undiscoverable = client && urlProblem(issuer, network.allowLoopback)
+  if (undiscoverable) throw new Problem('invalid', `issuer: ${undiscoverable}`)
   return commitOrHold(session, { type: 'issuer.trusted', terms: settings }, async (tenant, now) => {
     const existing = await db
       .prepare('SELECT * FROM issuers WHERE issuer = ? AND audience = ?')
@@ -46,7 +49,10 @@ export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<Iss
       .first<string>('value')
     if (stranger) throw new Problem('invalid', `subjects: there is no principal ${stranger}.`)
     if (mcp) await requireAgent(db, tenant.id, mcp.agent)
-    const admitted = await newlyAdmitted(db, tenant.id, existing ? JSON.parse(existing.settings) : undefined, settings)
+    if (client?.secret !== undefined) await requireSecret(db, tenant.id, client.secret)
+    const before: NewIssuer | undefined = existing ? JSON.parse(existing.settings) : undefined
+    const admitted = await newlyAdmitted(db, tenant.id, before, settings)
+    if (widensGroups(before, settings)) admitted.push({ id: 'a member of its groups', kind: 'human', roles: '[]' })
     for (const holder of admitted) refuseHumanCredential(session, holder)
     const id = existing?.id ?? ISSUER_PREFIX + randomHex(10)
     // Not an upsert: if another tenant takes the pair meanwhile, this must fail.
@@ -58,7 +64,7 @@ export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<Iss
           .prepare('INSERT INTO issuers VALUES (?, ?, ?, ?, ?)')
           .bind(issuer, audience, id, tenant.id, JSON.stringify(settings))
     const kept = [...Object.values(subjects), ...(mcp ? [mcp.agent] : [])]
-    const statements = [...withdrawalOf(db, tenant.id, id, kept, now), statement]
+    const statements = [...withdrawalOf(db, tenant.id, id, kept, now, groups), statement]
     return {
       change: { type: 'issuer.trusted', subject: id, detail: settings as JsonObject, statements },
       reply: { id, ...settings },
@@ -74,6 +80,38 @@ async function requireAgent(db: D1Database, tenant: string, id: string): Promise
     throw new Problem('invalid', `mcp.agent: there is no agent ${id}.`)
 }
 
+/** Settings are receipted and listed, so this must not be the secret itself. Nor does the refusal repeat it. */
+async function requireSecret(db: D1Database, tenant: string, name: string): Promise<void> {
+  const query = db.prepare("SELECT 1 FROM secrets WHERE tenant = ? AND name = ? AND kind = 'value'")
+  if (!(await query.bind(tenant, name).first()))
+    throw new Problem('invalid', 'client.secret: give the name of a value stored with PUT /v1/secrets/{name}.')
+}
+
+/** Whether both take the same tokens, whoever those then sign in as. */
+function takesSameTokens(before: NewIssuer, after: NewIssuer): boolean {
+  const [a, b] = [before, after].map((each) => canonical({ ...each, subjects: {}, groups: {} }))
+  return a === b
+}
+
+/** Whether some token could get a role from groups under `after`, and not under `before`. */
+function widensGroups(before: NewIssuer | undefined, after: NewIssuer): boolean {
+  const [old, { groups, subjects = {} }] = [before?.groups, after]
+  if (!groups) return false
+  if (
+    !before ||
+    !old ||
+    !takesSameTokens(before, after) ||
+    old.claim !== groups.claim ||
+    leaseOf(groups) > leaseOf(old)
+  )
+    return true
+  // Someone who is unmapped would come back under a new name.
+  if (Object.keys(before.subjects ?? {}).some((sub) => !Object.hasOwn(subjects, sub))) return true
+  return Object.entries(groups.roles).some(([group, roles]) =>
+    roles.some((role) => !rolesOf(old, [group]).includes(role)),
+  )
+}
+
 /** The principals that a token could sign in as under `after`, and not under `before`. */
 async function newlyAdmitted(
   db: D1Database,
@@ -81,12 +119,20 @@ async function newlyAdmitted(
   before: NewIssuer | undefined,
   after: NewIssuer,
 ): Promise<Pick<PrincipalRow, 'id' | 'kind' | 'roles'>[]> {
-  const sameTokens = before && canonical({ ...before, subjects: {} }) === canonical({ ...after, subjects: {} })
+  const sameTokens = before && takesSameTokens(before, after)
   const ids = Object.entries(after.subjects ?? {}).flatMap(([sub, id]) =>
     sameTokens && before.subjects?.[sub] === id ? [] : id,
   )
   const query = 'SELECT id, kind, roles FROM principals WHERE tenant = ? AND id IN (SELECT value FROM json_each(?))'
   return (await db.prepare(query).bind(tenant, JSON.stringify(ids)).all<PrincipalRow>()).results
+}
+
+export async function readIssuer(
+  db: D1Database,
+  id: string,
+): Promise<{ entry: IssuerView; tenant: string } | undefined> {
+  const row = await db.prepare('SELECT * FROM issuers WHERE id = ?').bind(id).first<IssuerRow>()
+  return row ? { entry: toIssuer(row), tenant: row.tenant } : undefined
 }
 
 export async function listIssuers({ platform, tenant }: SignedIn, paging: Paging): Promise<Page<IssuerView>> {

@@ -3,13 +3,14 @@ import { Problem } from '../base/problem'
 /** What a change is about to take away. */
 export type Loss = { readonly principal: string } | { readonly keys: readonly string[] }
 
-/** A tenant must keep a human admin with a key that does not expire, since nobody else could let one back in. */
+/** A tenant must keep a human admin whose key and role do not expire, since nobody else could let one back in. */
 export async function requireAnotherAdmin(db: D1Database, tenant: string, loss: Loss): Promise<void> {
   const { results } = await db
     .prepare(
       `SELECT keys.principal, keys.id AS key FROM principals JOIN keys ON keys.tenant = principals.tenant AND keys.principal = principals.id
        WHERE principals.tenant = ? AND kind = 'human' AND status = 'active' AND revoked_at IS NULL AND expires_at IS NULL
-         AND EXISTS (SELECT 1 FROM json_each(roles) WHERE value = 'admin')`,
+         AND EXISTS (SELECT 1 FROM json_each(roles) WHERE value = 'admin')
+         AND principals.id NOT IN (SELECT principal FROM members WHERE tenant = principals.tenant)`,
     )
     .bind(tenant)
     .all<{ principal: string; key: string }>()

@@ -1,3 +1,5 @@
+import { type Groups, regrouping } from './groups'
+
 // A credential is a key or an issuer. Whoever stole one may have rotated a key with it, before or after using it, so a
 // revocation follows rotations both ways.
 
@@ -41,14 +43,16 @@ export const revocationOf = (
          AND keys.principal = terms ->> 'issuer' AND keys.id = coalesce(terms ->> 'key', keys.id))`,
   ].map((sql) => db.prepare(sql).bind(now, tenant, JSON.stringify(keys)))
 
-/** Ends what an issuer's tokens did, for each principal that it maps now and that is not in `kept`. */
+/** Ends what an issuer's tokens did, for each principal that it maps now and that neither `kept` nor `groups` keeps. */
 export const withdrawalOf = (
   db: D1Database,
   tenant: string,
   issuer: string,
   kept: readonly string[],
   now: number,
+  groups?: Groups,
 ): D1PreparedStatement[] => [
+  ...regrouping(db, tenant, issuer, groups, now),
   db
     .prepare(
       `INSERT OR REPLACE INTO withdrawn_issuers SELECT tenant, subject.value, issuers.id, ?1

@@ -11,16 +11,17 @@ import { type Author, type Change, commit, type SignedIn } from './change'
 import { keyTerms, mintKey } from './keys'
 import { requireAnotherAdmin } from './last-admin'
 import { mapPage, readPage } from './paging'
-import { PRINCIPAL_COLUMNS, type PrincipalRow, principalRow } from './records/principal'
+import { currentRoles, PRINCIPAL_COLUMNS, type PrincipalRow, principalRow } from './records/principal'
 import { type AdminSession, commitOrHold, isPrivileged, refuseHumanCredential } from './second-admin'
 
-const view = ({ id, kind, roles, attributes, status, created_at }: PrincipalRow): PrincipalView => ({
-  id,
-  kind,
-  roles: JSON.parse(roles),
-  attributes: JSON.parse(attributes),
-  status,
-  created_at: isoTime(created_at),
+const view = (row: PrincipalRow): PrincipalView => ({
+  id: row.id,
+  kind: row.kind,
+  roles: currentRoles(row),
+  attributes: JSON.parse(row.attributes),
+  status: row.status,
+  created_at: isoTime(row.created_at),
+  ...(row.roles_until !== null && { roles_until: isoTime(row.roles_until) }),
 })
 
 export async function getPrincipal({ platform, tenant }: Author, id: string): Promise<PrincipalView> {
@@ -112,6 +113,8 @@ export function updatePrincipal(session: AdminSession, id: string, update: Princ
     const { roles = before.roles, attributes = before.attributes } = update
     const after = { ...before, roles, attributes }
     checkRoles(after)
+    if (before.roles_until && canonical(roles.toSorted()) !== canonical(before.roles.toSorted()))
+      throw new Problem('invalid', `The roles of ${id} come from groups. Change those at the issuer, or suspend ${id}.`)
     const gainsRole = gainedRoles(before, after).length > 0
     // An admin who approves a change to themselves did not ask for it.
     if (id === session.principal.id && !session.approving && (update.attributes || gainsRole)) {

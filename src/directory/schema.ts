@@ -64,6 +64,15 @@ const MIGRATIONS: readonly (readonly string[])[] = [
     'INSERT INTO tag_key VALUES (hex(randomblob(32)))',
     'ALTER TABLE checks ADD COLUMN frontier TEXT',
     'CREATE TABLE unused_logs (tenant TEXT NOT NULL, log TEXT NOT NULL, PRIMARY KEY (tenant, log)) WITHOUT ROWID',
+    'CREATE INDEX issuers_by_id ON issuers (id)',
+    // `entry` is the trusted issuer whose token last listed `groups`, and `seen_at` is when that token was issued.
+    `CREATE TABLE members (
+      tenant TEXT NOT NULL, issuer TEXT NOT NULL, sub TEXT NOT NULL, principal TEXT NOT NULL, entry TEXT NOT NULL,
+      groups TEXT NOT NULL, seen_at INTEGER NOT NULL, roles_until INTEGER NOT NULL,
+      PRIMARY KEY (tenant, issuer, sub), UNIQUE (tenant, principal)) WITHOUT ROWID`,
+    `CREATE TABLE console_drafts (
+      hash TEXT PRIMARY KEY, tenant TEXT NOT NULL, principal TEXT NOT NULL, expires_at INTEGER NOT NULL,
+      encrypted TEXT NOT NULL)`,
     `CREATE TABLE held_changes (
       tenant TEXT NOT NULL, id TEXT NOT NULL, author TEXT NOT NULL, key TEXT NOT NULL, intent TEXT NOT NULL,
       created_at INTEGER NOT NULL, expires_at INTEGER NOT NULL, alone_at INTEGER, closed_at INTEGER,

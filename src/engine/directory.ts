@@ -13,6 +13,8 @@ export interface Principal {
   readonly revokedKeys: readonly string[]
   /** The time of the latest revocation that `revokedKeys` has no room for. */
   readonly unlistedRevocationAt?: number
+  /** Where its roles come from an issuer's groups: when they lapse, unless a newer token shows them. */
+  readonly rolesUntil?: number
 }
 
 /** Who authenticated, and with what. Everything else about them is looked up when the call is decided. */

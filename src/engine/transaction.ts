@@ -136,7 +136,8 @@ export class Transaction {
   principal(id: string): Principal | undefined {
     const listed = this.#loaded({ kind: 'principal', id }, this.world.directory.principal(id))
     const suspending = listed?.status === 'active' && this.tables.suspending.get(id)
-    const principal = suspending ? { ...listed, status: 'suspended' as const } : listed
+    let principal = suspending ? { ...listed, status: 'suspended' as const } : listed
+    if (principal && (principal.rolesUntil ?? Infinity) <= this.now) principal = { ...principal, roles: [] }
     this.consulted.principals ??= {}
     this.consulted.principals[id] = principal ?? null
     return principal

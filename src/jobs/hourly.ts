@@ -41,6 +41,7 @@ async function sealDirectories(platform: Platform): Promise<Alert[]> {
 /** Deletes what has expired and, while the encryption key is being rotated, moves secrets to the new one. */
 async function maintainDirectory(platform: Platform): Promise<Alert[]> {
   await deleteExpiredReplies(platform.db)
+  await platform.db.prepare('DELETE FROM console_drafts WHERE expires_at <= ?').bind(Date.now()).run()
   if (!platform.previousEncryptionKey) return []
   const { unreadable, more } = await reencryptSecrets(platform)
   if (!more) log('secrets.reencrypted', { unreadable: unreadable.length })

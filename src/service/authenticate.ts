@@ -3,8 +3,9 @@ import { sha256 } from '../base/hash'
 import { Problem } from '../base/problem'
 import { KEY_PREFIX } from '../directory/keys'
 import { PRINCIPAL_COLUMNS, type PrincipalRow, readPrincipal, toPrincipal } from '../directory/records/principal'
-import { TENANT_COLUMNS, type TenantRow, toTenant } from '../directory/records/tenant'
+import { readTenant, TENANT_COLUMNS, type TenantRow, toTenant } from '../directory/records/tenant'
 import { completeRotation } from '../directory/rotation'
+import { type Caller, isRevoked } from '../engine/directory'
 import type { Platform } from '../platform'
 import { verifyMcpToken, verifyToken } from './jwt'
 import type { McpResource } from './mcp-resource'
@@ -15,21 +16,29 @@ export type Authenticated = Pick<Session, 'tenant' | 'principal' | 'caller' | 'e
 
 type Credential = Omit<Authenticated, 'fresh'>
 
+/** Someone whom the guard has identified by other means than a bearer token. Nothing that a caller sends is one. */
+export interface Vouched {
+  readonly tenant: string
+  readonly caller: Caller
+}
+
 /** Each entry carries the epoch it was read under. A stream's object refuses an old one, so none can outlive a change. */
 const credentials = new Cache<Credential>(4_000_000)
 
 /** With `cached`, the result is only a claim, good for a call that a stream's object will check. */
 export async function authenticate(
   platform: Platform,
-  token: string,
+  token: string | Vouched,
   cached: boolean,
   resource?: McpResource,
 ): Promise<Authenticated> {
+  if (typeof token !== 'string') return readVouched(platform, token)
   const hash = sha256(token)
   // What a token is good for depends on where it is shown.
   const id = hash + (resource?.url ?? '')
   const known = cached ? credentials.get(id) : undefined
-  if (known && known.expiresAt > Date.now()) return { ...known, fresh: false }
+  if (known && Math.min(known.expiresAt, known.principal.rolesUntil ?? Infinity) > Date.now())
+    return { ...known, fresh: false }
   credentials.delete(id)
   const credential = token.startsWith(KEY_PREFIX)
     ? await readKey(platform, hash)
@@ -39,6 +48,15 @@ export async function authenticate(
   if (credential.principal.status === 'revoked')
     throw new Problem('unauthenticated', 'This principal has been revoked.')
   return { ...credentials.set(id, credential, JSON.stringify(credential).length), fresh: true }
+}
+
+async function readVouched({ db }: Platform, { tenant: id, caller }: Vouched): Promise<Authenticated> {
+  // In this order, so that the principal is no older than the epoch.
+  const tenant = await readTenant(db, id)
+  const principal = await readPrincipal(db, id, caller.id)
+  if (!tenant || !principal || isRevoked(principal, caller.key))
+    throw new Problem('unauthenticated', 'This principal, or its credential, has been revoked.')
+  return { tenant, principal, caller, fresh: true, expiresAt: Date.now() }
 }
 
 interface KeyColumns {

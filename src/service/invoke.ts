@@ -59,7 +59,10 @@ export async function invokeAsRoot<R extends Route>(
   { platform, token, correlationId }: Visitor,
   raw: RawInput<R>,
 ): Promise<ReplyOf<R>> {
-  if (!timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(sha256(platform.rootToken)))) {
+  if (
+    typeof token !== 'string' ||
+    !timingSafeEqual(Buffer.from(sha256(token)), Buffer.from(sha256(platform.rootToken)))
+  ) {
     throw new Problem('unauthenticated', "This needs the operator's root token.")
   }
   const input = await validate(route, raw)

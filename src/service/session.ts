@@ -1,14 +1,14 @@
 import type { SignedIn } from '../directory/change'
 import type { Platform } from '../platform'
 import type { Answer, Envelope } from '../stream/protocol'
-import { authenticate } from './authenticate'
+import { authenticate, type Vouched } from './authenticate'
 import type { McpResource } from './mcp-resource'
 import { announcer } from './streams'
 
 /** Who is calling, before that has been checked. */
 export interface Visitor {
   readonly platform: Platform
-  readonly token: string
+  readonly token: string | Vouched
   /** Where the guard was reached. */
   readonly origin: string
   readonly correlationId?: string | undefined

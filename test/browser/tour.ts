@@ -5,7 +5,7 @@ export const SCHEMES = ['light', 'dark'] as const
 
 export async function signIn(page: Page, link: string) {
   await page.goto(link)
-  await page.getByRole('button', { name: 'Sign in' }).click()
+  await page.getByRole('button', { name: 'Sign in', exact: true }).click()
   await page.getByRole('heading', { name: 'Inbox' }).waitFor()
 }
 

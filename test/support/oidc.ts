@@ -28,10 +28,12 @@ export async function startProvider(configuration = {}) {
     ...configuration,
   })
 
-  // Stands in for the pages on which a user signs in and consents. A header says who they are.
+  // Stands in for the pages on which a user signs in and consents. A header says who they are, or a form asks.
   async function interact(request, response) {
     const { params } = await provider.interactionDetails(request, response)
-    const accountId = request.headers['x-user']
+    const accountId = request.headers['x-user'] ?? new URL(request.url, url).searchParams.get('user')
+    if (!accountId)
+      return response.setHeader('content-type', 'text/html').end('<form><input name="user" aria-label="User"></form>')
     const grant = new provider.Grant({ accountId, clientId: params.client_id })
     grant.addOIDCScope(params.scope ?? '')
     if (params.resource) grant.addResourceScope(params.resource, 'tools')

@@ -6,6 +6,7 @@ export interface PrincipalRow extends Pick<Principal, 'id' | 'kind' | 'status'> 
   readonly created_at: number
   readonly revoked_keys: string
   readonly unlisted_at: number | null
+  readonly roles_until: number | null
 }
 
 const REVOKED_KEYS = `FROM (
@@ -17,15 +18,20 @@ const REVOKED_KEYS = `FROM (
 /** A principal goes into every payload, so only its latest revoked credentials are listed. */
 export const PRINCIPAL_COLUMNS = `principals.id, kind, roles, attributes, status, principals.created_at,
   (SELECT json_group_array(id) FROM (SELECT revoked.id ${REVOKED_KEYS} LIMIT 32)) AS revoked_keys,
-  (SELECT revoked.revoked_at ${REVOKED_KEYS} LIMIT 1 OFFSET 32) AS unlisted_at`
+  (SELECT revoked.revoked_at ${REVOKED_KEYS} LIMIT 1 OFFSET 32) AS unlisted_at,
+  (SELECT roles_until FROM members WHERE tenant = principals.tenant AND principal = principals.id) AS roles_until`
+
+export const currentRoles = ({ roles, roles_until }: PrincipalRow): string[] =>
+  (roles_until ?? Infinity) > Date.now() ? JSON.parse(roles) : []
 
 export const toPrincipal = (row: PrincipalRow): Principal => ({
   id: row.id,
   kind: row.kind,
   status: row.status,
-  roles: JSON.parse(row.roles),
+  roles: currentRoles(row),
   attributes: JSON.parse(row.attributes),
   revokedKeys: JSON.parse(row.revoked_keys),
+  ...(row.roles_until !== null && { rolesUntil: row.roles_until }),
   ...(row.unlisted_at !== null && { unlistedRevocationAt: row.unlisted_at }),
 })
 
