@@ -20,6 +20,11 @@ export const tenantSettings = z.strictObject({
 export const exportTarget = z.strictObject({
   url: z.string().max(2048).describe('An OTLP/HTTP logs endpoint, such as https://otel.example.com/v1/logs.'),
   secret: name.optional().describe('The name of a stored secret, sent as `Authorization`.'),
+  header: z
+    .string()
+    .regex(/^[A-Za-z][\w-]{0,63}$/, 'Expected the name of a header')
+    .optional()
+    .describe('The header that carries the secret as it is.'),
 })
 export type ExportTarget = z.infer<typeof exportTarget>
 

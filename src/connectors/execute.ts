@@ -87,7 +87,7 @@ async function call(
   )
 }
 
-function credentialHeader(
+export function credentialHeader(
   { url, header }: { url: string; header?: string | undefined },
   name: string,
   secret: Secret | undefined,

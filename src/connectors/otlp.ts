@@ -1,8 +1,10 @@
+import type { ExportTarget } from '../api/directory'
 import type { Receipt } from '../api/receipts'
 import { SECOND } from '../base/duration'
 import { withExchange } from './exchange'
+import { credentialHeader } from './execute'
 import type { Network } from './request'
-import { mayGoTo, type Secret } from './secret'
+import type { Secret } from './secret'
 
 // Receipts as OTLP log records, in the protocol's JSON encoding.
 
@@ -58,16 +60,13 @@ function recordOf(receipt: Receipt): object {
 
 /** One attempt to deliver receipts of one log. Throws unless the collector answers 2xx. */
 export async function sendLogs(
-  url: string,
+  target: ExportTarget,
   secret: Secret | undefined,
   receipts: readonly Receipt[],
   network: Network,
 ): Promise<void> {
-  if (secret && !mayGoTo(secret, url)) throw new Error("The secret is bound to another origin than the collector's.")
-  const headers = {
-    'content-type': 'application/json',
-    ...(secret && { authorization: `${secret.kind === 'basic' ? 'Basic' : 'Bearer'} ${secret.value}` }),
-  }
+  const { url, secret: name } = target
+  const headers = { 'content-type': 'application/json', ...(name && credentialHeader(target, name, secret)) }
   const { tenant, log } = receipts[0] ?? {}
   const resource = {
     attributes: listed({ 'service.name': 'interlock', 'interlock.tenant': tenant, 'interlock.log': log }),

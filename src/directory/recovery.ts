@@ -82,6 +82,8 @@ function withdrawalFor(db: D1Database, { tenant, type, subject, grant, time }: R
           "INSERT INTO principals VALUES (?, ?, 'agent', '[]', '{}', 'revoked', ?) ON CONFLICT DO UPDATE SET status = 'revoked'",
         )
         .bind(tenant, subject, at)
+    case 'tenant.deleted':
+      return db.prepare("UPDATE principals SET status = 'revoked' WHERE tenant = ?").bind(tenant)
     case 'principal.suspended':
       return onRow("UPDATE principals SET status = 'suspended'")
     case 'principal.updated':
@@ -115,6 +117,7 @@ async function restorePolicy(platform: Platform, { tenant, policy = '' }: Receip
 async function tenantAfter({ db }: Platform, tenant: TenantRecord, receipt: Receipt): Promise<TenantRecord> {
   const { type, seq, policy = '', decision } = receipt
   if (type === 'tenant.updated') return { ...tenant, secondHuman: true }
+  if (type === 'export.updated') return { ...tenant, export: undefined }
   if (type !== 'policy.activated') return tenant
   const row = await db
     .prepare('SELECT version, document FROM policies WHERE tenant = ? AND hash = ?')

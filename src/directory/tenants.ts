@@ -2,6 +2,7 @@ import type { ExportTarget, TenantView } from '../api/directory'
 import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
+import { RESERVED_HEADER } from '../policy/format'
 import { type Author, commit, type SignedIn } from './change'
 import { mintKey } from './keys'
 import { insertPrincipal } from './principals'
@@ -74,6 +75,8 @@ export async function setExport(session: SignedIn, target: ExportTarget | null):
   const { platform } = session
   const unsafe = target && urlProblem(target.url, platform.network.allowLoopback)
   if (unsafe) throw new Problem('invalid', `export.url: ${unsafe}`)
+  if (target?.header && (!target.secret || RESERVED_HEADER.test(target.header)))
+    throw new Problem('invalid', 'export.header: it needs a `secret`, and must not be one that frames the request.')
   await commit(session, async ({ id }) => {
     const origin = target && new URL(target.url).origin
     if (target?.secret && (await readSecret(platform, id, target.secret))?.origin !== origin)

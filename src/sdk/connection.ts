@@ -17,6 +17,8 @@ export interface Connection {
   readonly timeout?: number
   /** Copied to receipts. */
   readonly correlationId?: string
+  /** A W3C trace context, copied to receipts and to their export. */
+  readonly traceparent?: string
   /** A function, or a service binding itself: `env.GUARD`. */
   readonly fetch?: Fetch | { readonly fetch: Fetch }
   /** Whether steps and waits use WebSockets where they can. Default: true, unless `fetch` is given. */
@@ -49,12 +51,13 @@ export async function tokenOf({ key }: Connection): Promise<string> {
   return token
 }
 
-export function headersFor({ correlationId }: Connection, token: string): Headers {
+export function headersFor({ correlationId, traceparent }: Connection, token: string): Headers {
   const headers = new Headers({
     authorization: `Bearer ${token}`,
     'user-agent': `${PRODUCT.name}-sdk/${PRODUCT.version}`,
   })
   if (correlationId) headers.set('x-correlation-id', correlationId)
+  if (traceparent) headers.set('traceparent', traceparent)
   return headers
 }
 

@@ -86,14 +86,13 @@ export class Exporter {
     const { source } = this
     const { url, first, next } = this.#cursor(target)
     const secret = target.secret === undefined ? undefined : await source.secret(target.secret)
-    if (target.secret && !secret) throw new Error(`There is no secret ${target.secret}.`)
     const unsent = (await source.read(first)).filter(({ seq }) => seq >= next)
     if (unsent.length === 0) throw new Error(`Receipt ${next} cannot be read.`)
     for (let sent = 0; sent < unsent.length; ) {
       const batch = unsent.slice(sent, sent + BATCH)
       // In case the object dies meanwhile.
       source.wakeBy(Date.now() + MINUTE)
-      await sendLogs(url, secret, batch, source.network)
+      await sendLogs(target, secret, batch, source.network)
       sent += batch.length
       source.meta.set('export', { url, first: sent < unsent.length ? first : next + sent, next: next + sent })
       this.#failure = undefined

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { checkPolicy } from '../../src/authoring/check'
 import { diffPolicies } from '../../src/authoring/diff'
 import { replayRuns } from '../../src/offline/replay'
+import { mismatches } from '../../src/offline/scenario/expect'
 import { Policy } from '../../src/policy/compile'
 import { streamWith } from './stream'
 
@@ -96,3 +97,11 @@ test.each(EXECUTORS.slice(0, 2).flatMap((from) => EXECUTORS.map((to) => [from, t
     expect(under({ ensure: [{ id: 'no', that: '!result.settled' }] }).changes[0].replayed.status).toBe('violated')
   },
 )
+
+test('a scenario can say what enforcing would do', () => {
+  const step = { verdict: 'allow', status: 'running', would: 'ask', reasons: [] }
+  expect(mismatches({ would: 'ask' }, { step }, undefined)).toEqual([])
+  expect(mismatches({ would: 'allow' }, { step }, undefined)).toEqual([
+    'Expected that enforcing would allow, but got ask.',
+  ])
+})

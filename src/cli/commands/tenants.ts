@@ -72,9 +72,14 @@ const remove = defineCommand({
 const exportTo = remoteCommand({
   summary: "Send your tenant's receipts to an OTLP/HTTP logs endpoint",
   args: ['URL|off'],
-  options: { secret: { type: 'string', value: 'NAME', help: 'The stored secret to send as Authorization' } },
-  async run(guard, [url], { secret }) {
-    const tenant = await guard.call('PATCH /v1/tenant', { body: { export: url === 'off' ? null : { url, secret } } })
+  options: {
+    secret: { type: 'string', value: 'NAME', help: 'The stored secret to send as Authorization' },
+    header: { type: 'string', value: 'NAME', help: 'Send the secret in this header instead' },
+  },
+  async run(guard, [url], { secret, header }) {
+    const tenant = await guard.call('PATCH /v1/tenant', {
+      body: { export: url === 'off' ? null : { url, secret, header } },
+    })
     return done(tenant, tenant.export ? `Exporting to ${tenant.export.url}.` : 'Not exporting.')
   },
 })

@@ -10,6 +10,9 @@ import type { Transaction } from '../transaction'
 
 // A tag's value may name a person, so only a keyed hash of it is stored, and no receipt has even that.
 
+/** Of one tag in one call, which must fit in a transaction. */
+const MAX_VALUES = 256
+
 const hashOfTag = ({ world }: Transaction, tag: string): string =>
   createHmac('sha256', world.tagKey ?? '')
     .update(`${world.directory.tenant.id}/${tag}`)
@@ -25,7 +28,7 @@ export function tagRun({ tx, run }: RunContext, tags: readonly Tag[], variable: 
     try {
       values = tag({ meter, read: (name) => (name === variable ? fromJson(value) : undefined) })
     } catch {}
-    for (const hash of values.map((each) => hashOfTag(tx, each))) {
+    for (const hash of values.slice(0, MAX_VALUES).map((each) => hashOfTag(tx, each))) {
       if (tagsByRun.within(run.id).get(hash)) continue
       tagsByRun.within(run.id).put(hash, true)
       runsByTag.within(hash).put(run.id, true)

@@ -19,6 +19,7 @@ export function mismatches(move: Move, outcome: Outcome, run: RunView | undefine
   const differences = [
     ...differs('the problem', expected.problem, outcome.problem?.code ?? 'none'),
     ...wrongEnding(move, outcome),
+    ...differs('that enforcing would', expected.would, outcome.step?.would ?? outcome.step?.verdict ?? 'nothing'),
     ...wrongRules(expected, outcome.problem ? [] : reasons),
     ...differs('the lesson to be', expected.lesson_status, outcome.completion?.lesson?.status ?? 'none'),
     ...differs('the run to be', expected.run_status, run?.status ?? 'no run'),

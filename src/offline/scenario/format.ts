@@ -20,13 +20,17 @@ const rules = z.array(text).describe('Exactly the rule ids given as reasons, in 
 const lessonStatus = z.enum(['accepted', 'pending', 'refused'])
 
 /** The keys that state an expectation. */
-export const EXPECTATIONS = ['expect', 'rules', 'lesson_status', ...runExpectations.keyof().options] as const
+export const EXPECTATIONS = ['expect', 'would', 'rules', 'lesson_status', ...runExpectations.keyof().options] as const
 
 const anyMove = runExpectations.extend({
   as: principalId.describe('A principal, or a role. Default: someone whom the policy lets do this.'),
   run: name.describe('The name of an earlier `open`, or `first`. Default: the latest.'),
 })
-const onStep = anyMove.extend({ expect: z.enum([...verdict.options, ...STEP_STATUSES]), rules })
+const onStep = anyMove.extend({
+  expect: z.enum([...verdict.options, ...STEP_STATUSES]),
+  would: z.enum(['deny', 'ask', 'allow']),
+  rules,
+})
 const performed = onStep.extend({
   result: json.describe("The step's executor then claims it and reports this."),
   error: z.string().describe("The step's executor then claims it and reports this failure."),
