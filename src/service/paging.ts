@@ -99,7 +99,7 @@ export async function pagedAcross<Source extends Log | string, Item>(
     const pages = await Promise.all(
       group.map(async (source) => ({
         source,
-        page: await sparing(read(source, { after: start(source), limit }), sources, unavailable),
+        page: await sparing(read(source, { after: start(source), limit }), all, unavailable),
       })),
     )
     for (const { source, page } of pages) {
