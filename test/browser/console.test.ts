@@ -158,6 +158,17 @@ test('Enter in a comment settles no unknown step', async () => {
   expect((await dana.get(at(step))).status).toBe('failed')
 })
 
+test('a comment stays on the page when someone else answers first', async () => {
+  const { clerk, dana, eli, run } = await treasury(guard)
+  const step = await propose(clerk, run, 'pay', LARGE)
+  const page = await as(dana)
+  await link(page, 'Pay').click()
+  await page.getByLabel('Comment').fill('Paid last week.')
+  await approve(eli, step)
+  await page.getByText('What you typed: Paid last week.').waitFor()
+  expect(await button(page, 'Approve').count()).toBe(0)
+})
+
 test("the inbox's rows stay where they are while they change, leave and arrive", async () => {
   const { clerk, dana, eli, open, run } = await treasury(guard, { approvers: { role: 'controller', quorum: 2 } })
   const later = await open()

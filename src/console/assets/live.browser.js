@@ -14,6 +14,15 @@ function updateTimes(part, next) {
   for (const [index, time] of all(part, 'time').entries()) time.textContent = times[index]?.textContent ?? ''
 }
 
+const isTyped = ({ value, defaultValue = value }) => value !== defaultValue
+
+/** For a form that has gone, as when someone else answered first. */
+function keepTyped(live, controls) {
+  if (controls.length === 0) return
+  const textContent = `What you typed: ${controls.map(({ value }) => value).join(' · ')}`
+  live.before(Object.assign(document.createElement('p'), { className: 'callout plain text', textContent }))
+}
+
 /** The old controls move into the new content. That keeps `rules` too, so an answer covers no reason that came since. */
 function replaceContent(live, next) {
   const focused = live.contains(document.activeElement) ? document.activeElement : undefined
@@ -21,6 +30,7 @@ function replaceContent(live, next) {
   for (const control of controlsIn(next)) control.replaceWith(old.get(keyOf(control)) ?? control)
   const opened = all(live, 'details[open] > summary').map(({ textContent }) => textContent)
   for (const summary of all(next, 'summary')) summary.parentElement.open = opened.includes(summary.textContent)
+  keepTyped(live, controlsIn(live).filter(isTyped))
   live.replaceChildren(...next.childNodes)
   const isSame = ({ nodeName, textContent }) => nodeName === focused?.nodeName && textContent === focused.textContent
   const target = focused?.isConnected ? focused : all(live, 'a, button, summary').find(isSame)
@@ -50,7 +60,7 @@ async function keepCurrent(live) {
   async function refresh() {
     const headers = { 'x-refresh': live.dataset.version }
     const reply = await fetch(live.dataset.live, { headers, signal: AbortSignal.timeout(30_000) })
-    const hasTyped = controlsIn(live).some(({ value, defaultValue = value }) => value !== defaultValue)
+    const hasTyped = controlsIn(live).some(isTyped)
     if (reply.redirected && !hasTyped) return location.assign(live.dataset.live)
     if (reply.redirected || !reply.ok) throw new Error(`The guard answered ${reply.status}.`)
     if (reply.status === 204) return
