@@ -3,6 +3,7 @@ import { Problem } from './base/problem'
 import { consoleApp } from './console/app'
 import { HOME } from './console/paths'
 import { api, refuse } from './http/app'
+import { serveSlack } from './http/slack'
 import { runScheduled } from './jobs/hourly'
 import type { Env } from './platform'
 import { platformOf } from './service/platform'
@@ -19,6 +20,7 @@ const app = new Hono<AppEnv>()
   .get('/.well-known/oauth-protected-resource/mcp/:tenant/:stream', async (c) =>
     (await import('./mcp/fixed-url')).describeResource(c),
   )
+  .post('/slack/:tenant', (c) => serveSlack(c, c.req.param('tenant')))
   .route(HOME, consoleApp)
   .get('/', (c) => c.redirect(HOME))
   .notFound((c) => refuse(new Problem('not-found', 'There is no such route. /openapi.json lists them.'), c))

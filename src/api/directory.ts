@@ -105,8 +105,13 @@ export const keyView = z
     created_at: time,
     expires_at: time.nullable(),
     rotated_at: time.optional().describe('When it was replaced.'),
+    slack: z.string().optional().describe('The Slack user whose clicks present it. Such a key has no secret.'),
   })
   .meta({ id: 'Key' })
+
+export const slackLink = z.strictObject({
+  user: z.string().regex(/^[UW][A-Z\d]{2,31}$/, 'Expected a Slack member ID, such as U0123456789'),
+})
 
 export const createdKey = z.object({ ...keyView.shape, key: secretKey })
 export const rotation = z.strictObject({

@@ -15,6 +15,7 @@ import { bare, done, page, pageAddress, requestAgain, sentBy } from './respond'
 import { runs } from './runs/routes'
 import { endSession } from './session'
 import { signIn } from './sign-in'
+import { slack } from './slack'
 import { step } from './step/routes'
 import { Unsent } from './ui/form'
 import { Empty } from './ui/parts'
@@ -61,6 +62,7 @@ export const consoleApp = new Hono<ConsoleEnv>()
   .route('/policies', policies)
   .route('/access', access)
   .route('/overview', overview)
+  .route('/slack', slack)
   .all('*', (c) => {
     if (c.req.path === `${HOME}/`) return c.redirect(HOME)
     throw new Problem('not-found', 'The console has no such page.')

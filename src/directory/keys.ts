@@ -3,6 +3,7 @@ import type { CreatedKey, KeyOptions, KeyView } from '../api/directory'
 import { isoTime, parseDuration } from '../base/duration'
 import { randomHex, sha256 } from '../base/hash'
 import { Problem } from '../base/problem'
+import { SLACK_PREFIX } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { type Author, commit, type SignedIn } from './change'
 import { requireAnotherAdmin } from './last-admin'
@@ -13,6 +14,7 @@ import { checkNewCredential, commitOrHold } from './second-admin'
 export const KEY_PREFIX = 'ilk_'
 
 export interface KeyRow {
+  readonly hash?: string
   readonly id: string
   readonly principal: string
   readonly environment: string | null
@@ -27,7 +29,16 @@ interface KeyTerms {
   readonly expiresAt: number | null
 }
 
-const view = ({ id, principal, environment, created_at, expires_at, revoked_at, rotated_at }: KeyRow): KeyView => ({
+export const viewKey = ({
+  hash,
+  id,
+  principal,
+  environment,
+  created_at,
+  expires_at,
+  revoked_at,
+  rotated_at,
+}: KeyRow): KeyView => ({
   id,
   principal,
   environment,
@@ -35,9 +46,10 @@ const view = ({ id, principal, environment, created_at, expires_at, revoked_at, 
   created_at: isoTime(created_at),
   expires_at: expires_at === null ? null : isoTime(expires_at),
   rotated_at: rotated_at ? isoTime(rotated_at) : undefined,
+  slack: id.startsWith(SLACK_PREFIX) ? hash?.split('/')[2] : undefined,
 })
 
-export const isActive = (row: KeyRow): boolean => view(row).status === 'active'
+export const isActive = (row: KeyRow): boolean => viewKey(row).status === 'active'
 
 export const keyTerms = ({ environment, ttl }: KeyOptions, now: number): KeyTerms => ({
   environment: environment ?? null,
@@ -54,7 +66,7 @@ export function mintKey(
 ): { view: CreatedKey; statement: D1PreparedStatement } {
   const [id, key] = [`key_${randomHex(10)}`, KEY_PREFIX + randomHex(32)]
   return {
-    view: { ...view({ id, principal, environment, created_at: now, expires_at: expiresAt }), key },
+    view: { ...viewKey({ id, principal, environment, created_at: now, expires_at: expiresAt }), key },
     statement: db
       .prepare('INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, ?, NULL, NULL)')
       .bind(sha256(key), id, tenant, principal, environment, now, expiresAt),
@@ -69,7 +81,7 @@ export async function listKeys(
   const query = platform.db.prepare(
     "SELECT * FROM keys WHERE tenant = ? AND principal = ? AND id > coalesce(?, '') ORDER BY id LIMIT ?",
   )
-  return mapPage(await readPage<KeyRow>(query, [tenant.id, principal], paging, ({ id }) => id), view)
+  return mapPage(await readPage<KeyRow>(query, [tenant.id, principal], paging, ({ id }) => id), viewKey)
 }
 
 export async function keyRow({ platform, tenant }: Author, id: string): Promise<KeyRow> {
@@ -83,7 +95,7 @@ export async function keyRow({ platform, tenant }: Author, id: string): Promise<
 
 /** A repeated request is answered with the key as it stands now. */
 export const currentKey = async (session: SignedIn, { id, key }: CreatedKey): Promise<CreatedKey> => ({
-  ...view(await keyRow(session, id)),
+  ...viewKey(await keyRow(session, id)),
   key,
 })
 
@@ -114,8 +126,13 @@ export async function revokeKey(session: SignedIn, id: string): Promise<void> {
   const { db } = session.platform
   const { principal } = await keyRow(session, id)
   const asker = session.caller.key
+  const isOwnLink = id.startsWith(SLACK_PREFIX) && principal === session.principal.id
   // Not any key of the same principal: this one may be for a more trusted environment.
-  if (!session.principal.roles.includes('admin') && ![id, ...(await successorsOf(db, id))].some((key) => key === asker))
+  if (
+    !isOwnLink &&
+    !session.principal.roles.includes('admin') &&
+    ![id, ...(await successorsOf(db, id))].some((key) => key === asker)
+  )
     throw new Problem('forbidden', 'Only an admin, the key itself or a successor that it made may revoke it.')
   await commit(session, async (tenant, now) => {
     const keys = await keysEndingWith(db, id, asker)

@@ -1,4 +1,5 @@
 import { Problem } from '../base/problem'
+import { SLACK_PREFIX } from '../engine/directory'
 
 /** What a change is about to take away. */
 export type Loss = { readonly principal: string } | { readonly keys: readonly string[] }
@@ -10,7 +11,7 @@ export async function requireAnotherAdmin(db: D1Database, tenant: string, loss: 
       `SELECT keys.principal, keys.id AS key FROM principals JOIN keys ON keys.tenant = principals.tenant AND keys.principal = principals.id
        WHERE principals.tenant = ? AND kind = 'human' AND status = 'active' AND revoked_at IS NULL AND expires_at IS NULL
          AND EXISTS (SELECT 1 FROM json_each(roles) WHERE value = 'admin')
-         AND principals.id NOT IN (SELECT principal FROM members WHERE tenant = principals.tenant)`,
+         AND keys.id NOT GLOB '${SLACK_PREFIX}*' AND principals.id NOT IN (SELECT principal FROM members WHERE tenant = principals.tenant)`,
     )
     .bind(tenant)
     .all<{ principal: string; key: string }>()

@@ -21,10 +21,18 @@ function predecessorsOf(db: D1Database, key: string): Promise<string[]> {
   return idsOf(db.prepare(query).bind(key))
 }
 
-/** The live keys to revoke with `credential`. If `asker` is one of its successors, those are spared. */
+const linksMadeWith = (db: D1Database, credential: string): Promise<string[]> =>
+  idsOf(
+    db
+      .prepare('SELECT successor AS id FROM rotations WHERE made_with = ? AND successor = predecessor')
+      .bind(credential),
+  )
+
+/** The live keys to revoke with `credential`. If `asker` is one of its successors, those are spared, but not its links to Slack. */
 export async function keysEndingWith(db: D1Database, credential: string, asker?: string | null): Promise<string[]> {
   const [successors, predecessors] = await Promise.all([successorsOf(db, credential), predecessorsOf(db, credential)])
-  const line = [credential, ...predecessors, ...(asker && successors.includes(asker) ? [] : successors)]
+  const spares = asker && successors.includes(asker)
+  const line = [credential, ...predecessors, ...(spares ? await linksMadeWith(db, credential) : successors)]
   const query = 'SELECT id FROM keys WHERE id IN (SELECT value FROM json_each(?)) AND revoked_at IS NULL'
   return idsOf(db.prepare(query).bind(JSON.stringify(line)))
 }

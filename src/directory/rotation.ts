@@ -1,6 +1,7 @@
 import type { CreatedKey, Rotation } from '../api/directory'
 import { HOUR, isoTime, parseDuration, SECOND } from '../base/duration'
 import { Problem } from '../base/problem'
+import { SLACK_PREFIX } from '../engine/directory'
 import { type Author, type Change, commit, type SignedIn } from './change'
 import { currentKey, isActive, type KeyRow, keyRow, mintKey } from './keys'
 import { checkNewCredential, commitOrHold } from './second-admin'
@@ -14,6 +15,8 @@ export async function rotateKey(session: SignedIn, id: string, rotation: Rotatio
   const { platform, principal, caller } = session
   const { db } = platform
   const { principal: holder } = await keyRow(session, id)
+  if (id.startsWith(SLACK_PREFIX))
+    throw new Problem('invalid', 'A link to Slack has no secret to rotate. Revoke it instead.')
   const [itself, own] = [id === caller.key, holder === principal.id]
   const grace = parseDuration(rotation.grace ?? '0s')
   // Checked before the commit, which answers a retry from its record and would show the new key to a sibling key.

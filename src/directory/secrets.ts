@@ -4,12 +4,14 @@ import type { NewSecret, OAuthClient, SecretView } from '../api/directory'
 import { isoTime } from '../base/duration'
 import { randomHex } from '../base/hash'
 import { Problem } from '../base/problem'
+import { SLACK_SECRETS } from '../base/slack'
 import { urlProblem } from '../base/url-guard'
 import type { Paging } from '../engine/queries/paging'
 import type { Platform } from '../platform'
 import { commit, type SignedIn } from './change'
 import { decrypt, decryptStored, encrypt } from './encryption'
 import { mapPage, readPage } from './paging'
+import { unlinkingAll } from './slack-links'
 
 interface SecretRow {
   readonly name: string
@@ -127,8 +129,10 @@ export function storeSecret(session: SignedIn, name: string, secret: NewSecret):
       )
       .bind(tenant.id, name, origin, kind, encrypted, now)
     const detail = { origin, kind, ...(secret.oauth && { token_url: secret.oauth.token_url }) }
+    const unlinking =
+      name === SLACK_SECRETS.signing && tenant.secondHuman ? await unlinkingAll(platform.db, tenant.id, now) : []
     return {
-      change: { type: 'secret.stored', subject: name, detail, statements: [statement] },
+      change: { type: 'secret.stored', subject: name, detail, statements: [statement, ...unlinking] },
       reply: view({ name, origin, kind, updated_at: now }),
     }
   })

@@ -90,6 +90,8 @@ export const holdsAny = ({ roles }: Pick<Principal, 'roles'>, wanted: readonly s
   roles.some((role) => wanted.includes(role))
 
 export const ISSUER_PREFIX = 'iss_'
+/** Of a key that is a link to a Slack user. */
+export const SLACK_PREFIX = 'slack_'
 
 /** A stored step that names no credential was proposed with a JWT, which any of the principal's issuers may have signed. */
 export const isRevoked = ({ status, revokedKeys }: Principal, key: string | null): boolean =>

@@ -5,6 +5,7 @@ import type { RunContext } from './context'
 import type { Tenant } from './directory'
 import { runsToEnd } from './queries/stream'
 import { untagRun } from './runs/tags'
+import { finishPost, type Posted } from './slack/posts'
 import type { OutboxJob } from './state/model'
 import { type Changes, Draft, type State, type Table } from './state/store'
 import { addJob, jobKey, OUTBOX, runPrefix, runTables, type StreamTables, streamTables, TIMERS } from './state/tables'
@@ -98,13 +99,18 @@ export function brakeOn(state: State, tenant: Tenant, { run, step, progress }: E
 
 const RETRY_AFTER = [SECOND, 5 * SECOND, 30 * SECOND, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 6 * HOUR, 12 * HOUR]
 
-/** A webhook is given up after its last retry. A suspension never is. */
-export function finishJob({ tables, now }: Transaction, { job, done }: { job: OutboxJob; done: boolean }): null {
+/** A webhook or a post is given up after its last retry. A suspension never is. */
+export function finishJob(
+  tx: Transaction,
+  { job, done, posted }: { job: OutboxJob; done: boolean; posted?: Posted | undefined },
+): null {
+  const { tables, now } = tx
   if (!tables.outbox.get(jobKey(job))) return null
   tables.outbox.delete(jobKey(job))
   const wait = job.kind === 'suspend' ? RETRY_AFTER[Math.min(job.attempts, 2)] : RETRY_AFTER[job.attempts]
   if (done && job.kind === 'suspend') tables.suspending.delete(job.principal)
   if (!done && wait !== undefined) addJob(tables, { ...job, at: now + wait, attempts: job.attempts + 1 })
+  else if (job.kind === 'slack') finishPost(tx, job.step, posted)
   return null
 }
 

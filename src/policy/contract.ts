@@ -16,6 +16,7 @@ export interface Approvers {
   readonly role: string
   readonly quorum: number
   readonly ttl: number
+  readonly slack: { readonly channel: string } | undefined
 }
 
 export interface Budget {
@@ -150,10 +151,12 @@ export const compileApprovers = ({
   role,
   quorum = 1,
   ttl = '1h',
+  slack,
 }: NonNullable<ContractDocument['approvers']>): Approvers => ({
   role,
   quorum,
   ttl: parseDuration(ttl),
+  slack,
 })
 
 const compileBudget = (budget: BudgetDocument): Budget => ({

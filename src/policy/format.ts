@@ -74,8 +74,21 @@ const requireRule = z.strictObject({
 })
 const ensureRule = requireRule.extend({ else: z.enum(['escalate', 'fail', 'warn']).optional() })
 
+const slack = z
+  .strictObject({
+    channel: z
+      .string('Expected a channel. Quote a name that starts with #')
+      .regex(/^#?[\p{L}\p{N}_-]{1,80}$/u, "Expected a channel's id, such as C0123456789, or its name"),
+  })
+  .describe('Requests are posted here, where approvers can answer them.')
+
 const approvers = z
-  .strictObject({ role: name, quorum: z.int().min(1).max(16).optional(), ttl: duration.optional() })
+  .strictObject({
+    role: name,
+    quorum: z.int().min(1).max(16).optional(),
+    ttl: duration.optional(),
+    slack: slack.optional(),
+  })
   .describe('The humans who answer an ask and issue grants.')
 
 const secretName = z

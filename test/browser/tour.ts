@@ -27,6 +27,7 @@ export const FULL = {
   principal: ['/access/principals/support'],
   'new-grant': ['/access/new-grant'],
   'new-principal': ['/access/new-principal'],
+  slack: ['/slack'],
   'sign-in': ['/sign-in'],
   missing: ['/nothing'],
 }

@@ -110,6 +110,7 @@ export async function tenantWithCalls(guard: Guard, mark: string) {
     createKey: () => onPrincipal({ body: {}, other: { ttl: '1h' } }),
     rotateKey: () => onKey({ body: {}, other: { grace: '1h' } }),
     revokeKey: () => onKey(),
+    linkSlack: () => ({ body: { user: 'U001' }, other: { user: 'U002' } }),
     trustIssuer: () => ({ body: newIssuer(), other: newIssuer() }),
     removeIssuer: async () => ({ params: { id: (await admin.post('/v1/issuers', newIssuer())).id } }),
 

@@ -13,6 +13,7 @@ import {
   principalUpdate,
   principalView,
   rotation,
+  slackLink,
 } from '../directory'
 import { brake } from '../runs'
 import { ADMIN, AUDITOR, route } from './route'
@@ -27,6 +28,17 @@ export const whoAmI = route({
     key_id: z.string().nullable().describe('Null for a JWT.'),
     environment: z.string().nullable(),
   }),
+})
+
+export const linkSlack = route({
+  method: 'POST',
+  path: '/v1/me/slack',
+  summary: "Let a Slack user's clicks count as the caller's",
+  who: 'a human',
+  human: true,
+  body: slackLink,
+  reply: keyView,
+  created: true,
 })
 
 export const createPrincipal = route({

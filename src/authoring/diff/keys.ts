@@ -108,7 +108,12 @@ const monitors: ById = {
 const compareApprovers: Compare<ContractDocument['approvers']> = (before, after) => {
   if (!before || !after) return reversed(restriction(before, after))
   const [a, b] = [compileApprovers(before), compileApprovers(after)]
-  return combined(unordered(a.role, b.role), higherIsTighter(a.quorum, b.quorum), higherIsLooser(a.ttl, b.ttl))
+  return combined(
+    unordered(a.role, b.role),
+    higherIsTighter(a.quorum, b.quorum),
+    higherIsLooser(a.ttl, b.ttl),
+    reversed(restriction(a.slack, b.slack)),
+  )
 }
 
 const compareScreens: Compare<ScreenDocument> = (a, b) =>

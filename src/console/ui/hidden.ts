@@ -1,11 +1,8 @@
-import { hiddenCharacters } from '../../base/hidden'
+import { hiddenCharacters, isLookalike, LIKE_LATIN } from '../../base/hidden'
 import { escapeCharacter } from '../../base/json'
 
 const HIDDEN = hiddenCharacters('\t\n')
 const RUN_OF_HIDDEN = new RegExp(String.raw`(${HIDDEN.source})\1*`, 'gu')
-
-const LATIN = /\p{Script=Latin}/u
-const LIKE_LATIN = /[\p{Script=Cyrillic}\p{Script=Greek}]/u
 
 export interface Piece {
   readonly kind: 'plain' | 'hidden' | 'lookalike'
@@ -39,9 +36,8 @@ function hiddenPiece(run: string): Piece {
   return { kind: 'hidden', text: count === 1 ? `U+${code}` : `U+${code} ×${count}` }
 }
 
-/** One word in two alphabets, as in a payee whose "a" is Cyrillic. */
 const lookalikePiece = (word: string): Piece | undefined =>
-  LATIN.test(word) && LIKE_LATIN.test(word) ? { kind: 'lookalike', text: word } : undefined
+  isLookalike(word) ? { kind: 'lookalike', text: word } : undefined
 
 export const isPlain = (text: string): boolean => piecesOf(text).every(({ kind }) => kind === 'plain')
 

@@ -15,8 +15,10 @@ import {
 import { admit } from '../admit'
 import { escalate } from '../alerts'
 import { type RunContext, takeRoom } from '../context'
+import { SLACK_PREFIX } from '../directory'
 import { rememberValues } from '../flow/rules'
 import { endRun } from '../runs/end'
+import { isAnswerableInSlack } from '../slack/posts'
 import { type Consent, isExecuted, type Step, type WaitingStep, withConsent } from '../state/step'
 import { markVerified, refuseVerification } from '../steps/finish'
 import { judge } from '../steps/judge'
@@ -31,6 +33,8 @@ export function answerApproval(
   const step = context.step(id)
   enforce(approverRefusal(context, context.contractOf(step), tx.caller))
   requireStatus(step, 'pending')
+  if (tx.call.caller?.key?.startsWith(SLACK_PREFIX) && !isAnswerableInSlack(context, step))
+    throw new Problem('forbidden', 'This request can be answered only in the console.')
   const asked = [...step.consent.asked]
   if (asked.length === 0 && step.consent.unconfirmed && (decision === 'approve' || decision === 'edit'))
     throw new Problem('wrong-status', "The step waits for the user's confirmation, which no approval stands in for.")

@@ -228,8 +228,28 @@ export interface Progress {
   readonly poll?: string | undefined
 }
 
+/** A request's message in Slack, kept until that shows how it ended. It holds no payload: args are read from the step. */
+export interface Post {
+  readonly run: string
+  readonly channel: string
+  readonly title: string
+  readonly link: string
+  /** How the request stands, in words. */
+  readonly standing: string
+  readonly ended: boolean
+  /** Why it can be read and answered only in the console. */
+  readonly withheld?: string | undefined
+  /** Counts its changes, so that one made while it is being sent is sent too. */
+  readonly version: number
+  /** It has a job. There is never a second, so updates cannot overtake each other. */
+  readonly queued: boolean
+  /** Slack's id for the message, once it is posted. */
+  readonly ts?: string | undefined
+}
+
 /** Work that the object must carry out of the transaction, and retry until it is done. */
 export type OutboxJob = { readonly id: string; readonly at: number; readonly attempts: number } & (
   | { readonly kind: 'webhook'; readonly url: string; readonly secret: string; readonly body: string }
+  | { readonly kind: 'slack'; readonly step: string }
   | { readonly kind: 'suspend'; readonly principal: string; readonly monitor: string; readonly run: string }
 )

@@ -8,6 +8,7 @@ import type {
   Lesson,
   OpenItem,
   OutboxJob,
+  Post,
   RunStart,
   Task,
   Timer,
@@ -44,6 +45,8 @@ export const streamTables = (draft: Draft) => ({
   idempotency: new Table<IdempotencyRecord>(draft, 'repeat/'),
   /** By `jobKey`. */
   outbox: new Table<OutboxJob>(draft, OUTBOX),
+  /** By step. */
+  posts: new Table<Post>(draft, 'post/'),
   /** Principals that a monitor has suspended, until the directory says so too. */
   suspending: new Table<true>(draft, 'suspending/'),
   /** By step. */

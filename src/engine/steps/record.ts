@@ -11,6 +11,7 @@ import { exposureOf, noteStep } from '../flow/reading'
 import { stepId } from '../ids'
 import { isShared, released } from '../ledger'
 import { tagRun } from '../runs/tags'
+import { trackPost } from '../slack/posts'
 import { isClockStopped } from '../state/model'
 import {
   approvedBy,
@@ -161,6 +162,7 @@ export function applyTransition(
   if (!context.ended) trackInRun(context, before, step)
   saveStep(context, step)
   trackInOriginal(context, step, receipt.type)
+  trackPost(context, before, step, receipt.type)
   return step
 }
 

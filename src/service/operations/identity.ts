@@ -6,6 +6,7 @@ import * as keys from '../../directory/keys'
 import * as principals from '../../directory/principals'
 import { readPolicy } from '../../directory/records/policy'
 import * as rotations from '../../directory/rotation'
+import * as links from '../../directory/slack-links'
 import { holdsAny, ISSUER_PREFIX } from '../../engine/directory'
 import { operation } from '../operation'
 import { paged } from '../paging'
@@ -19,6 +20,8 @@ export const whoAmI = operation(ROUTES.whoAmI, async (session) => {
     environment,
   }
 })
+
+export const linkSlack = operation(ROUTES.linkSlack, (session, { body }) => links.linkSlack(session, body.user))
 
 export const createPrincipal = operation(ROUTES.createPrincipal, (session, { body }) =>
   principals.createPrincipal(session, body),

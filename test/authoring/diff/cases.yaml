@@ -56,7 +56,9 @@ contract:
   description: [[null, a, changed]]
   effect: [[irreversible, read, loosened]]
   actors: [[null, [a, b], loosened], [null, [a], same], [[], null, loosened]]
-  approvers: [[{ role: b, quorum: 3 }, { role: b, quorum: 2 }, loosened]]
+  approvers:
+    - [{ role: b, quorum: 3 }, { role: b, quorum: 2 }, loosened]
+    - [{ role: b }, { role: b, slack: { channel: C1 } }, loosened]
   rollback:
     - [{ action: get, args: args }, { plan: By hand. }, loosened]
     - [{ action: get, args: args }, { action: get, args: args, within: 1h }, loosened]
