@@ -106,7 +106,7 @@ test.each([
 })
 
 test('a run with a narrowed audience, and an edit, are shown only in the console', () => {
-  const look = { ...LOOK, flow: { audience: "['ann@acme.com']" } }
+  const look = { ...LOOK, audience: "['ann@acme.com']" }
   const { run, send } = asking({}, { flow: { else: 'ask' }, contracts: { pay: PAY, look } })
   expect(send()).toContain('button')
   run.perform(run.propose('look'))

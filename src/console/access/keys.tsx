@@ -7,7 +7,11 @@ import { useViewer } from '../ui/viewer'
 
 export const KEY_LIFETIME_HINT = 'Such as 90d. Empty for no expiry.'
 
-function Key({ view: { id, principal, environment, status, created_at, expires_at, rotated_at } }: { view: KeyView }) {
+function Key({
+  view: { id, principal, environment, status, created_at, expires_at, rotated_at, slack },
+}: {
+  view: KeyView
+}) {
   const { me, isAdmin } = useViewer()
   return (
     <li class="stack tight">
@@ -17,12 +21,13 @@ function Key({ view: { id, principal, environment, status, created_at, expires_a
       </div>
       <p class="muted small">
         Made <When time={created_at} />
+        {slack && ` for the Slack user ${slack}`}
         {environment && ` for ${environment}`} · {expires_at ? ['expiry ', <When time={expires_at} />] : 'no expiry'}
         {rotated_at && [' · rotated ', <When time={rotated_at} />]}
       </p>
       {(status === 'active' || rotated_at) && (isAdmin || principal === me.id) && (
         <div class="row">
-          {!rotated_at && (
+          {!rotated_at && !slack && (
             <Confirm
               label="Rotate"
               warning={

@@ -1,5 +1,6 @@
 import type { KnownBlock, PlainTextElement } from '@slack/types'
 import { hiddenCharacters, isLookalike } from '../../base/hidden'
+import type { Json } from '../../base/json'
 import type { Post } from '../state/model'
 import type { Step } from '../state/step'
 
@@ -22,11 +23,16 @@ const reasonsText = ({ reasons }: Step): string => reasons.map(({ rule, message 
 const buttonValue = (run: string, { id, consent }: Step): string =>
   JSON.stringify({ run, step: id, rules: consent.asked })
 
-const HIDDEN = hiddenCharacters('\n')
+const HIDDEN = hiddenCharacters('\t\n')
 
 /** Slack has no way to mark these, and draws an entity as the character that it names. */
 const misleads = (text: string): boolean =>
   text.search(HIDDEN) >= 0 || /&(?:amp|lt|gt);/.test(text) || (text.match(/\p{L}+/gu) ?? []).some(isLookalike)
+
+function textsIn(value: Json): string[] {
+  if (typeof value === 'string') return [value]
+  return Object.entries(value ?? {}).flatMap(([key, child]) => [key, ...textsIn(child)])
+}
 
 /** Why a message could not show the step exactly, if it could not. */
 export function whyUnshowable(run: string, step: Step): string | undefined {
@@ -34,9 +40,8 @@ export function whyUnshowable(run: string, step: Step): string | undefined {
   const texts = [argsText(step), reasonsText(step)]
   if (texts.some(({ length }) => length > LONGEST_SECTION) || buttonValue(run, step).length > LONGEST_VALUE)
     return 'it is too long for Slack'
-  // JSON writes control characters as escapes, which are found once the other escapes are gone.
-  const hasControl = /\\[ubfr]/.test(argsText(step).replaceAll('\\\\', ''))
-  return hasControl || texts.some(misleads) ? 'it holds characters that Slack would hide or disguise' : undefined
+  const misled = [...textsIn(step.args), reasonsText(step)].some(misleads)
+  return misled ? 'it holds characters that Slack would hide or disguise' : undefined
 }
 
 const plain = (text: string): PlainTextElement => ({ type: 'plain_text', text, emoji: false })
