@@ -26,14 +26,17 @@ async function companyChoice(c: Visit, next: string | undefined) {
   const every = await companiesOf(platform, undefined)
   const own = tenant ? await companiesOf(platform, tenant) : every
   const companies = own === 'ambiguous' ? [] : own
-  const offered = every.length > 0
+  const offered = every === 'ambiguous' || every.length > 0
   return (
     offered && (
       <>
         {companies.map(({ id, issuer }) => (
-          <a class="button primary" href={withQuery(pathTo('sign-in', 'company'), { issuer: id, next })}>
-            Sign in with your company{(every === 'ambiguous' || companies.length > 1) && ` (${new URL(issuer).host})`}
-          </a>
+          <div class="stack tight">
+            <a class="button primary" href={withQuery(pathTo('sign-in', 'company'), { issuer: id, next })}>
+              Sign in with your company
+            </a>
+            <small class="muted">At {new URL(issuer).host}</small>
+          </div>
         ))}
         {(every === 'ambiguous' || companies.length === 0) && (
           <form class="stack" method="get" action={pathTo('sign-in')}>

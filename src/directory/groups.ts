@@ -37,6 +37,8 @@ export function regrouping(
   now: number,
 ): D1PreparedStatement[] {
   const OWN = 'members.tenant = ?1 AND entry = ?2'
+  // A member may have signed in through several entries for one issuer.
+  const ANY = 'tenant = ?1 AND issuer = (SELECT issuer FROM issuers WHERE id = ?2)'
   const run = (sql: string, ...values: unknown[]): D1PreparedStatement => db.prepare(sql).bind(tenant, entry, ...values)
   return [
     run(
@@ -50,11 +52,17 @@ export function regrouping(
     groups
       ? run(
           `DELETE FROM withdrawn_issuers WHERE tenant = ?1 AND id = ?2
-           AND principal IN (SELECT principal FROM members WHERE ${OWN})`,
+           AND principal IN (SELECT principal FROM members WHERE ${ANY})`,
         )
-      : run(
-          `INSERT OR IGNORE INTO withdrawn_issuers SELECT tenant, principal, entry, ?3 FROM members WHERE ${OWN}`,
-          now,
-        ),
+      : run(`INSERT OR IGNORE INTO withdrawn_issuers SELECT tenant, principal, ?2, ?3 FROM members WHERE ${ANY}`, now),
   ]
+}
+
+/** A member whom `subjects` maps would never have its lease renewed. It becomes an ordinary human, with no roles yet. */
+export const leavingGroups = (db: D1Database, tenant: string, mapped: readonly string[]): D1PreparedStatement[] => {
+  const MAPPED = 'FROM members WHERE tenant = ?1 AND principal IN (SELECT value FROM json_each(?2))'
+  return [
+    `UPDATE principals SET roles = '[]' WHERE tenant = ?1 AND id IN (SELECT principal ${MAPPED})`,
+    `DELETE ${MAPPED}`,
+  ].map((sql) => db.prepare(sql).bind(tenant, JSON.stringify(mapped)))
 }

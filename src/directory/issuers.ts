@@ -7,7 +7,7 @@ import { urlProblem } from '../base/url-guard'
 import { ISSUER_PREFIX } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { commit, type SignedIn } from './change'
-import { leaseOf, rolesOf } from './groups'
+import { leaseOf, leavingGroups, rolesOf } from './groups'
 import { requireAnotherAdmin } from './last-admin'
 import { keysEndingWith, revocationOf, withdrawalOf } from './lineage'
 import { mapPage, readPage } from './paging'
@@ -64,7 +64,11 @@ export function trustIssuer(session: SignedIn, settings: NewIssuer): Promise<Iss
           .prepare('INSERT INTO issuers VALUES (?, ?, ?, ?, ?)')
           .bind(issuer, audience, id, tenant.id, JSON.stringify(settings))
     const kept = [...Object.values(subjects), ...(mcp ? [mcp.agent] : [])]
-    const statements = [...withdrawalOf(db, tenant.id, id, kept, now, groups), statement]
+    const statements = [
+      ...withdrawalOf(db, tenant.id, id, kept, now, groups),
+      ...leavingGroups(db, tenant.id, kept),
+      statement,
+    ]
     return {
       change: { type: 'issuer.trusted', subject: id, detail: settings as JsonObject, statements },
       reply: { id, ...settings },

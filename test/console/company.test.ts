@@ -140,6 +140,16 @@ describe('groups', () => {
     expect(await refusalOf('auth0|1', FINANCE, -2)).toContain('revoked')
   })
 
+  test('leave a human who is mapped in subjects to the admins', async () => {
+    const { admin, as, settings } = await withTokens()
+    await (await as('hal', FINANCE)).get('/v1/me')
+    await admin.post('/v1/issuers', { ...settings, subjects: { renamed: 'hal' } })
+    const hal = await as('renamed', { groups: ['it'] })
+    expect((await hal.get('/v1/me')).roles).toEqual([])
+    await admin.patch('/v1/principals/hal', { roles: ['auditor'] })
+    expect((await hal.get('/v1/me')).roles).toEqual(['auditor'])
+  })
+
   test('give roles that lapse, with what was approved, if no newer token comes', async () => {
     const { as, admin, clerk, bank, run } = await withTokens({ ...GROUPS, ttl: '1m' })
     const step = await propose(clerk, run, 'pay', LARGE)
