@@ -99,7 +99,7 @@ function metered(Base, methods) {
   return Metered
 }
 
-export const StreamObject = metered(RealStream, { call: 1, receipts: 1, alarm: 1, fetch: 1, webSocketMessage: 1 / 20 })
+export const StreamObject = metered(RealStream, { call: 1, alarm: 1, fetch: 1, webSocketMessage: 1 / 20 })
 export const InboxObject = metered(RealInbox, { find: 1, list: 1, fetch: 1 })
 
 export default {
