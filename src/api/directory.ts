@@ -45,12 +45,27 @@ export const tenantUsage = z.object({
 })
 export type TenantUsage = z.infer<typeof tenantUsage>
 
+const brakeView = z.object({
+  seq: z.int().describe("Of its receipt in the directory's log."),
+  by: z.string(),
+  at: time,
+  comment: z.string(),
+})
+export type BrakeView = z.infer<typeof brakeView>
+
+export const lifting = z.strictObject({
+  comment: note.optional(),
+  seq: z.int().optional().describe('Lift only the stop or suspension with this `seq`, and no later one.'),
+})
+export type Lifting = z.infer<typeof lifting>
+
 export const tenantView = tenantSettings
   .extend({
     export: exportTarget.nullable(),
     id: z.string(),
     epoch: z.int(),
     stopped: z.boolean(),
+    stop: brakeView.optional().describe('While it is stopped, and not for agents.'),
     policy: z.string().nullable(),
     streams: z.array(z.string()),
   })
@@ -76,7 +91,9 @@ export const newPrincipal = keyOptions.extend({
   key: z.boolean().default(true).describe('False for a principal that signs in only with a JWT.'),
 })
 
-export const principalUpdate = z.strictObject({ roles, attributes }).partial()
+export const principalUpdate = z
+  .strictObject({ roles, attributes, if_roles: roles.describe('Refuse unless it holds exactly these now.') })
+  .partial()
 
 export const principalView = z
   .object({
@@ -85,10 +102,26 @@ export const principalView = z
     roles: z.array(z.string()),
     attributes: jsonObject,
     status: z.enum(['active', 'suspended', 'revoked']),
+    suspension: brakeView.optional().describe('On a single principal, while it is suspended.'),
     created_at: time,
     roles_until: time.optional().describe("Its roles come from an issuer's groups, and end then unless it signs in."),
   })
   .meta({ id: 'Principal' })
+
+export const me = z.object({
+  ...principalView.shape,
+  key_id: z.string().nullable().describe('Null for a JWT.'),
+  environment: z.string().nullable(),
+  may: z
+    .object({
+      oversee: z.boolean(),
+      suspend: z.boolean().describe('Agents, at least.'),
+      grant: z.record(z.string(), z.array(z.string())).describe('Actions, by the first name of their stream.'),
+      search: z.array(z.string()).describe('The names of the tags in the streams that it oversees.'),
+    })
+    .describe('Under the active policy.'),
+})
+export type Me = z.infer<typeof me>
 
 export const createdPrincipal = z.object({
   ...principalView.shape,
@@ -182,7 +215,7 @@ const intent = z
   .discriminatedUnion('type', [
     intentOf('principal.created', { terms: newPrincipal }),
     intentOf('principal.updated', { principal: z.string(), terms: principalUpdate }),
-    intentOf('principal.restored', { principal: z.string(), terms: z.object({ comment: z.string() }) }),
+    intentOf('principal.restored', { principal: z.string(), terms: lifting }),
     intentOf('key.created', { principal: z.string(), terms: keyOptions }),
     intentOf('key.rotated', { principal: z.string(), key: z.string(), terms: rotation }),
     intentOf('issuer.trusted', { terms: newIssuer }),
@@ -218,7 +251,12 @@ export const finding = z
   })
   .meta({ id: 'Finding' })
 
-export const submittedPolicy = z.object({ hash: z.string(), version: z.int(), findings: z.array(finding) })
+export const submittedPolicy = z.object({
+  hash: z.string(),
+  version: z.int(),
+  stored: z.boolean().describe('False if this version means the same and was there already. It keeps its own text.'),
+  findings: z.array(finding),
+})
 export const policySummary = z.object({
   hash: z.string(),
   version: z.int(),
@@ -260,7 +298,10 @@ export const grantView = z
     issuer: z.string(),
     uses: z.int(),
     used: z.int().describe('In a partitioned stream, over all partition values, each of which has `uses`.'),
-    status: z.enum(['active', 'expired', 'revoked']),
+    partitioned: z.boolean(),
+    status: z
+      .enum(['active', 'spent', 'lapsed', 'expired', 'revoked'])
+      .describe('It has lapsed while its issuer is suspended or lacks the role, or if either party is revoked.'),
     created_at: time,
     expires_at: time,
   })

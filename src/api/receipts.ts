@@ -32,6 +32,8 @@ const whereTheyApply = z
     parent: z.string().describe('On `run.opened`: the run that this is a child of.'),
     actions: z.array(z.string()).describe('On `run.opened`: what the run was narrowed to.'),
     asked: z.array(z.string()).describe('On an answer to a request: the rules that asked for it.'),
+    request_ended: z.string().describe('On the one receipt that ends a request to a person: how.'),
+    proposer: z.string().describe('On the verdict for a step that was queued: who proposed it.'),
     key: z.string().describe("On an approver's answer or a change to the tenant: the id of the credential used."),
     change: z.string().describe('The held change that this one carries out.'),
     obligations: z.array(z.string()),

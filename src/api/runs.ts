@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { LIMITS } from '../base/limits'
-import { json, mode, note, principalId, reason, time } from './common'
+import { json, mode, note, principalId, reason, tag, time } from './common'
 import { flowSources } from './flow'
 import { evidenceFormat } from './receipts'
 import { stepView } from './steps'
@@ -148,6 +148,18 @@ export const contractView = z.object({
   args: json.describe('A JSON Schema.'),
   needs_justification: z.boolean(),
 })
+
+export const runFilter = z
+  .object({
+    status: runStatus,
+    tag,
+    member: z.string(),
+    id: z.string().max(128).describe('Any part of its id.'),
+    since: time.describe('Opened from this time on.'),
+    until: time.describe('Opened before this time.'),
+  })
+  .partial()
+export type RunFilter = z.infer<typeof runFilter>
 
 export const taskKind = z.enum(['approve', 'confirm', 'claim', 'verify', 'resolve', 'rollback', 'escalation', 'review'])
 export type TaskKind = z.infer<typeof taskKind>

@@ -1,8 +1,9 @@
 import type { Context } from 'hono'
 import type { Page } from '../api/common'
-import type { PrincipalView, TenantView } from '../api/directory'
+import type { Me, TenantView } from '../api/directory'
 import type { ReplyOf, Route } from '../api/routes/route'
 import { LIMITS } from '../base/limits'
+import { Problem } from '../base/problem'
 import { invoke, type RawInput } from '../service/invoke'
 import type { Operation } from '../service/operation'
 import type { AppEnv } from '../service/request'
@@ -10,7 +11,7 @@ import type { Visitor } from '../service/session'
 
 /** The person who is signed in. */
 export interface Viewer {
-  readonly me: PrincipalView
+  readonly me: Me
   readonly tenant: TenantView
   readonly formToken: string
   /** These two only decide what is offered. The operations decide what is allowed. */
@@ -33,6 +34,11 @@ export const call = <R extends Route>(
     ...input,
     idempotencyKey: operation.route.method === 'POST' ? c.var.form.nonce : undefined,
   })
+
+/** For a page that is only a form, so that nobody fills it in to be refused. */
+export function requireAdmin(c: Visit): void {
+  if (!c.var.viewer.isAdmin) throw new Problem('forbidden', 'Only an admin may do this.')
+}
 
 type ItemOf<R> = ReplyOf<R> extends Page<infer Item> ? Item : never
 

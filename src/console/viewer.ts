@@ -1,5 +1,5 @@
 import type { MiddlewareHandler } from 'hono'
-import type { PrincipalView, TenantView } from '../api/directory'
+import type { Me, TenantView } from '../api/directory'
 import { ADMIN, AUDITOR } from '../api/routes/route'
 import { Problem } from '../base/problem'
 import { holdsAny } from '../engine/directory'
@@ -13,7 +13,7 @@ import { rememberOwner } from './drafts'
 import { type Credential, readSession, startSession } from './session'
 
 interface Presented {
-  readonly me: PrincipalView
+  readonly me: Me
   readonly tenant: TenantView
 }
 
@@ -53,6 +53,12 @@ async function resume(c: Visit): Promise<Presented & { formToken: string }> {
 
 export const requireViewer: MiddlewareHandler<ConsoleEnv> = async (c, next) => {
   const { me, tenant, formToken } = await resume(c)
-  c.set('viewer', { me, tenant, formToken, isAdmin: holdsAny(me, ADMIN.roles), audits: holdsAny(me, AUDITOR.roles) })
+  c.set('viewer', {
+    me,
+    tenant,
+    formToken,
+    isAdmin: me.status === 'active' && holdsAny(me, ADMIN.roles),
+    audits: holdsAny(me, AUDITOR.roles),
+  })
   await next()
 }

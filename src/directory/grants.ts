@@ -19,7 +19,16 @@ interface GrantRow {
   readonly terms: string
   readonly created_at: number
   readonly revoked_at: number | null
+  readonly lapsed: number
 }
+
+/** The engine asks the same of a grant's issuer each time that it would use one. */
+const GRANTS = `SELECT *, NOT EXISTS (
+    SELECT 1 FROM principals AS issuer JOIN principals AS holder USING (tenant)
+    WHERE issuer.tenant = grants.tenant AND issuer.id = terms ->> 'issuer' AND holder.id = grants.principal
+      AND issuer.status = 'active' AND holder.status != 'revoked' AND NOT EXISTS (
+        SELECT value FROM json_each(terms, '$.roles') EXCEPT SELECT value FROM json_each(issuer.roles))) AS lapsed
+  FROM grants`
 
 export async function issueGrant(
   session: SignedIn,
@@ -60,10 +69,7 @@ export async function issueGrant(
 }
 
 async function grantRow({ platform, tenant }: SignedIn, id: string): Promise<GrantRow> {
-  const row = await platform.db
-    .prepare('SELECT * FROM grants WHERE tenant = ? AND id = ?')
-    .bind(tenant.id, id)
-    .first<GrantRow>()
+  const row = await platform.db.prepare(`${GRANTS} WHERE tenant = ? AND id = ?`).bind(tenant.id, id).first<GrantRow>()
   if (!row) throw new Problem('not-found', 'There is no such grant.')
   return row
 }
@@ -102,7 +108,7 @@ export async function listGrants(
 ): Promise<Page<GrantTerms>> {
   const { platform, tenant } = session
   const query = platform.db.prepare(
-    `SELECT * FROM grants WHERE tenant = ? AND principal = coalesce(?, principal) AND (NOT ? OR (revoked_at IS NULL AND expires_at > ?))
+    `${GRANTS} WHERE tenant = ? AND principal = coalesce(?, principal) AND (NOT ? OR (revoked_at IS NULL AND expires_at > ?))
      AND id < coalesce(?, '~') ORDER BY id DESC LIMIT ?`,
   )
   const { items, cursor } = await readPage<GrantRow>(
@@ -120,11 +126,11 @@ export async function listGrants(
 }
 
 /** Less its uses, which are counted where they are spent, in the streams' ledgers. */
-export type GrantTerms = Omit<GrantView, 'used'>
+export type GrantTerms = Omit<GrantView, 'used' | 'partitioned'>
 
-function view({ principal, terms, created_at, revoked_at }: GrantRow): GrantTerms {
+function view({ principal, terms, created_at, revoked_at, lapsed }: GrantRow): GrantTerms {
   const { expiresAt, actions, roles: _roles, key: _key, ...grant }: Grant = JSON.parse(terms)
-  const status = revoked_at ? 'revoked' : expiresAt <= Date.now() ? 'expired' : 'active'
+  const status = revoked_at ? 'revoked' : expiresAt <= Date.now() ? 'expired' : lapsed ? 'lapsed' : 'active'
   const times = { created_at: isoTime(created_at), expires_at: isoTime(expiresAt) }
   return { ...grant, actions: [...actions], principal, status, ...times }
 }

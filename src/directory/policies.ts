@@ -50,24 +50,24 @@ export async function submitPolicy(session: SignedIn, source: string): Promise<S
       `A policy's text, its JSON form and its findings have a limit of ${LIMITS.rowBytes} bytes together.`,
     )
   }
-  const version = await commit(session, async (tenant, now) => {
+  const submitted = await commit(session, async (tenant, now) => {
     const stored = await db
       .prepare(
         'SELECT max(version) AS latest, (SELECT version FROM policies WHERE tenant = ?1 AND hash = ?2) AS same FROM policies WHERE tenant = ?1',
       )
       .bind(tenant.id, hash)
       .first<{ latest: number | null; same: number | null }>()
-    if (stored?.same) return { reply: stored.same }
+    if (stored?.same) return { reply: { version: stored.same, stored: false } }
     const next = (stored?.latest ?? 0) + 1
     const statement = db
       .prepare('INSERT INTO policies VALUES (?, ?, ?, ?, ?, ?, ?, ?)')
       .bind(tenant.id, next, hash, session.principal.id, now, ...texts)
     return {
       change: { type: 'policy.submitted', subject: hash, fields: { policy: hash }, statements: [statement] },
-      reply: next,
+      reply: { version: next, stored: true },
     }
   })
-  return { hash, version, findings }
+  return { hash, ...submitted, findings }
 }
 
 export async function listPolicies({ platform, tenant }: SignedIn, paging: Paging): Promise<Page<PolicySummary>> {

@@ -1,5 +1,5 @@
 import type { Page } from '../api/common'
-import type { CreatedPrincipal, NewPrincipal, PrincipalUpdate, PrincipalView } from '../api/directory'
+import type { CreatedPrincipal, Lifting, NewPrincipal, PrincipalUpdate, PrincipalView } from '../api/directory'
 import { isoTime } from '../base/duration'
 import { canonical } from '../base/hash'
 import type { JsonObject } from '../base/json'
@@ -7,6 +7,7 @@ import { Problem } from '../base/problem'
 import type { Principal } from '../engine/directory'
 import type { Paging } from '../engine/queries/paging'
 import { BUILT_IN_ROLES } from '../policy/format'
+import { latestSuspension, requireSameBrake } from './brakes'
 import { type Author, type Change, commit, type SignedIn } from './change'
 import { keyTerms, mintKey } from './keys'
 import { requireAnotherAdmin } from './last-admin'
@@ -110,7 +111,12 @@ export function updatePrincipal(session: AdminSession, id: string, update: Princ
   const { db } = session.platform
   return commitOrHold(session, { type: 'principal.updated', principal: id, terms: update }, async (tenant) => {
     const before = await getUnrevoked(session, id)
-    const { roles = before.roles, attributes = before.attributes } = update
+    const { roles = before.roles, attributes = before.attributes, if_roles = before.roles } = update
+    if (canonical(if_roles.toSorted()) !== canonical(before.roles.toSorted()))
+      throw new Problem(
+        'wrong-status',
+        `The roles of ${id} have changed meanwhile, to: ${before.roles.join(', ') || 'none'}.`,
+      )
     const after = { ...before, roles, attributes }
     checkRoles(after)
     if (before.roles_until && canonical(roles.toSorted()) !== canonical(before.roles.toSorted()))
@@ -166,10 +172,12 @@ export async function setPrincipalStatus(
   })
 }
 
-export async function restorePrincipal(session: SignedIn, id: string, terms: { comment: string }): Promise<void> {
+export async function restorePrincipal(session: SignedIn, id: string, terms: Lifting): Promise<void> {
   await commitOrHold(session, { type: 'principal.restored', principal: id, terms }, async () => {
     const before = await getUnrevoked(session, id)
-    const change = before.status === 'active' ? undefined : statusChange(session, id, 'active', terms)
+    if (before.status !== 'active') requireSameBrake(terms, await latestSuspension(session, id))
+    const detail = { comment: terms.comment ?? '' }
+    const change = before.status === 'active' ? undefined : statusChange(session, id, 'active', detail)
     return { change, reply: null, empowers: isPrivileged(before) }
   })
 }

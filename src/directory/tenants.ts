@@ -1,8 +1,9 @@
-import type { ExportTarget, TenantView } from '../api/directory'
+import type { ExportTarget, Lifting, TenantView } from '../api/directory'
 import type { JsonObject } from '../base/json'
 import { Problem } from '../base/problem'
 import { urlProblem } from '../base/url-guard'
 import { RESERVED_HEADER } from '../policy/format'
+import { latestStop, requireSameBrake } from './brakes'
 import { type Author, commit, type SignedIn } from './change'
 import { mintKey } from './keys'
 import { insertPrincipal } from './principals'
@@ -99,8 +100,9 @@ export async function requireSecondHuman(session: SignedIn, secondHuman: boolean
 }
 
 /** The one switch. While stopped, nothing opens, is allowed, approved, claimed or completed. */
-export async function setStopped(session: Author, stopped: boolean, comment = ''): Promise<void> {
+export async function setStopped(session: Author, stopped: boolean, { comment = '', seq }: Lifting): Promise<void> {
   await commit(session, async ({ id, stopped: current }) => {
+    if (current && !stopped) requireSameBrake({ seq }, await latestStop(session))
     const change = {
       type: stopped ? 'tenant.stopped' : 'tenant.started',
       subject: id,

@@ -12,9 +12,12 @@ export interface RunAddress extends Log {
 
 const RUN_ID = /^run_[\da-z]{9}[\da-f]{20}\.([A-Za-z][\w-]{0,63})\.(0|[1-9]\d{0,2})\.(0|[1-9]\d{0,8})$/
 
+/** How the ids of runs that open at this time begin. */
+export const idPrefixAt = (time: number): string => `run_${Math.max(0, time).toString(36).padStart(9, '0')}`
+
 /** Sorts by start time, and tells a Worker where the run lives and which policy it pinned. */
 export const runId = (address: RunAddress, now: number, random: string): string =>
-  `run_${now.toString(36).padStart(9, '0')}${random.slice(0, 20)}.${logName(address)}.${address.policyVersion}`
+  `${idPrefixAt(now)}${random.slice(0, 20)}.${logName(address)}.${address.policyVersion}`
 
 export function parseRunId(id: string): RunAddress | undefined {
   const [, stream, shard, policyVersion] = RUN_ID.exec(id) ?? []

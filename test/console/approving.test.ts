@@ -4,26 +4,10 @@ import { deedOf } from '../../src/console/runs/deeds'
 import { entriesOf } from '../../src/console/runs/entries'
 import { approve, at, LARGE, PAY, perform, propose, SMALL, stateOf, streamWith, treasury } from '../http/treasury'
 import { useGuard } from '../support/guard'
-import { signedIn } from './browser'
+import { formIn, signedIn, textOf } from './browser'
 
 const guard = useGuard()
 const pageOf = (thing, ...rest) => at(thing, ...rest).replace('/v1', '')
-
-const ENTITIES = { '&quot;': '"', '&#39;': "'", '&lt;': '<', '&gt;': '>', '&amp;': '&' }
-const decoded = (html: string) => html.replace(/&#?\w+;/g, (entity) => ENTITIES[entity])
-/** What a person reads on a page. */
-const textOf = ({ html }) =>
-  decoded(html.replace(/<\/?(b|bdi|a|time|span)\b[^>]*>/g, '').replace(/<[^>]+>/g, ' ')).replace(/\s+/g, ' ')
-
-/** What a browser would send for the page's last form. */
-function formIn({ html }) {
-  const form = html.slice(html.lastIndexOf('<form'))
-  const inputs = form.matchAll(/<input[^>]* name="([^"]+)"(?: value="([^"]*)")?/g)
-  const areas = form.matchAll(/<textarea name="([^"]+)"[^>]*>\n([^<]*)/g)
-  return Object.fromEntries(
-    [...inputs, ...areas].map(([, name, value = '']) => [name, decoded(value).replaceAll('\n', '\r\n')]),
-  )
-}
 
 const REVERSIBLE = { ...PAY, effect: 'reversible', rollback: { action: 'refund', args: "{'id': args.id}" } }
 

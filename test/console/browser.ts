@@ -31,3 +31,19 @@ export async function signedIn(url: string, { key }: { key?: string }) {
   expect((await browser.request('/sign-in', { credential: key })).status).toBe(303)
   return browser
 }
+
+const ENTITIES = { '&quot;': '"', '&#39;': "'", '&lt;': '<', '&gt;': '>', '&amp;': '&' }
+const decoded = (html: string) => html.replace(/&#?\w+;/g, (entity) => ENTITIES[entity])
+/** What a person reads on a page. */
+export const textOf = ({ html }) =>
+  decoded(html.replace(/<\/?(b|bdi|a|time|span)\b[^>]*>/g, '').replace(/<[^>]+>/g, ' ')).replace(/\s+/g, ' ')
+
+/** What a browser would send for the page's last form. */
+export function formIn({ html }) {
+  const form = html.slice(html.lastIndexOf('<form'))
+  const inputs = form.matchAll(/<input[^>]* name="([^"]+)"(?: value="([^"]*)")?/g)
+  const areas = form.matchAll(/<textarea name="([^"]+)"[^>]*>\n([^<]*)/g)
+  return Object.fromEntries(
+    [...inputs, ...areas].map(([, name, value = '']) => [name, decoded(value).replaceAll('\n', '\r\n')]),
+  )
+}

@@ -7,6 +7,8 @@ import {
   issuerView,
   keyOptions,
   keyView,
+  lifting,
+  me,
   newGrant,
   newIssuer,
   newPrincipal,
@@ -23,11 +25,7 @@ export const whoAmI = route({
   path: '/v1/me',
   summary: "Read the caller's own principal, and what it signed in with",
   who: 'anyone',
-  reply: z.object({
-    ...principalView.shape,
-    key_id: z.string().nullable().describe('Null for a JWT.'),
-    environment: z.string().nullable(),
-  }),
+  reply: me,
 })
 
 export const linkSlack = route({
@@ -98,7 +96,7 @@ export const restorePrincipal = route({
   path: '/v1/principals/{id}/restore',
   summary: 'Lift a suspension',
   ...ADMIN,
-  body: brake,
+  body: lifting,
   reply: principalView,
 })
 

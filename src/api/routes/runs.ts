@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { pageOf, pageQuery, tag } from '../common'
+import { pageOf, pageQuery } from '../common'
 import * as api from '../runs'
 import { abilities, lessonReply, lessonReview, lessonView } from '../runs'
 import { AUDITOR, route } from './route'
@@ -20,7 +20,7 @@ export const listRuns = route({
   path: '/v1/runs',
   summary: 'List runs, newest first',
   who: 'anyone for their own; overseers for a stream',
-  query: pageQuery.extend({ stream: z.string().optional(), status: api.runStatus.optional(), tag: tag.optional() }),
+  query: pageQuery.extend({ stream: z.string().optional(), ...api.runFilter.shape }),
   reply: pageOf(api.runSummary),
 })
 

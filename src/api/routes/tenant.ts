@@ -1,5 +1,5 @@
 import { pageOf, pageQuery } from '../common'
-import { approvedChange, heldChange, newSecret, secretView, tenantUpdate, tenantView } from '../directory'
+import { approvedChange, heldChange, lifting, newSecret, secretView, tenantUpdate, tenantView } from '../directory'
 import { brake } from '../runs'
 import { ADMIN, AUDITOR, HUMAN_ADMIN, route } from './route'
 
@@ -34,7 +34,7 @@ export const startTenant = route({
   path: '/v1/tenant/start',
   summary: 'Lift the stop',
   ...HUMAN_ADMIN,
-  body: brake,
+  body: lifting,
   reply: tenantView,
 })
 

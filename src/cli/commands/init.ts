@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { STARTER_POLICY, STARTER_SCENARIOS } from '../../authoring/starter'
 import { defineCommand } from '../command'
 import { packagePath } from '../package'
 import { POLICY_FILE, scenarioPath } from '../policy-file'
-import { STARTER_POLICY, STARTER_SCENARIOS } from '../starter'
 import { writeNew } from '../write-file'
 
 export default defineCommand({

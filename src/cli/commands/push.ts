@@ -12,7 +12,8 @@ export default remoteCommand({
     const file = policyPath(path)
     try {
       const stored = await guard.call('POST /v1/policies', { body: await readText(file) })
-      const next = `Stored as version ${stored.version}. To make it live: interlock activate ${stored.hash}`
+      const outcome = stored.stored ? 'Stored as' : 'Not stored again, since it means the same as'
+      const next = `${outcome} version ${stored.version}. To make it live: interlock activate ${stored.hash}`
       return done(stored, ...findingLines(file, stored.findings as Finding[]), next)
     } catch (error) {
       if (!(error instanceof GuardError) || error.code !== 'invalid-policy') throw error

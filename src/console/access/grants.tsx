@@ -36,10 +36,27 @@ const TimeLeft = ({ grant: { status, expires_at } }: { grant: GrantView }) =>
     <Status of={status} />
   )
 
+function usesLeft({ uses, used, partitioned }: GrantView): string {
+  if (partitioned) return `${grouped(uses)} for each partition value; ${grouped(used)} used in all`
+  return `${grouped(Math.max(0, uses - used))} of ${grouped(uses)}`
+}
+
 export function Grants({ items, cursor, all }: Page<GrantView> & { all: boolean }) {
   const show = all ? 'all' : undefined
+  const { me, isAdmin } = useViewer()
+  // A spent or lapsed grant can come back, as when a step that used it fails.
+  const mayRevoke = ({ stream, actions, status }: GrantView): boolean =>
+    !['expired', 'revoked'].includes(status) &&
+    (isAdmin || actions.some((action) => me.may.grant[stream]?.includes(action)))
   return (
-    <Card title="Grants" aside={<LinkButton href={pathTo('access', 'new-grant')} label="Issue a grant" />}>
+    <Card
+      title="Grants"
+      aside={
+        Object.keys(me.may.grant).length > 0 && (
+          <LinkButton href={pathTo('access', 'new-grant')} label="Issue a grant" />
+        )
+      }
+    >
       {items.length === 0 ? (
         <p class="muted">
           None{all ? ' yet' : ' is live'}. A grant widens one principal’s rights for a time and a number of uses.
@@ -52,9 +69,9 @@ export function Grants({ items, cursor, all }: Page<GrantView> & { all: boolean 
             Covers: (grant) => <Covers grant={grant} />,
             Purpose: (grant) => <Purpose grant={grant} />,
             'Time left': (grant) => <TimeLeft grant={grant} />,
-            'Uses left': ({ uses, used }) => `${grouped(Math.max(0, uses - used))} of ${grouped(uses)}`,
-            Manage: ({ id, status }) =>
-              status === 'active' && <Action label="Revoke" action={pathTo('access', 'grants', id, 'revoke')} />,
+            'Uses left': usesLeft,
+            Manage: (grant) =>
+              mayRevoke(grant) && <Action label="Revoke" action={pathTo('access', 'grants', grant.id, 'revoke')} />,
           }}
         />
       )}
@@ -69,7 +86,9 @@ export function Grants({ items, cursor, all }: Page<GrantView> & { all: boolean 
 }
 
 export function NewGrantPage({ values, problem }: { values: Values; problem?: Problem }) {
-  const streams = useViewer().tenant.streams.map((name) => [name, titled(name)] as const)
+  const { grant } = useViewer().me.may
+  const actions = [...new Set(Object.values(grant).flat())]
+  const streams = Object.keys(grant).map((name) => [name, titled(name)] as const)
   const { resource = '' } = values
   return (
     <div class="stack wide narrow">
@@ -82,7 +101,13 @@ export function NewGrantPage({ values, problem }: { values: Values; problem?: Pr
           <Input label="Principal" name="principal" values={values} required />
           <Select label="Stream" name="stream" values={values} options={streams} />
         </div>
-        <Input label="Actions" name="actions" values={values} hint="Separated by commas." required />
+        <Input
+          label="Actions"
+          name="actions"
+          values={values}
+          hint={`Separated by commas, such as ${actions.slice(0, 8).join(', ')}.`}
+          required
+        />
         {/* An agent's args can fill this field in, by way of a denied step's resource. */}
         {(resource.includes('*') || !isPlain(resource)) && (
           <p class="callout warn">

@@ -7,11 +7,8 @@ import { useViewer } from '../ui/viewer'
 
 export const KEY_LIFETIME_HINT = 'Such as 90d. Empty for no expiry.'
 
-function Key({
-  view: { id, principal, environment, status, created_at, expires_at, rotated_at, slack },
-}: {
-  view: KeyView
-}) {
+function Key({ view, ownerRevoked }: { view: KeyView; ownerRevoked: boolean }) {
+  const { id, principal, environment, status, created_at, expires_at, rotated_at, slack } = view
   const { me, isAdmin } = useViewer()
   return (
     <li class="stack tight">
@@ -25,28 +22,29 @@ function Key({
         {environment && ` for ${environment}`} · {expires_at ? ['expiry ', <When time={expires_at} />] : 'no expiry'}
         {rotated_at && [' · rotated ', <When time={rotated_at} />]}
       </p>
-      {(status === 'active' || rotated_at) && (isAdmin || principal === me.id) && (
-        <div class="row">
-          {!rotated_at && !slack && (
+      {(status === 'active' || (rotated_at && !ownerRevoked)) &&
+        (isAdmin || ((slack ? principal === me.id : id === me.key_id) && me.status === 'active')) && (
+          <div class="row">
+            {!rotated_at && !slack && (
+              <Confirm
+                label="Rotate"
+                warning={
+                  principal === me.id
+                    ? 'A new key replaces this one, which works until you first use the new one.'
+                    : 'A new key replaces this one, and sessions that used it end.'
+                }
+                action={principalPath(principal, 'keys', id, 'rotate')}
+              >
+                <Input label="Grace period" name="grace" hint="How long the old key still works, such as 1h." />
+              </Confirm>
+            )}
             <Confirm
-              label="Rotate"
-              warning={
-                principal === me.id
-                  ? 'A new key replaces this one, which works until you first use the new one.'
-                  : 'A new key replaces this one, and sessions that used it end.'
-              }
-              action={principalPath(principal, 'keys', id, 'rotate')}
-            >
-              <Input label="Grace period" name="grace" hint="How long the old key still works, such as 1h." />
-            </Confirm>
-          )}
-          <Confirm
-            label="Revoke"
-            warning="It stops at once, with the keys that it replaced or rotated into, and their sessions, waiting steps, approvals and grants."
-            action={principalPath(principal, 'keys', id, 'revoke')}
-          />
-        </div>
-      )}
+              label="Revoke"
+              warning="It stops at once, with the keys that it replaced or rotated into, and their sessions, waiting steps, approvals and grants."
+              action={principalPath(principal, 'keys', id, 'revoke')}
+            />
+          </div>
+        )}
     </li>
   )
 }
@@ -56,7 +54,7 @@ export const Keys = ({ principal: { id, status }, keys }: { principal: Principal
     {keys.items.length === 0 && <p class="muted">None. It can still present a JWT from a trusted issuer.</p>}
     <ul class="list">
       {keys.items.map((view) => (
-        <Key view={view} />
+        <Key view={view} ownerRevoked={status === 'revoked'} />
       ))}
     </ul>
     {keys.cursor && <a href={withQuery(principalPath(id), { cursor: keys.cursor })}>More keys</a>}

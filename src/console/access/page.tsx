@@ -16,7 +16,14 @@ function StopSwitch() {
       <p class="muted">
         A stop refuses every new run and step in every stream. Results of running steps are still taken.
       </p>
-      {isAdmin && tenant.stopped && <Action label="Lift the stop" look="primary" action={pathTo('access', 'start')} />}
+      {isAdmin && tenant.stopped && (
+        <Action
+          label="Lift the stop"
+          look="primary"
+          action={pathTo('access', 'start')}
+          hidden={{ seq: String(tenant.stop?.seq ?? '') }}
+        />
+      )}
       {isAdmin && !tenant.stopped && (
         <Confirm
           label="Stop every agent"

@@ -1,10 +1,12 @@
 import { Hono } from 'hono'
+import type { Lifting } from '../../api/directory'
 import * as identity from '../../service/operations/identity'
-import { type ConsoleEnv, call, given, namesIn, type Visit } from '../context'
+import { type ConsoleEnv, call, given, namesIn, requireAdmin, type Visit } from '../context'
 import { pathTo, principalPath } from '../paths'
 import { attempt, done, page, type Reply } from '../respond'
 import { NewKeyPage } from './keys'
 import { NewPrincipalPage, PrincipalPage } from './principal'
+import { knownRoles, typedRoles } from './roles'
 
 const NEW_PRINCIPAL = 'Add a principal'
 
@@ -12,16 +14,23 @@ const NEW_PRINCIPAL = 'Add a principal'
 export const showKey = (c: Visit, principal: string, key: string): Reply =>
   page(c, 'New key', <NewKeyPage principal={principal} secret={key} />)
 
+/** Only the stop or suspension that the page showed. */
+export const liftingIn = ({ var: { form } }: Visit): Lifting => ({ seq: form.seq ? Number(form.seq) : undefined })
+
 export const principals = new Hono<ConsoleEnv>()
-  .get('/new-principal', (c) => page(c, NEW_PRINCIPAL, <NewPrincipalPage values={{}} />))
-  .post('/new-principal', (c) => {
-    const { id, kind, roles, ttl, keyless } = c.var.form
+  .get('/new-principal', async (c) => {
+    requireAdmin(c)
+    return page(c, NEW_PRINCIPAL, <NewPrincipalPage values={{}} known={await knownRoles(c)} />)
+  })
+  .post('/new-principal', async (c) => {
+    const { id, kind, ttl, keyless } = c.var.form
+    const known = await knownRoles(c)
     return attempt(
       c,
       NEW_PRINCIPAL,
-      (problem) => <NewPrincipalPage values={c.var.form} problem={problem} />,
+      (problem) => <NewPrincipalPage values={c.var.form} known={known} problem={problem} />,
       async () => {
-        const body = { id: given(id), kind, roles: namesIn(roles), ttl: given(ttl), key: !keyless }
+        const body = { id: given(id), kind, roles: await typedRoles(c), ttl: given(ttl), key: !keyless }
         const created = await call(c, identity.createPrincipal, { body })
         return created.key ? showKey(c, created.id, created.key) : done(c, principalPath(created.id), 'Added.')
       },
@@ -29,13 +38,14 @@ export const principals = new Hono<ConsoleEnv>()
   })
   .get('/principals/:id', async (c) => {
     const params = c.req.param()
-    const { me } = c.var.viewer
-    const principal = params.id === me.id ? me : await call(c, identity.getPrincipal, { params })
+    const { me, audits } = c.var.viewer
+    const principal = params.id === me.id && !audits ? me : await call(c, identity.getPrincipal, { params })
     const keys = await call(c, identity.listKeys, { params, query: { cursor: c.req.query('cursor') } })
-    return page(c, principal.id, <PrincipalPage principal={principal} keys={keys} />)
+    return page(c, principal.id, <PrincipalPage principal={principal} keys={keys} known={await knownRoles(c)} />)
   })
   .post('/principals/:id/roles', async (c) => {
-    const body = { roles: namesIn(c.var.form.roles) }
+    const { held } = c.var.form
+    const body = { roles: await typedRoles(c), if_roles: held === undefined ? undefined : namesIn(held) }
     const { id } = await call(c, identity.updatePrincipal, { params: c.req.param(), body })
     return done(c, principalPath(id), 'The roles are saved.')
   })
@@ -46,7 +56,7 @@ export const principals = new Hono<ConsoleEnv>()
     return done(c, c.var.viewer.audits ? principalPath(id) : pathTo('overview'), `${id} is suspended.`)
   })
   .post('/principals/:id/restore', async (c) => {
-    const { id } = await call(c, identity.restorePrincipal, { params: c.req.param() })
+    const { id } = await call(c, identity.restorePrincipal, { params: c.req.param(), body: liftingIn(c) })
     return done(c, principalPath(id), `${id} is active again.`)
   })
   .post('/principals/:id/revoke', async (c) => {

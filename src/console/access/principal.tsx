@@ -4,15 +4,25 @@ import type { Problem } from '../../base/problem'
 import type { Form as Values } from '../context'
 import { pathTo, principalPath } from '../paths'
 import { isBlank } from '../runs/parts'
+import { Deed } from '../ui/deed'
 import { Action, Checkbox, Comment, Confirm, Form, Input, Refusal, Select, Submit } from '../ui/form'
-import { Card, Heading, Status, When } from '../ui/parts'
+import { Callout, Card, Heading, Status, When } from '../ui/parts'
 import { Value } from '../ui/text'
 import { useViewer } from '../ui/viewer'
 import { titled } from '../ui/words'
 import { KEY_LIFETIME_HINT, Keys } from './keys'
 
 const ACCESS = { href: pathTo('access'), label: 'Access' }
-const ROLES_HINT = 'Separated by commas.'
+
+/** `known` is what the active policy declares. */
+const Roles = ({ label, values, known }: { label: string; values: Values; known: readonly string[] }) => (
+  <>
+    <Input label={label} name="roles" values={values} hint={`Separated by commas, from: ${known.join(', ')}.`} />
+    <Checkbox name="undeclared" values={values}>
+      Accept a role that the active policy does not name
+    </Checkbox>
+  </>
+)
 
 export const Suspend = ({ id }: { id: string }) => (
   <Confirm
@@ -24,12 +34,17 @@ export const Suspend = ({ id }: { id: string }) => (
   </Confirm>
 )
 
-const Standing = ({ principal: { id, status } }: { principal: PrincipalView }) => (
+const Standing = ({ principal: { id, status, suspension } }: { principal: PrincipalView }) => (
   <>
     {status === 'active' ? (
       <Suspend id={id} />
     ) : (
-      <Action label="Restore" look="primary" action={principalPath(id, 'restore')} />
+      <Action
+        label="Restore"
+        look="primary"
+        action={principalPath(id, 'restore')}
+        hidden={{ seq: String(suspension?.seq ?? '') }}
+      />
     )}
     <Confirm
       label="Revoke for good"
@@ -39,8 +54,14 @@ const Standing = ({ principal: { id, status } }: { principal: PrincipalView }) =
   </>
 )
 
-export function PrincipalPage({ principal, keys }: { principal: PrincipalView; keys: Page<KeyView> }) {
-  const { id, kind, status, attributes, created_at } = principal
+interface Props {
+  readonly principal: PrincipalView
+  readonly keys: Page<KeyView>
+  readonly known: readonly string[]
+}
+
+export function PrincipalPage({ principal, keys, known }: Props) {
+  const { id, kind, status, suspension, attributes, created_at } = principal
   const manages = useViewer().isAdmin && status !== 'revoked'
   const roles = principal.roles.join(', ')
   return (
@@ -53,13 +74,18 @@ export function PrincipalPage({ principal, keys }: { principal: PrincipalView; k
       >
         {titled(kind)} · added <When time={created_at} />
       </Heading>
+      {suspension && (
+        <Callout tone="warn" title="Suspended">
+          <Deed {...suspension}>suspended {id}</Deed>
+        </Callout>
+      )}
       <div class="columns">
         <Keys principal={principal} keys={keys} />
         <div class="stack">
           <Card title="Roles">
             {manages ? (
-              <Form action={principalPath(id, 'roles')}>
-                <Input label="Roles that it holds" name="roles" values={{ roles }} hint={ROLES_HINT} />
+              <Form action={principalPath(id, 'roles')} hidden={{ held: roles }}>
+                <Roles label="Roles that it holds" values={{ roles }} known={known} />
                 <Submit>Save the roles</Submit>
               </Form>
             ) : (
@@ -83,14 +109,22 @@ const KINDS = [
   ['human', 'Human: approves, supervises or audits'],
 ] as const
 
-export const NewPrincipalPage = ({ values, problem }: { values: Values; problem?: Problem }) => (
+export const NewPrincipalPage = ({
+  values,
+  known,
+  problem,
+}: {
+  values: Values
+  known: Props['known']
+  problem?: Problem
+}) => (
   <div class="stack wide narrow">
     <Heading title="Add a principal" above={ACCESS} />
     <Form action={pathTo('access', 'new-principal')} class="card stack">
       <Refusal problem={problem} />
       <Input label="Id" name="id" values={values} required />
       <Select label="Kind" name="kind" values={values} options={KINDS} />
-      <Input label="Roles" name="roles" values={values} hint={ROLES_HINT} />
+      <Roles label="Roles" values={values} known={known} />
       <Input label="Its key’s lifetime" name="ttl" values={values} hint={KEY_LIFETIME_HINT} />
       <Checkbox name="keyless" values={values}>
         Make no key: it will present a JWT

@@ -1,4 +1,5 @@
 import { Hono } from 'hono'
+import { Problem } from '../../base/problem'
 import { issueGrant, listGrants, revokeGrant } from '../../service/operations/grants'
 import { listPrincipals } from '../../service/operations/identity'
 import { approveChange, listChanges, rejectChange, startTenant, stopTenant } from '../../service/operations/tenant'
@@ -7,7 +8,7 @@ import { pathTo } from '../paths'
 import { attempt, done, page } from '../respond'
 import { NewGrantPage } from './grants'
 import { AccessPage } from './page'
-import { principals, showKey } from './principal-routes'
+import { liftingIn, principals, showKey } from './principal-routes'
 
 const ACCESS = pathTo('access')
 const NEW_GRANT = 'Issue a grant'
@@ -28,10 +29,14 @@ export const access = new Hono<ConsoleEnv>()
     return c.redirect(ACCESS, 303)
   })
   .post('/start', async (c) => {
-    await call(c, startTenant)
+    await call(c, startTenant, { body: liftingIn(c) })
     return done(c, ACCESS, 'The stop is lifted.')
   })
-  .get('/new-grant', (c) => page(c, NEW_GRANT, <NewGrantPage values={{ ttl: '30m', uses: '1', ...c.req.query() }} />))
+  .get('/new-grant', (c) => {
+    if (Object.keys(c.var.viewer.me.may.grant).length === 0)
+      throw new Problem('forbidden', 'Only an approver of an action may grant it.')
+    return page(c, NEW_GRANT, <NewGrantPage values={{ ttl: '30m', uses: '1', ...c.req.query() }} />)
+  })
   .post('/new-grant', (c) => {
     const { principal, stream, actions, resource, purpose, ticket, ttl, uses } = c.var.form
     const terms = { resource, purpose, ticket: given(ticket), ttl: given(ttl), uses: Number(uses) }

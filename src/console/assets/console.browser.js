@@ -26,3 +26,12 @@ document.addEventListener('click', (event) => {
   form.appendChild(button).click()
   button.remove()
 })
+
+// The policy editor grows with its text, and its line numbers with it.
+document.addEventListener('input', ({ target }) => {
+  const numbers = target.closest('.editor')?.querySelector('ol')
+  if (!numbers) return
+  target.rows = Math.max(target.rows, target.value.split('\n').length + 1)
+  while (numbers.children.length < target.rows) numbers.append(document.createElement('li'))
+  target.scrollTop = 0
+})

@@ -47,6 +47,8 @@ export function ranked(rows: readonly Statistic[], metric: Metric): RuleCount[] 
 }
 
 export interface AskingRule extends RuleCount {
+  /** How many of its requests ended in the period, whenever they were made, and how many of those were approved. */
+  readonly ended: number
   readonly approved: number
   readonly noisy: boolean
 }
@@ -54,15 +56,18 @@ export interface AskingRule extends RuleCount {
 /** A rule that asks often and is nearly always approved teaches people to approve without reading. */
 const NOISY = { approvals: 5, share: 0.8 }
 
-export function askingRules(rows: readonly Statistic[]): AskingRule[] {
-  const approvals = ranked(rows, 'approved_by_rule')
-  return ranked(rows, 'asked_by_rule').map((asked) => {
-    const given = approvals.find(({ stream, rule }) => stream === asked.stream && rule === asked.rule)?.count ?? 0
-    // Some may have been asked for before the period began.
-    const approved = Math.min(given, asked.count)
-    return { ...asked, approved, noisy: approved >= NOISY.approvals && approved >= NOISY.share * asked.count }
+export const askingRules = (rows: readonly Statistic[]): AskingRule[] =>
+  ranked(rows, 'asked_by_rule').map((asked) => {
+    const own = rows.filter(({ stream, name }) => stream === asked.stream && name === asked.rule)
+    const ended = total(own, 'ended_by_rule')
+    // Hours that were counted before endings were hold approvals alone.
+    const endedIn = new Set(own.flatMap(({ metric, hour }) => (metric === 'ended_by_rule' ? hour : [])))
+    const approved = total(
+      own.filter(({ hour }) => endedIn.has(hour)),
+      'approved_by_rule',
+    )
+    return { ...asked, ended, approved, noisy: approved >= NOISY.approvals && approved >= NOISY.share * ended }
   })
-}
 
 export interface Jump {
   readonly principal: string

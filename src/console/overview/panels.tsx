@@ -3,7 +3,8 @@ import { exceeds } from '../../base/decimal'
 import { Suspend } from '../access/principal'
 import { pathTo, withQuery } from '../paths'
 import { Budget } from '../ui/budget'
-import { Badge, Bar, Card, Status, Table } from '../ui/parts'
+import { Badge, Bar, Callout, Card, Status, Table } from '../ui/parts'
+import { useViewer } from '../ui/viewer'
 import { counted, grouped, percent, span } from '../ui/words'
 import { askingRules, type Jump, type RuleCount, ranked, total } from './figures'
 
@@ -25,12 +26,15 @@ export function Asks({ rows }: Rows) {
   return (
     <Card title="Rules that ask most">
       {rules.length === 0 && <p class="muted">No rule has asked for approval.</p>}
-      {rules.slice(0, RULES_SHOWN).map(({ approved, noisy, ...rule }) => (
+      {rules.slice(0, RULES_SHOWN).map(({ ended, approved, noisy, ...rule }) => (
         <div class="measure">
           <div class="row spread">
             <RuleName of={rule} />
             <span>
-              <b>{grouped(rule.count)}</b> <span class="muted">· {percent(approved, rule.count)} approved</span>
+              <b>{grouped(rule.count)}</b>{' '}
+              <span class="muted">
+                · {ended > 0 ? `${percent(approved, ended)} approved, of ${grouped(ended)} ended` : 'none has ended'}
+              </span>
             </span>
           </div>
           <Bar whole={rules[0]?.count ?? 0} shares={[{ value: rule.count, tone: 'warn' }]} />
@@ -46,11 +50,10 @@ export function Asks({ rows }: Rows) {
   )
 }
 
-export function Denials({ rows }: Rows) {
-  const rules = ranked(rows, 'denied_by_rule')
+function Ranking({ title, rules, none }: { title: string; rules: readonly RuleCount[]; none: string }) {
   return (
-    <Card title="Rules that deny most">
-      {rules.length === 0 && <p class="muted">Nothing was denied.</p>}
+    <Card title={title}>
+      {rules.length === 0 && <p class="muted">{none}</p>}
       {rules.slice(0, RULES_SHOWN).map((rule) => (
         <div class="measure">
           <div class="row spread">
@@ -62,6 +65,27 @@ export function Denials({ rows }: Rows) {
       ))}
       <Rest of={rules.length} />
     </Card>
+  )
+}
+
+export const Denials = ({ rows }: Rows) => (
+  <Ranking title="Rules that deny most" rules={ranked(rows, 'denied_by_rule')} none="Nothing was denied." />
+)
+
+export function Observed({ rows, logs }: Rows & Pick<StatusView, 'logs'>) {
+  const observing = [...new Set(logs.flatMap(({ stream, mode }) => (mode === 'observe' ? stream : [])))]
+  const [denied, asked] = [total(rows, 'would', 'deny'), total(rows, 'would', 'ask')]
+  if (observing.length === 0 && denied + asked === 0) return null
+  return (
+    <>
+      <Callout
+        tone="info"
+        title={observing.length > 0 ? `No rule is enforced in ${observing.join(', ')}` : 'Some rules only warn'}
+      >
+        Enforcing would have denied {counted(denied, 'proposal')} and asked about {grouped(asked)}.
+      </Callout>
+      <Ranking title="Rules that would have stopped most" rules={ranked(rows, 'would_by_rule')} none="None so far." />
+    </>
   )
 }
 
@@ -98,33 +122,48 @@ export const Jumps = ({ jumps, suspended }: { jumps: readonly Jump[]; suspended:
               <b>{counted(recent, 'denial')}</b> in two hours, against a usual {grouped(Math.round(usual))}
             </p>
           </div>
-          {suspended.includes(principal) ? <Status of="suspended" /> : <Suspend id={principal} />}
+          {suspended.includes(principal) ? (
+            <Status of="suspended" />
+          ) : (
+            useViewer().me.may.suspend && <Suspend id={principal} />
+          )}
         </li>
       ))}
     </ul>
   </Card>
 )
 
-const ANSWERS = { approve: 'Approved', edit: 'Edited', reject: 'Rejected', halt: 'Halted' }
+const ANSWERS = {
+  approve: 'Approved',
+  edit: 'Edited and approved',
+  confirm: 'Confirmed by the user',
+  reject: 'Rejected',
+  halt: 'Rejected, halting the run',
+  decline: 'Declined by the user',
+  denied: 'Denied by a rule meanwhile',
+}
+const ENDINGS = { ...ANSWERS, expired: 'Expired', cancelled: 'Withdrawn' }
 
-export function averageWait(rows: readonly Statistic[], decision?: string): string | undefined {
-  const answers = total(rows, 'answer', decision)
-  return answers > 0 ? span(total(rows, 'waited_ms', decision) / answers) : undefined
+/** By default, of the requests that someone answered. */
+export function averageWait(rows: readonly Statistic[], endings = Object.keys(ANSWERS)): string | undefined {
+  const own = rows.filter(({ name }) => endings.includes(name))
+  const answers = total(own, 'answer')
+  return answers > 0 ? span(total(own, 'waited_ms') / answers) : undefined
 }
 
 export function Waits({ rows }: Rows) {
-  const answers = Object.entries(ANSWERS).filter(([decision]) => total(rows, 'answer', decision) > 0)
+  const answers = Object.entries(ENDINGS).filter(([ending]) => total(rows, 'answer', ending) > 0)
   return (
-    <Card title="How long approvals wait">
+    <Card title="How requests ended">
       {answers.length === 0 ? (
-        <p class="muted">No request has been answered.</p>
+        <p class="muted">No request has ended.</p>
       ) : (
         <Table
           rows={answers}
           columns={{
-            Answer: ([, label]) => label,
-            Requests: ([decision]) => grouped(total(rows, 'answer', decision)),
-            'Average wait': ([decision]) => averageWait(rows, decision),
+            Ending: ([, label]) => label,
+            Requests: ([ending]) => grouped(total(rows, 'answer', ending)),
+            'Average wait': ([ending]) => averageWait(rows, [ending]),
           }}
         />
       )}

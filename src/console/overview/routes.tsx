@@ -11,7 +11,7 @@ import { Card, Empty, Heading } from '../ui/parts'
 import { counted, grouped, percent } from '../ui/words'
 import { Chart, Legend } from './chart'
 import { denialJumps, PERIODS, startOf, total, verdictsOverTime } from './figures'
-import { Asks, averageWait, Budgets, Denials, Jumps, Waits } from './panels'
+import { Asks, averageWait, Budgets, Denials, Jumps, Observed, Waits } from './panels'
 
 function Totals({ rows, logs }: { rows: readonly Statistic[]; logs: StatusView['logs'] }) {
   const proposals = total(rows, 'verdict')
@@ -19,7 +19,7 @@ function Totals({ rows, logs }: { rows: readonly Statistic[]; logs: StatusView['
   const now = (count: 'open' | 'paused' | 'pending'): number => logs.reduce((sum, log) => sum + log[count], 0)
   const tiles = [
     ['Proposals', grouped(proposals), `${counted(now('open'), 'run')} open, ${grouped(now('paused'))} paused`],
-    ['Asked a person', percent(asked, proposals), counted(asked, 'request')],
+    ['Asked', percent(asked, proposals), `${counted(asked, 'proposal')}, of a person or a verifier`],
     ['Denied', percent(denied, proposals), counted(denied, 'proposal')],
     ['Average wait', averageWait(rows) ?? '–', `${grouped(now('pending'))} waiting now`],
   ]
@@ -64,6 +64,7 @@ export const overview = new Hono<ConsoleEnv>().get('/', async (c) => {
       </Heading>
       <div class="stack">
         <Totals rows={rows} logs={logs} />
+        <Observed rows={rows} logs={logs} />
         <Card title="Verdicts" aside={<Legend />}>
           {total(rows, 'verdict') > 0 ? (
             <Chart buckets={verdictsOverTime(rows, period, now)} period={period} />

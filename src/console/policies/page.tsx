@@ -3,9 +3,9 @@ import type { PolicyDiff } from '../../api/policy-diff'
 import type { Problem } from '../../base/problem'
 import { budgetsOf } from '../../policy/contract'
 import type { ContractDocument, PolicyDocument, StreamDocument } from '../../policy/format'
-import { pathTo } from '../paths'
+import { pathTo, withQuery } from '../paths'
 import { Checkbox, Form, Refusal, Submit } from '../ui/form'
-import { Card, Facts, Heading, Status, Table, When } from '../ui/parts'
+import { Badge, Card, Facts, Heading, LinkButton, Status, Table, When } from '../ui/parts'
 import { Text } from '../ui/text'
 import { useViewer } from '../ui/viewer'
 import { counted, titled } from '../ui/words'
@@ -18,6 +18,8 @@ export interface LoadedPolicy {
   /** What `diff` compares it with. */
   readonly base?: PolicySummary
   readonly diff?: PolicyDiff
+  /** For someone who may activate it: how many runs are live, and the limits that those would not honour. */
+  readonly halting?: { readonly runs: number; readonly limits: readonly string[] } | undefined
 }
 
 function performer({ executor = 'self' }: ContractDocument): string {
@@ -35,7 +37,7 @@ function Stream({ name, stream }: { name: string; stream: StreamDocument }) {
     return rules.map(({ id }) => id).join(', ') || 'Never'
   }
   return (
-    <Card title={titled(name)}>
+    <Card title={titled(name)} aside={stream.mode === 'observe' && <Badge tone="warn">Only observes</Badge>}>
       {description && (
         <p class="muted">
           <Text value={description} />
@@ -55,9 +57,10 @@ function Stream({ name, stream }: { name: string; stream: StreamDocument }) {
   )
 }
 
-function Activation({ policy, diff }: LoadedPolicy) {
-  const { tenant, me, isAdmin } = useViewer()
-  if (policy.active || !isAdmin) return null
+function Activation({ policy, diff, halting }: LoadedPolicy) {
+  const { tenant, me } = useViewer()
+  if (!halting) return null
+  const live = `${counted(halting.runs, 'run')} live now`
   const lost = diff?.lost ?? []
   const loosened = diff?.counts.loosened ?? 0
   return (
@@ -73,8 +76,14 @@ function Activation({ policy, diff }: LoadedPolicy) {
             </p>
           ))}
           {lost.length > 0 && <Checkbox name="forget">Forget this history</Checkbox>}
-          <p class="muted">New runs will open with it. Open runs keep the policy that they started with.</p>
-          <Checkbox name="halt">Halt the open runs instead</Checkbox>
+          {halting.limits.length > 0 ? (
+            <p class="callout warn">
+              Open runs would not honour {halting.limits.join(', ')}, so this can be activated only by halting them.
+            </p>
+          ) : (
+            <p class="muted">New runs will open with it. Open runs keep the policy that they started with.</p>
+          )}
+          <Checkbox name="halt">Halt the open runs: {live}</Checkbox>
           <Submit look="primary">Activate version {policy.version}</Submit>
         </Form>
       )}
@@ -91,6 +100,14 @@ export function PolicyPage({ problem, ...loaded }: LoadedPolicy & { problem?: Pr
         title={`Version ${policy.version}`}
         above={{ href: pathTo('policies'), label: 'Policies' }}
         badges={<Status of={policy.active ? 'active' : 'inactive'} />}
+        actions={
+          useViewer().isAdmin && (
+            <LinkButton
+              href={withQuery(pathTo('policies', 'new'), { from: policy.hash })}
+              label="Edit from this version"
+            />
+          )
+        }
       >
         Submitted by <b>{policy.author}</b> <When time={policy.submitted_at} />
       </Heading>
@@ -113,7 +130,7 @@ export function PolicyPage({ problem, ...loaded }: LoadedPolicy & { problem?: Pr
         <div class="stack">
           <Card title="Findings">
             {policy.findings.length > 0 ? (
-              <Findings of={policy.findings} />
+              <Findings of={policy.findings} source={policy.source} />
             ) : (
               <p class="muted">The checks found nothing.</p>
             )}

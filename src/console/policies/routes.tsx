@@ -1,24 +1,41 @@
 import { Hono } from 'hono'
+import type { PolicyView } from '../../api/directory'
+import { unhonouredLimits } from '../../authoring/upgrade'
 import { Problem } from '../../base/problem'
+import type { PolicyDocument } from '../../policy/format'
+import { getStatus } from '../../service/operations/audit'
 import { activatePolicy, diffPolicy, getPolicy, listPolicies, submitPolicy } from '../../service/operations/policies'
-import { type ConsoleEnv, call, each, given, type Visit } from '../context'
+import { type ConsoleEnv, call, each, given, requireAdmin, type Visit } from '../context'
 import { pathTo } from '../paths'
 import { attempt, done, page } from '../respond'
 import { PoliciesPage } from './list'
 import { type LoadedPolicy, PolicyPage } from './page'
-import { SubmitPage } from './submit'
+import { STARTERS, SubmitPage } from './submit'
+
+const documentOf = ({ document }: PolicyView): PolicyDocument => document as unknown as PolicyDocument
+
+/** What activating a policy would do to the runs that are live now. */
+async function haltingOf(c: Visit, policy: PolicyView): Promise<LoadedPolicy['halting']> {
+  const { tenant, isAdmin } = c.var.viewer
+  if (policy.active || !isAdmin) return undefined
+  const active = tenant.policy ? documentOf(await call(c, getPolicy, { params: { hash: tenant.policy } })) : undefined
+  const { logs } = await call(c, getStatus)
+  const runs = logs.reduce((sum, { open, paused }) => sum + open + paused, 0)
+  return { runs, limits: unhonouredLimits(active, documentOf(policy), tenant.streams) }
+}
 
 /** A policy is compared with the active one, and the active one with the version before it. */
 async function loadPolicy(c: Visit, hash: string): Promise<LoadedPolicy> {
   const params = { hash }
   const policy = await call(c, getPolicy, { params })
+  const loaded = { policy, halting: await haltingOf(c, policy) }
   const { policy: active } = c.var.viewer.tenant
   for await (const other of each(c, listPolicies)) {
     if (hash === active ? other.version < policy.version : other.hash === active) {
-      return { policy, base: other, diff: await call(c, diffPolicy, { params, query: { from: other.hash } }) }
+      return { ...loaded, base: other, diff: await call(c, diffPolicy, { params, query: { from: other.hash } }) }
     }
   }
-  return { policy }
+  return loaded
 }
 
 const SUBMIT = 'Submit a policy'
@@ -29,9 +46,11 @@ export const policies = new Hono<ConsoleEnv>()
     return page(c, 'Policies', <PoliciesPage {...list} />)
   })
   .get('/new', async (c) => {
-    const hash = c.var.viewer.tenant.policy
-    const active = hash ? await call(c, getPolicy, { params: { hash } }) : undefined
-    return page(c, SUBMIT, <SubmitPage source={active?.source} />)
+    requireAdmin(c)
+    const { starter = 'refunds', from } = c.req.query()
+    const hash = from ?? (c.req.query('starter') ? null : c.var.viewer.tenant.policy)
+    const { source = '' } = (hash ? await call(c, getPolicy, { params: { hash } }) : STARTERS.get(starter)) ?? {}
+    return page(c, SUBMIT, <SubmitPage source={source} />)
   })
   .post('/new', (c) => {
     const source = c.var.form.source ?? ''
@@ -40,7 +59,11 @@ export const policies = new Hono<ConsoleEnv>()
       SUBMIT,
       (problem) => <SubmitPage source={source} problem={problem} />,
       async () => {
-        const { hash, version } = await call(c, submitPolicy, { body: source })
+        const { hash, version, stored } = await call(c, submitPolicy, { body: source })
+        if (!stored) {
+          const detail = `Nothing was stored. This means the same as version ${version}, which keeps its own comments and layout.`
+          throw new Problem('already-exists', detail)
+        }
         return done(c, pathTo('policies', hash), `It passed the checks, and is stored as version ${version}.`)
       },
     )
@@ -65,7 +88,9 @@ export const policies = new Hono<ConsoleEnv>()
           params,
           body: { halt_open_runs: Boolean(halt), forget_history: Boolean(forget) },
         })
-        return done(c, pathTo('policies'), `Version ${version} is active. New runs open with it.`)
+        const isFirst = c.var.viewer.tenant.policy === null
+        const next = isFirst ? 'Next, add a principal for each of its roles.' : 'New runs open with it.'
+        return done(c, pathTo(isFirst ? 'access' : 'policies'), `Version ${version} is active. ${next}`)
       },
     )
   })

@@ -1,42 +1,21 @@
 import { Hono } from 'hono'
 import type { RunView } from '../../api/runs'
 import type { Json } from '../../base/json'
-import { LIMITS } from '../../base/limits'
 import { parseRunId } from '../../engine/ids'
 import { proofText } from '../../receipts/proof'
 import { listInbox } from '../../service/operations/inbox'
 import { reviewLesson } from '../../service/operations/memory'
 import { getRunProof } from '../../service/operations/proofs'
-import { haltRun, listRuns, pauseRun, resumeRun } from '../../service/operations/runs'
+import { haltRun, pauseRun, resumeRun } from '../../service/operations/runs'
 import { type ConsoleEnv, call, each, given, type Visit } from '../context'
 import { HOME, runPath } from '../paths'
 import { done, page } from '../respond'
 import { shortRun } from '../ui/words'
 import { loadHistory } from './history'
-import { type RunList, RunsPage } from './list'
+import { RunsPage } from './list'
 import { isCurrent, loadRun, loadStanding } from './load'
 import { RunPage } from './page'
-
-const RUNS_PER_STREAM = 25
-
-/** The API lists stream after stream. People expect the newest first, so each stream's newest are merged. */
-async function findRuns(c: Visit, member: string | undefined): Promise<RunList> {
-  const [chosen, status, cursor] = ['stream', 'status', 'cursor'].map((name) => given(c.req.query(name)))
-  const limit = member ? LIMITS.pageItems : RUNS_PER_STREAM
-  const pages = await Promise.all(
-    (chosen ? [chosen] : c.var.viewer.tenant.streams).map(async (stream) => ({
-      stream,
-      ...(await call(c, listRuns, { query: { stream, status, cursor, limit } })),
-    })),
-  )
-  return {
-    items: pages
-      .flatMap(({ items }) => items)
-      .filter(({ members }) => !member || members.includes(member))
-      .sort((a, b) => b.opened_at.localeCompare(a.opened_at)),
-    older: pages.flatMap(({ stream, cursor }) => (cursor ? { stream, cursor } : [])),
-  }
-}
+import { findRuns } from './search'
 
 async function lessonToReview(c: Visit, { id, stream, status }: RunView): Promise<Json | undefined> {
   if (status !== 'completed') return undefined
@@ -50,9 +29,9 @@ const BRAKES = { pause: pauseRun, resume: resumeRun, halt: haltRun }
 
 export const runs = new Hono<ConsoleEnv>()
   .get('/', async (c) => {
-    const member = given(c.req.query('member'))
-    if (member && parseRunId(member)) return c.redirect(runPath(member))
-    return page(c, 'Runs', <RunsPage {...(await findRuns(c, member))} filter={c.req.query()} />)
+    const find = given(c.req.query('find'))
+    if (find && parseRunId(find)) return c.redirect(runPath(find))
+    return page(c, 'Runs', <RunsPage {...(await findRuns(c))} filter={c.req.query()} />)
   })
   .get('/:run', async (c) => {
     const standing = await loadStanding(c, c.req.param('run'))

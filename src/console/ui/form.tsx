@@ -160,7 +160,7 @@ export const Refusal = ({ problem }: { problem: Problem | undefined }) =>
     </p>
   ) : null
 
-const NOT_TYPED = ['csrf', 'nonce', 'page', 'form', 'rules', 'decision', 'outcome', 'next']
+const NOT_TYPED = ['csrf', 'nonce', 'page', 'form', 'rules', 'decision', 'outcome', 'next', 'seq', 'held', 'replaces']
 
 /** For when the form itself is gone, as when someone else has answered first. CSS hides this beside that form. */
 export function Unsent({ sent: { values } }: { sent: Sent }) {

@@ -1,6 +1,7 @@
 import type { PropsWithChildren } from 'hono/jsx'
 import { assetPath } from '../assets'
 import { HOME, pathTo } from '../paths'
+import { Deed } from './deed'
 import { Form } from './form'
 import { Callout } from './parts'
 import { Text } from './text'
@@ -30,7 +31,8 @@ export const Brand = () => (
 )
 
 function Navigation({ path }: { path: string }) {
-  const sections = ['Runs', 'Overview', ...(useViewer().audits ? ['Policies'] : []), 'Access']
+  const { me, audits } = useViewer()
+  const sections = ['Runs', ...(me.may.oversee ? ['Overview'] : []), ...(audits ? ['Policies'] : []), 'Access']
   const links = [
     { label: 'Inbox', href: HOME },
     ...sections.map((label) => ({ label, href: pathTo(label.toLowerCase()) })),
@@ -48,7 +50,7 @@ function Navigation({ path }: { path: string }) {
 }
 
 export function Shell({ path, notice, children }: PropsWithChildren<{ path: string; notice: string | undefined }>) {
-  const { me, tenant } = useViewer()
+  const { me, tenant, isAdmin } = useViewer()
   return (
     <>
       <a class="skip" href="#content">
@@ -69,7 +71,18 @@ export function Shell({ path, notice, children }: PropsWithChildren<{ path: stri
       <main id="content" class="stack wide">
         {tenant.stopped && (
           <Callout tone="bad" title="Every agent is stopped">
+            {tenant.stop && (
+              <p>
+                <Deed {...tenant.stop}>stopped them</Deed>
+              </p>
+            )}
             Nothing new runs until an admin lifts the stop, under <a href={pathTo('access')}>Access</a>.
+          </Callout>
+        )}
+        {tenant.policy === null && isAdmin && !path.startsWith(pathTo('policies')) && (
+          <Callout tone="info" title="No policy is active, so no run can open">
+            <a href={pathTo('policies', 'new')}>Start from an example</a>, activate it, and then add your agents and
+            people under Access.
           </Callout>
         )}
         {me.status === 'suspended' && (

@@ -1,11 +1,12 @@
 import type { Page } from '../../api/common'
-import type { LessonView, RunStatus, RunSummary } from '../../api/runs'
+import type { LessonView, RunFilter, RunSummary } from '../../api/runs'
 import type { BudgetUse } from '../../api/steps'
 import { decimal, exceeds } from '../../base/decimal'
 import { parseDuration } from '../../base/duration'
 import { LIMITS } from '../../base/limits'
 import { isMember, isOverseer } from '../access'
 import { RunContext } from '../context'
+import { idPrefixAt } from '../ids'
 import { accountPrefix, budgetPrefix, readAccount } from '../ledger'
 import { taggedRuns } from '../runs/tags'
 import type { Run } from '../state/model'
@@ -15,15 +16,23 @@ import { summariseRun } from '../views'
 import { type Paging, pageOf } from './paging'
 
 /** The runs that the caller is a member or an overseer of, newest first. */
-export function listRuns(
-  tx: Transaction,
-  { after, limit, status, tag }: Paging & { status?: RunStatus | undefined; tag?: string | undefined },
-): Page<RunSummary> {
+export function listRuns(tx: Transaction, query: Paging & RunFilter): Page<RunSummary> {
+  const { limit, status, tag, member, id: part = '', since, until } = query
+  // Ids sort by time, so a period is a range of keys.
+  const [after] = [query.after ?? [], until ? idPrefixAt(Date.parse(until)) : []].flat().sort()
+  const first = since ? idPrefixAt(Date.parse(since)) : ''
   function* tagged(wanted: string): Iterable<Row<Run>> {
     for (const id of taggedRuns(tx, wanted, after)) yield [id, RunContext.load(tx, id).run]
   }
-  return pageOf(tag === undefined ? tx.tables.runs.scan({ after, reverse: true }) : tagged(tag), limit, (run) => {
-    if (status && run.status !== status) return undefined
+  function* inPeriod(): Iterable<Row<Run>> {
+    for (const row of tag === undefined ? tx.tables.runs.scan({ after, reverse: true }) : tagged(tag)) {
+      if (row[0] < first) return
+      yield row
+    }
+  }
+  return pageOf(inPeriod(), limit, (run) => {
+    if ((status && run.status !== status) || (member && !run.members.includes(member)) || !run.id.includes(part))
+      return undefined
     const context = RunContext.load(tx, run.id)
     return isMember(context, tx.caller) || isOverseer(context, tx.caller) ? summariseRun(context) : undefined
   })

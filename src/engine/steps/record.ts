@@ -112,6 +112,8 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
       undoes: step.undoes?.step,
       rollback_failed: before?.rollback?.invalid ? undefined : step.rollback?.invalid,
       replaces: step.replaces,
+      proposer: type === 'step.decided' && before?.status === 'queued' ? step.proposer.id : undefined,
+      ...requestEnded(context, before, step, { type, fields }),
       ...fields,
     },
     {
@@ -126,6 +128,21 @@ export function recordStep(context: RunContext, step: Step, { type, fields, payl
   if (endsWait(context, before, recorded, type)) notify(context, 'step.decided', recorded)
   if (from !== to) warnOfFailedRollback(context, recorded, type)
   return recorded
+}
+
+/** Says how a request to a person ended, on the one receipt that ends it. An edit carries it on, in a new step. */
+function requestEnded({ tx }: RunContext, before: Step | undefined, step: Step, note: Note): ReceiptFields | undefined {
+  const request = before ? before.status === 'pending' && before : step.replaces !== undefined && step
+  if (!request || step.status === 'pending' || (step.status === 'cancelled' && step.replacedBy)) return undefined
+  const { asked, unconfirmed } = request.consent
+  const answer = note.fields?.decision ?? 'edit'
+  const isRefusal = note.type === 'step.rejected' || note.type === 'step.declined'
+  const goesOn = answer === 'approve' && step.replaces ? 'edit' : answer
+  return {
+    request_ended: isRefusal ? answer : shownVerdict(step) === 'deny' ? step.status : goesOn,
+    asked: [...asked, ...(unconfirmed?.rules ?? [])],
+    waited_ms: tx.now - request.updatedAt,
+  }
 }
 
 /** Whether a proposer that stopped at the verdict `ask` now has an answer to come back for. */

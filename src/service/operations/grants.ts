@@ -13,7 +13,9 @@ async function withUses(
   terms: readonly grants.GrantTerms[],
   unavailable?: string[],
 ): Promise<GrantView[]> {
-  const views = terms.map((grant) => ({ ...grant, used: 0 }))
+  const isPartitioned = (name: string): boolean =>
+    session.tenant.placements.some(({ stream, by }) => stream === name && by)
+  const views = terms.map((grant) => ({ ...grant, used: 0, partitioned: isPartitioned(grant.stream) }))
   await Promise.all(
     usedLogsOf(session.tenant).map(async (log) => {
       const here = views.filter(({ stream }) => stream === log.stream)
@@ -29,7 +31,10 @@ async function withUses(
       for (const [index, view] of here.entries()) view.used += uses[index] ?? 0
     }),
   )
-  return views
+  // Each partition value has uses of its own, so a partitioned grant is never spent.
+  return views.map((view) =>
+    view.status === 'active' && !view.partitioned && view.used >= view.uses ? { ...view, status: 'spent' } : view,
+  )
 }
 
 export const issueGrant = operation(ROUTES.issueGrant, async (session, { body }) => {
@@ -41,7 +46,8 @@ export const listGrants = operation(ROUTES.listGrants, async (session, { query }
   const filter = { principal: query.principal, live: query.status === 'active' }
   const { items, cursor } = await paged(query, (paging) => grants.listGrants(session, filter, paging))
   const unavailable: string[] = []
-  return noting({ items: await withUses(session, items, unavailable), cursor }, unavailable)
+  const views = await withUses(session, items, unavailable)
+  return noting({ items: views.filter(({ status }) => status === (query.status ?? status)), cursor }, unavailable)
 })
 
 export const revokeGrant = operation(ROUTES.revokeGrant, (session, { params }) =>

@@ -16,7 +16,7 @@ export const listTenants = rootOperation(ROOT_ROUTES.listTenants, ({ platform },
 
 export const stopAnyTenant = rootOperation(ROOT_ROUTES.stopAnyTenant, async (root, { params, body }) => {
   const author = await operator.actingOn(root, params.id)
-  await tenants.setStopped(author, true, body.comment)
+  await tenants.setStopped(author, true, body)
   return tenants.viewTenant(await currentTenant(author))
 })
 

@@ -41,9 +41,9 @@ export const openRun = operation(ROUTES.openRun, async (session, { body }) => {
   return unwrap<api.RunView>(reply)
 })
 
-export const listRuns = operation(ROUTES.listRuns, async (session, { query }) =>
-  mergedAcross(await logsIn(session, query.stream), query, (log, paging) =>
-    ask(session, log, { type: 'listRuns', status: query.status, tag: query.tag, ...paging }),
+export const listRuns = operation(ROUTES.listRuns, async (session, { query: { stream, cursor, limit, ...filter } }) =>
+  mergedAcross(await logsIn(session, stream), { cursor, limit }, (log, paging) =>
+    ask(session, log, { type: 'listRuns', ...filter, ...paging }),
   ),
 )
 

@@ -1,5 +1,6 @@
 import type { TenantView } from '../../api/directory'
 import { ROUTES } from '../../api/routes'
+import { latestStop } from '../../directory/brakes'
 import { currentTenant } from '../../directory/change'
 import * as changes from '../../directory/held-changes'
 import * as secrets from '../../directory/secrets'
@@ -14,7 +15,13 @@ async function after(change: Promise<void>, session: Session): Promise<TenantVie
   return viewTenant(await currentTenant(session))
 }
 
-export const getTenant = operation(ROUTES.getTenant, async ({ tenant }) => viewTenant(tenant))
+export const getTenant = operation(ROUTES.getTenant, async (session) => {
+  const { tenant, principal } = session
+  return {
+    ...viewTenant(tenant),
+    stop: tenant.stopped && principal.kind !== 'agent' ? await latestStop(session) : undefined,
+  }
+})
 
 export const updateTenant = operation(ROUTES.updateTenant, async (session, { body }) => {
   if (body.export !== undefined) {
@@ -27,11 +34,11 @@ export const updateTenant = operation(ROUTES.updateTenant, async (session, { bod
 })
 
 export const stopTenant = operation(ROUTES.stopTenant, (session, { body }) =>
-  after(setStopped(session, true, body.comment), session),
+  after(setStopped(session, true, body), session),
 )
 
 export const startTenant = operation(ROUTES.startTenant, (session, { body }) =>
-  after(setStopped(session, false, body.comment), session),
+  after(setStopped(session, false, body), session),
 )
 
 export const storeSecret = operation(ROUTES.storeSecret, (session, { params, body }) =>

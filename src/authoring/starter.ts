@@ -104,3 +104,14 @@ scenarios:
       - { propose: refund, args: { order: A1, amount: 40 } }
       - { report: refund, result: { status: declined }, expect: violated, rules: [settled], run_status: paused }
 `
+
+export const OBSERVING_POLICY = `# Watches an agent and stops nothing. After some days, \`interlock draft --from-runs\` writes contracts from what it did.
+version: 1
+roles: [app, agent]
+streams:
+  work:
+    mode: observe
+    openers: [app]
+    actors: [agent]
+    contracts: {}
+`
