@@ -14,6 +14,8 @@ import { mayGoTo, type Secret, withoutSecret } from './secret'
 export interface Reach extends Network {
   /** A stored secret. `rejected` is a token of it that an upstream has just refused. */
   secret(name: string, rejected?: string): Promise<Secret | undefined>
+  /** Why the request must not leave after all. Asked last, since a secret can take long to get. */
+  brake(): Promise<string | undefined>
 }
 
 /** Makes one attempt at a step, and says what came of it or when to make the next. It never throws. */
@@ -27,6 +29,9 @@ export async function execute(execution: Execution, reach: Reach): Promise<Outco
     const secret = name === undefined ? undefined : await reach.secret(name, rejected)
     if (secret) hidden.push(secret.value, ...(secret.sources ?? []))
     const headers = name === undefined ? {} : credentialHeader(target, name, secret)
+    const isLate = !progress.poll && Date.now() >= progress.deadline
+    const brake = (await reach.brake()) ?? (isLate && 'Its time ran out first')
+    if (brake) return braked(brake, progress)
     const attempt = await call(execution, progress, headers, reach)
     // A token can be withdrawn before its time, and a 401 says that nothing was done.
     return attempt.status === 401 && secret?.kind === 'oauth' && !rejected ? send(name, secret.value) : attempt
@@ -50,6 +55,11 @@ export async function execute(execution: Execution, reach: Reach): Promise<Outco
   if (!isLongerThan(JSON.stringify([args, cleaned]), LIMITS.stepBytes)) return cleaned
   return { unknown: `As JSON, the args and the reply are larger than a step's limit of ${LIMITS.stepBytes} bytes.` }
 }
+
+const braked = (cause: string, { unclear }: Progress): Attempt =>
+  unclear
+    ? { unknown: `${cause}, with no clear answer yet.`, final: true }
+    : { error: `${cause}, so nothing was sent.` }
 
 /** A poll that could not leave is simply made again. */
 const unsent = (cause: string, { poll }: Progress): Attempt =>

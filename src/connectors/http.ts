@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
 import { evaluate, type HttpRequest } from '../policy/executor'
 import type { HttpExecutor } from '../policy/format'
-import { type Attempt, doubtAbout, isAboutRequest, isRefusal, jsonIn } from './attempt'
+import { type Attempt, doubtAbout, isRefusal, jsonIn } from './attempt'
 import type { Bounds } from './exchange'
 import { boundedFetch } from './request'
 
@@ -43,7 +43,8 @@ export async function callHttp(
   }
 
   function interpret(): Attempt {
-    if (again && isAboutRequest(status)) return { unknown: said, ...again }
+    // A poll's own error says nothing of the work, which may yet take effect.
+    if (again && status >= 400) return { unknown: said, ...again }
     const failed = holds('failed_when', executor.failed_when)
     if (failed === true) return { error: said }
     const isDone = holds('until', executor.poll?.until) === true

@@ -33,8 +33,12 @@ export async function requestTokens(terms: OAuthClient, network: Network): Promi
       const bounds = { ...network, timeout: TOKEN_TIMEOUT, maxBytes: 64 * 1024 }
       const { status, text } = await boundedFetch(url, { method, headers, body }, bounds)
       const reply = jsonIn(text)
-      if (!isObject(reply) || typeof reply.access_token !== 'string')
-        throw new Error(`The token endpoint answered ${status}: ${text}`)
+      if (!isObject(reply) || typeof reply.access_token !== 'string') {
+        // Any other part of the reply may be a token.
+        const { error = 'no access_token in JSON', error_description } = isObject(reply) ? reply : {}
+        const reason = [error, error_description].filter((part) => typeof part === 'string').join('. ')
+        throw new Error(`The token endpoint answered ${status}: ${reason}`)
+      }
       // The old refresh token is spent by now, so nothing that the guard has no use for may fail the reply.
       const { access_token, expires_in, refresh_token } = reply
       return Response.json({

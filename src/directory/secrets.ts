@@ -94,19 +94,28 @@ export async function leaseSecret(
   return meta.changes > 0 ? lease : undefined
 }
 
-/** Stores new tokens with no receipt, since they change nobody's rights. Not if an admin has replaced the secret. */
+/**
+ * Stores new tokens with no receipt, since they change nobody's rights. A renewal outranks a later lease on
+ * the tokens that it spent, and not an admin who has replaced the secret.
+ */
 export async function endLease(
   platform: Platform,
   tenant: string,
   name: string,
   lease: string,
-  renewed?: StoredSecret,
+  renewal?: { readonly from: string; readonly to: StoredSecret },
 ): Promise<void> {
   await platform.db
     .prepare(
-      'UPDATE secrets SET encrypted = coalesce(?, encrypted), lease = NULL, leased_until = 0 WHERE tenant = ? AND name = ? AND lease = ?',
+      'UPDATE secrets SET encrypted = coalesce(?, encrypted), lease = NULL, leased_until = 0 WHERE tenant = ? AND name = ? AND (lease = ? OR encrypted = ?)',
     )
-    .bind(renewed ? sealed(platform, tenant, name, renewed).encrypted : null, tenant, name, lease)
+    .bind(
+      renewal ? sealed(platform, tenant, name, renewal.to).encrypted : null,
+      tenant,
+      name,
+      lease,
+      renewal?.from ?? null,
+    )
     .run()
 }
 

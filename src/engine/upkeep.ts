@@ -2,7 +2,8 @@ import { HOUR, MINUTE, SECOND } from '../base/duration'
 import { Problem } from '../base/problem'
 import type { Call } from './commands'
 import type { RunContext } from './context'
-import type { Tenant } from './directory'
+import type { Missing } from './decide'
+import { type Directory, isRevoked, NOT_LOADED, type Tenant } from './directory'
 import { runsToEnd } from './queries/stream'
 import { untagRun } from './runs/tags'
 import { finishPost, type Posted } from './slack/posts'
@@ -89,12 +90,24 @@ export const interruptedCalls = (state: State, now: number): Call[] =>
   )
 
 /** Why a call that was allowed must not leave after all, as when a brake came while it waited. A poll starts nothing. */
-export function brakeOn(state: State, tenant: Tenant, { run, step, progress }: Execution): string | undefined {
-  const { status, undoes } = runTables(new Draft(state), runPrefix(run)).steps.get(step) ?? {}
-  if (status !== 'running') return 'The run ended first'
-  if (progress?.poll) return undefined
-  if (tenant.stopped) return 'The tenant was stopped first'
-  return !undoes && tablesOf(state).runs.get(run)?.status === 'paused' ? 'The run was paused first' : undefined
+export function brakeOn(
+  state: State,
+  directory: Directory,
+  execution: Execution,
+): { brake: string | undefined } | Missing {
+  const { runs, suspending } = tablesOf(state)
+  const step = runTables(new Draft(state), runPrefix(execution.run)).steps.get(execution.step)
+  if (step?.status !== 'running') return { brake: 'The run ended first' }
+  if (execution.progress?.poll) return { brake: undefined }
+  if (directory.tenant.stopped) return { brake: 'The tenant was stopped first' }
+  const { id } = step.proposer
+  const proposer = directory.principal(id)
+  if (proposer === NOT_LOADED) return { missing: [{ kind: 'principal', id }] }
+  if (proposer?.status !== 'active' || suspending.get(id) || isRevoked(proposer, step.proposerKey))
+    return { brake: 'Its proposer was suspended or revoked first' }
+  return {
+    brake: !step.undoes && runs.get(execution.run)?.status === 'paused' ? 'The run was paused first' : undefined,
+  }
 }
 
 const RETRY_AFTER = [SECOND, 5 * SECOND, 30 * SECOND, 5 * MINUTE, 30 * MINUTE, 2 * HOUR, 6 * HOUR, 12 * HOUR]

@@ -7,19 +7,18 @@ import type { Platform } from '../platform'
 
 // Stored secrets, as the connectors send them.
 
+const KEY_LENGTH = 16
+
 export async function sendableSecret(platform: Platform, tenant: string, name: string): Promise<Secret | undefined> {
   const stored = await readSecret(platform, tenant, name)
   if (!stored) return undefined
   const { origin, value = '', basic, oauth } = stored
   if (!basic) return { origin, value, kind: oauth && 'oauth' }
-  const pair = `${basic.username}:${basic.password}`
-  // Some APIs take their key as the user name.
-  return {
-    origin,
-    value: Buffer.from(pair).toString('base64'),
-    kind: 'basic',
-    sources: [basic.password || basic.username],
-  }
+  const { username, password } = basic
+  // Many APIs take their key as the user name, beside no password or a fixed word such as X.
+  const isKey = !password || (password.length < KEY_LENGTH && username.length >= KEY_LENGTH && !username.includes('@'))
+  const encoded = Buffer.from(`${username}:${password}`).toString('base64')
+  return { origin, value: encoded, kind: 'basic', sources: [isKey ? username : password] }
 }
 
 /** Long enough to ask the provider, and to store its answer through a short outage of D1. */
@@ -60,7 +59,7 @@ export async function currentToken(
       refresh_token: oauth.refresh_token && (tokens.refresh ?? oauth.refresh_token),
     }
     const store = async (): Promise<void> => {
-      await endLease(platform, tenant, name, lease, { origin, oauth: renewed })
+      await endLease(platform, tenant, name, lease, { from: ciphertext, to: { origin, oauth: renewed } })
       unstored.delete(key)
     }
     unstored.set(key, store)

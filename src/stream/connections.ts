@@ -5,14 +5,13 @@ export class Connections {
   /** By run: how many calls are open, and a function to start each that waits. */
   readonly #runs = new Map<string, { open: number; readonly waiting: (() => void)[] }>()
 
-  async use<Result>(run: string, call: (waited: boolean) => Promise<Result>): Promise<Result> {
+  async use<Result>(run: string, call: () => Promise<Result>): Promise<Result> {
     const pool = this.#runs.get(run) ?? { open: 0, waiting: [] }
     this.#runs.set(run, pool)
-    const waits = pool.open === LIMITS.connections
-    if (waits) await new Promise<void>((start) => pool.waiting.push(start))
+    if (pool.open === LIMITS.connections) await new Promise<void>((start) => pool.waiting.push(start))
     else pool.open++
     try {
-      return await call(waits)
+      return await call()
     } finally {
       const next = pool.waiting.shift()
       if (next) next()

@@ -1,5 +1,5 @@
 import { Problem } from '../base/problem'
-import { execute } from '../connectors/execute'
+import { execute, type Reach } from '../connectors/execute'
 import type { Secret } from '../connectors/secret'
 import { attemptCall, brakeOn } from '../engine/upkeep'
 import type { Execution } from '../engine/upstream'
@@ -15,20 +15,29 @@ export class Executor {
 
   /** Never throws. The outcome is recorded under the `snapshot` that allowed the step, even while the directory is down. */
   async perform(execution: Execution, snapshot: Snapshot): Promise<void> {
-    const { directory, pipeline, platform, state } = this.host
-    const { run, step, progress } = execution
-    const next = await this.#connections.use(run, async (waited) => {
-      const current = waited ? await directory.use<Snapshot>((latest) => latest).catch(() => undefined) : snapshot
-      const brake = current ? brakeOn(state, current.tenant, execution) : 'The directory could not be read'
-      if (!brake) return execute(execution, { ...platform.network, secret: (...asked) => this.#secret(...asked) })
-      return progress?.unclear
-        ? { unknown: `${brake}, with no clear answer yet.` }
-        : { error: `${brake}, so nothing was sent.` }
-    })
+    const { pipeline, platform } = this.host
+    const { run, step } = execution
+    const reach: Reach = {
+      ...platform.network,
+      secret: (...asked) => this.#secret(...asked),
+      brake: () => this.#brake(execution),
+    }
+    const next = await this.#connections.use(run, () => execute(execution, reach))
     await pipeline
       .submit([attemptCall(run, step, next)], { snapshot })
       // The step then times out as unknown, which is the truth as far as the log can tell.
       .catch((error: unknown) => this.host.report('outcome.lost', error))
+  }
+
+  async #brake(execution: Execution): Promise<string | undefined> {
+    const { directory, state } = this.host
+    const { brake } = await directory
+      .use<{ brake: string | undefined }>((snapshot) => brakeOn(state, snapshot, execution))
+      .catch((error: unknown) => {
+        this.host.report('directory.unreadable', error)
+        throw new Error('The directory could not be read.')
+      })
+    return brake
   }
 
   async #secret(name: string, rejected?: string): Promise<Secret | undefined> {

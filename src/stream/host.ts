@@ -4,6 +4,7 @@ import { logError } from '../base/log'
 import type { Tenant } from '../engine/directory'
 import { logName } from '../engine/ids'
 import { ENDED_AT_ONCE } from '../engine/queries/stream'
+import { allTopics } from '../engine/tasks'
 import { dueCalls, interruptedCalls, nextDue, supersededCalls } from '../engine/upkeep'
 import { Archive } from '../log/archive'
 import type { Platform } from '../platform'
@@ -87,6 +88,8 @@ export class Host {
     await this.pipeline.submit(() => interruptedCalls(this.state, Date.now()))
     // The inbox asks every log that it has not heard from.
     if (this.journal.head.size === 0) await this.listing.prune()
+    // The object may have died between storing a task and listing it.
+    else if (this.journal.backlog > 0 && allTopics(this.state).size > 0) void this.listing.prune()
     this.wakeBy(this.#nextDue())
   }
 

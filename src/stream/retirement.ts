@@ -4,15 +4,17 @@ import { dueRetirements, isStored, KEPT_AT_LEAST } from '../engine/runs/retire'
 import type { Host } from './host'
 import { unwrap } from './protocol'
 
-/** One call to R2 each. */
-const AT_ONCE = 100
+/** Few, because the end of a run waits for its turn to seal. */
+const AT_ONCE = 12
 
 /** Moves the ended runs that are due from the object to R2, each with the list of its segments. */
 export const retireRuns = ({ sealer, state, archive, journal, pipeline }: Host, now: number): Promise<void> =>
   // Nothing is sealed meanwhile, so a run gains no segment between the two steps.
   sealer.inTurn(async () => {
     const due = dueRetirements(state, now, AT_ONCE)
-    for (const { run } of due) if (run) await archive.storeRun({ v: 1, row: run, segments: journal.spansOf(run.id) })
+    await Promise.all(
+      due.map(({ run }) => run && archive.storeRun({ v: 1, row: run, segments: journal.spansOf(run.id) })),
+    )
     const calls = due.map(
       ({ timer, run }): Call => ({ caller: null, command: { type: 'retire', timer, archived: !!run } }),
     )

@@ -114,6 +114,16 @@ describe('a retry', () => {
     const late = await eventually(async () => (await admin.get(`/v1/runs/${run}/steps/${id}`)).late ?? null)
     expect([late.error, requests.length]).toEqual([expect.stringContaining('nothing was sent'), 1])
   })
+
+  test('is not sent once its proposer has been suspended', async () => {
+    const { propose, settled, requests, admin } = await calling([reply(429, {}, { 'retry-after': '2' }), reply(200)])
+    const step = await propose()
+    await admin.post('/v1/principals/agent/suspend')
+    expect([await settled(step), requests.length]).toMatchObject([
+      { status: 'failed', error: expect.stringContaining('suspended') },
+      1,
+    ])
+  })
 })
 
 describe('a poll', () => {
@@ -126,6 +136,7 @@ describe('a poll', () => {
 
   test.each([
     [[reply(503), reply(200, { state: 'done' })], 'verified'],
+    [[reply(404), reply(200, { state: 'done' })], 'verified'],
     [[reply(200, { state: 'failed' })], 'failed'],
     [[reply(200, { state: 'busy' })], 'unknown'],
   ])('goes on until the work ends: case %#', async (answers, status) => {
@@ -181,6 +192,15 @@ describe('a secret', () => {
     expect(requests).toMatchObject([
       { headers: { authorization: `Basic ${Buffer.from('AC1:pässword').toString('base64')}` } },
     ])
+  })
+
+  test.each([
+    [{ username: 'a-key-as-the-user-name', password: 'X' }, ['[secret]', 'X']],
+    [{ username: 'ann', password: 'hunter2' }, ['ann', '[secret]']],
+  ])('of %j has its secret half scrubbed', async (basic, result) => {
+    const { act, store } = await calling(() => Object.values(basic), { secret: 'api' })
+    await store('api', { basic })
+    expect((await act()).result).toEqual(result)
   })
 
   test('serves a rollback after the run has ended', async () => {
@@ -243,6 +263,21 @@ describe('a secret', () => {
       await (await find(tokenIn(requests.at(-1)))).destroy()
       if (round === 2) await guard.restart()
     }
+  })
+
+  test('that comes after a stop is not used', async () => {
+    const { act, store, requests, admin } = await calling(echo, { secret: 'api' })
+    const provider = await upstream(async () => (await admin.post('/v1/tenant/stop')) && { access_token: 'late-token' })
+    await store('api', { oauth: { token_url: provider.url, ...CLIENT } })
+    expect([await act(), requests]).toMatchObject([{ status: 'failed', error: expect.stringContaining('stopped') }, []])
+  })
+
+  test('in a reply that cannot be read is not quoted', async () => {
+    const { act, store } = await calling(echo, { secret: 'api' })
+    const provider = await upstream(() => ({ data: { access_token: 'nested-token' } }))
+    await store('api', { oauth: { token_url: provider.url, ...CLIENT } })
+    const { error } = await act()
+    expect([error.includes('no access_token'), error.includes('nested-token')]).toEqual([true, false])
   })
 
   test("whose grant is refused fails the step unsent, with the provider's reason", async () => {

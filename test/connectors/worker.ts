@@ -3,7 +3,7 @@ import { boundedFetch } from '../../src/connectors/request'
 import { sendWebhook } from '../../src/connectors/webhook'
 
 const executeWith = ({ secret, ...execution }, network) =>
-  execute(execution, { ...network, secret: async () => secret })
+  execute(execution, { ...network, secret: async () => secret, brake: async () => undefined })
 const connectors = { execute: executeWith, boundedFetch, sendWebhook }
 
 export default {
