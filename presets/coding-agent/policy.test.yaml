@@ -1130,6 +1130,18 @@ scenarios:
         }
       - { complete: {}, expect: accepted }
 
+  - name: a test counts for no tree that was made or read without it
+    input: *input
+    steps:
+      - {
+          propose: Bash,
+          args: { command: pytest && python generate.py, cwd: *cwd, home: *home },
+          result: { outcome: ok, started: 1, finished: 2, tree: aaa },
+        }
+      - { complete: { output: { tree: aaa } }, expect: refused, rules: [tests-pass] }
+      - { propose: Bash, args: { command: pytest, cwd: *cwd, home: *home }, result: *passed }
+      - { complete: { output: { tree: aaa } }, expect: refused, rules: [tests-pass] }
+
   - name: a change that no command shows is seen in the tree
     input: *input
     steps:

@@ -19,7 +19,7 @@ streams:
       properties:
         workspace: { type: string }
         home: { type: string }
-        tree: { type: [string, "null"], description: The Git tree of the workspace when the run opened. }
+        tree: { type: [string, "null"], description: The Git tree of the workspace before this work. }
       required: [workspace, home, tree]
 
     contracts:
@@ -182,7 +182,8 @@ streams:
             || c.name == 'gh' && c.line.matches('^gh (api|search|(issue|pr|gist|repo) (view|list|diff))'))
 
         # When files last changed and tests last ran, by outcome: ok, failed, unknown (the client gave no exit code) or
-        # unreported. A test counts only where the exit code is its own, which `pytest | tail` hides.
+        # unreported. A test counts only where the exit code is its own, which `pytest | tail` hides, and where
+        # no program that might change files comes after it.
         learn:
           work: |-
             cel.bind(runners, {
@@ -200,12 +201,14 @@ streams:
               c.decisive && c.name in runners && c.line.matches('^\\S+' + runners[c.name] + '( |$)')
                 && c.folders.exists(folder, under(folder, input.workspace))
                 && !c.line.matches(r' (-h|-V|--(help|version|co|collect-only|fixtures|markers|setup-plan|list\w*|no-run|notest|dry-run|if-present|passWithNoTests)|-DskipTests)( |$)|^make.* -n')
-              ? 'test' : c.changes.exists(path, under(path, input.workspace) || path.startsWith('?')) ? 'change' : ''
+              ? 'test' : c.changes.exists(path, under(path, input.workspace) || path.startsWith('?')) ? 'change'
+              : c.line.matches(r'^(echo|printf|true|exit|cd|ls|cat|head|tail|tee|grep|git (add|commit|status|diff|log|push))( |$)')
+              ? '' : 'other'
             ).filter(kind, kind != ''),
-            story == [] ? {}
-            : story.reverse()[0] == 'change' ? {'change_' + result.outcome: result.finished}
-            : ['change' in story ? {'change_before_test': result.started} : {},
-               {'test_' + result.outcome: result.started, 'tree_' + result.outcome: result.tree}].merge()))
+            story != [] && story.reverse()[0] == 'test'
+            ? ['change' in story ? {'change_before_test': result.started} : {},
+               {'test_' + result.outcome: result.started, 'tree_' + result.outcome: result.tree}].merge()
+            : 'change' in story ? {'change_' + result.outcome: result.finished} : {}))
 
       Edit: &edit
         effect: irreversible
@@ -306,7 +309,7 @@ streams:
         that: |-
           has(facts.work.test_ok)
           && facts.work.all(key, !(key.startsWith('change') || key == 'test_failed') || facts.work[key] <= facts.work.test_ok)
-          && (facts.work.tree_ok == null || has(output.tree) && output.tree == facts.work.tree_ok)
+          && facts.work.tree_ok == (has(output.tree) ? output.tree : null)
         message: >-
           Files have changed, and no test run has passed since. Run the tests as the last command of a call, with no
           pipe and no `||` after it, and fix what fails.

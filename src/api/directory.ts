@@ -9,7 +9,7 @@ const secretKey = z.string().describe('Shown only in this reply, and in a repeat
 export const newTenant = z.strictObject({ id: tenantId })
 export const createdTenant = z.object({ id: z.string(), admin: z.object({ id: z.string(), key: secretKey }) })
 
-export const tenantSettings = z.strictObject({
+const tenantSettings = z.strictObject({
   second_human: z
     .boolean()
     .describe(

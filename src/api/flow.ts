@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const flowSource = z
+const flowSource = z
   .object({
     kind: z.enum(['result', 'error', 'pasted', 'note', 'lesson', 'child', 'unknown']),
     run: z.string().describe('Where it was read. For a lesson, the run that taught it.'),

@@ -24,12 +24,3 @@ export class Cache<Value extends NonNullable<unknown>> {
     this.#entries.delete(key)
   }
 }
-
-/** Unbounded, so only for what lasts one call. A read that throws is not remembered. */
-export function memoised<Key, Value>(read: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>()
-  return (key) => {
-    if (!known.has(key)) known.set(key, read(key))
-    return known.get(key) as Value
-  }
-}

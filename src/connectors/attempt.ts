@@ -25,7 +25,7 @@ export function jsonIn(text: string): Json | undefined {
 export const isRefusal = (status: number): boolean => status >= 400 && status < 500
 
 /** It says why this request was turned away, and nothing of an earlier one for the same step. */
-export const isAboutRequest = (status: number | undefined): boolean =>
+const isAboutRequest = (status: number | undefined): boolean =>
   status === undefined || status >= 500 || [401, 403, 408, 409, 425, 429].includes(status)
 
 const isEmpty = (value: Json | undefined): boolean =>

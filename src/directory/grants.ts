@@ -27,7 +27,9 @@ const GRANTS = `SELECT *, NOT EXISTS (
     SELECT 1 FROM principals AS issuer JOIN principals AS holder USING (tenant)
     WHERE issuer.tenant = grants.tenant AND issuer.id = terms ->> 'issuer' AND holder.id = grants.principal
       AND issuer.status = 'active' AND holder.status != 'revoked' AND NOT EXISTS (
-        SELECT value FROM json_each(terms, '$.roles') EXCEPT SELECT value FROM json_each(issuer.roles))) AS lapsed
+        SELECT value FROM json_each(terms, '$.roles') EXCEPT SELECT value FROM json_each(issuer.roles))
+      AND NOT EXISTS (
+        SELECT 1 FROM members WHERE tenant = issuer.tenant AND principal = issuer.id AND roles_until <= unixepoch() * 1000)) AS lapsed
   FROM grants`
 
 export async function issueGrant(

@@ -4,7 +4,7 @@ import { pruneAccount } from './ledger'
 import { findConversation } from './runs/conversation'
 import { endRun } from './runs/end'
 import { isClockStopped, type Run, type Timer } from './state/model'
-import { isExecuted, isWaiting, type Step, withRollback } from './state/step'
+import { isExecuted, isUnfinished, isWaiting, type Step, withRollback } from './state/step'
 import { timerKey } from './state/tables'
 import { markUnknown, refuseVerification } from './steps/finish'
 import { dropStep, type Note } from './steps/record'
@@ -34,6 +34,8 @@ export function sweep(context: RunContext): void {
   for (const { step: id, due } of overdue.sort((a, b) => a.due - b.due)) {
     if (isOver(due - 1)) expire()
     const step = context.tables.steps.get(id)
+    // The agent was waiting until then. Otherwise, waiting out a request would make its conversation idle, and clean.
+    if (isUnfinished(step?.status) && !context.ended) run.activeAt = Math.max(run.activeAt ?? 0, due)
     if (step) timeOut(context, step)
   }
   if (isOver(tx.now)) expire()

@@ -34,7 +34,7 @@ export interface RetiredRun {
 }
 
 export const toLine = (value: unknown): string => `${JSON.stringify(value)}\n`
-export const toLines = (values: readonly unknown[]): string => values.map(toLine).join('')
+const toLines = (values: readonly unknown[]): string => values.map(toLine).join('')
 
 export const fromLines = <Value>(text: string): Value[] =>
   text.split('\n').flatMap((line) => (line ? [JSON.parse(line) as Value] : []))

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { BoundedMap } from '../../src/base/bounded-map'
-import { Cache, memoised } from '../../src/base/cache'
+import { Cache } from '../../src/base/cache'
 
 const held = (cache, keys) => [...keys].filter((key) => cache.get(key) !== undefined).join('')
 
@@ -31,15 +31,4 @@ test('a bounded map forgets its oldest key', () => {
   const map = new BoundedMap(2)
   for (const key of 'abcc') map.set(key, key)
   expect(held(map, 'abc')).toBe('bc')
-})
-
-test('a memoised read happens once for each key, also where it gives nothing, and again where it threw', () => {
-  const reads = []
-  const read = memoised((key) => {
-    if (reads.push(key) === 1) throw new Error('not loaded')
-    return { a: 1 }[key]
-  })
-  expect(() => read('a')).toThrow('not loaded')
-  expect([...'abab'].map(read)).toEqual([1, undefined, 1, undefined])
-  expect(reads.join('')).toBe('aab')
 })

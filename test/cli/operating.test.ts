@@ -229,12 +229,14 @@ test('an edit is checked in full, and a rejection can halt the run', async () =>
 
 test('a list follows its cursor to the end', async () => {
   const { tenant, run, manager } = await desk()
-  for (const from of [0, 55]) {
-    const calls = Array.from({ length: 55 }, (_, n) => ({ action: 'pay', args: { amount: 1, n: from + n } }))
-    await tenant.agent.post(`/v1/runs/${run}/batch`, { calls })
+  const { id: other } = await tenant.agent.post('/v1/runs', { stream: 'desk' })
+  for (const [index, id] of [run, run, other].entries()) {
+    const calls = Array.from({ length: 55 }, (_, n) => ({ action: 'pay', args: { amount: 1, n: 55 * index + n } }))
+    await tenant.agent.post(`/v1/runs/${id}/batch`, { calls })
   }
-  expect(new Set((await manager.json('inbox')).items.map(({ id }) => id)).size).toBe(110)
-  expect((await manager('runs', 'show', run)).stdout.match(/pay +pending +ask/g)).toHaveLength(110)
+  // A run takes 100 requests, and denies the rest.
+  expect(new Set((await manager.json('inbox')).items.map(({ id }) => id)).size).toBe(155)
+  expect((await manager('runs', 'show', run)).stdout.match(/pay +(pending +ask|denied)/g)).toHaveLength(110)
 })
 
 test('a grant lets a step through, which a supervisor then rolls back', async () => {

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { objectsFolder, startRuntime, WORKER_NAME, type WorkerBuild } from '../../src/cli/dev/runtime'
+import { eventually } from './eventually'
 
 /** Rows by table name. A blob is decompressed, so that a search of the dump sees inside it. */
 export type Tables = Record<string, Record<string, unknown>[]>
@@ -34,9 +35,12 @@ export async function dumpObjects(build: WorkerBuild, state: string): Promise<Ta
   if (!existsSync(folderIn(state))) return []
   const copy = mkdtempSync(join(tmpdir(), 'interlock-dump-'))
   const ids = readdirSync(folderIn(state)).flatMap((file) => /^[\da-f]{64}(?=\.sqlite$)/.exec(file) ?? [])
-  cpSync(folderIn(state), folderIn(copy), {
-    recursive: true,
-    filter: (path) => /StreamObject$|[\da-f]{64}\.sqlite(-wal)?$/.test(path),
+  // An object that goes to sleep meanwhile takes its write-ahead log with it.
+  await eventually(() => {
+    rmSync(folderIn(copy), { recursive: true, force: true })
+    const filter = (path) => /StreamObject$|[\da-f]{64}\.sqlite(-wal)?$/.test(path)
+    cpSync(folderIn(state), folderIn(copy), { recursive: true, filter })
+    return true
   })
 
   const modules = [{ type: 'ESModule' as const, path: 'reader.js', contents: READER }]

@@ -110,7 +110,7 @@ function checkRequest({ method, body, header, headers = {}, secret }: HttpExecut
 export const TOOL_NAME = /^[\w-]{1,64}$/
 
 /** Keywords that they refuse at the top of its schema. */
-export const TOP_LEVEL_REFUSED = ['oneOf', 'anyOf', 'allOf', 'enum', 'not']
+const TOP_LEVEL_REFUSED = ['oneOf', 'anyOf', 'allOf', 'enum', 'not']
 
 /** Agents are offered contracts as tools, and a model API that refuses one tool refuses the whole request. */
 export function checkAsTool({ report }: StreamView, { action, document: { args }, path, actors }: ContractView): void {

@@ -9,7 +9,7 @@ export type Formula =
   | { readonly term: string; readonly domain: Domain }
 
 export const ANYTHING: Formula = { all: [] }
-export const NEVER: Formula = { any: [] }
+const NEVER: Formula = { any: [] }
 
 /** What must be so for an expression to give true. */
 export const holds = (node: Node): Formula => outcome(node, true, false)

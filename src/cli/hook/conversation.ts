@@ -21,7 +21,7 @@ export interface Settings {
 const OUTPUT_LENGTH = 2000
 
 /** The policy says what a test is. This only spares other commands the cost of reading the tree. */
-const MAY_TEST = /(?:tests?|spec|check|verify|[tn]ox|jest|mocha|phpunit|npm t)\b/
+const MAY_TEST = /(?:tests?|spec|check|verify|[tn]ox|jest|mocha|phpunit|npm( \S+)* t)\b/
 
 const WAITING = ['queued', 'verifying', 'pending']
 
@@ -67,11 +67,12 @@ export class Conversation {
 
   async #open(message?: string): Promise<string> {
     const agent = this.memory.session?.agent ?? (await this.#agent<{ id: string }>('/v1/me')).id
-    const input = { workspace: this.#workspace, home: realPath(homedir()), tree: await treeOf(this.#workspace) }
+    const tree = this.memory.session?.tree ?? (await treeOf(this.#workspace))
+    const input = { workspace: this.#workspace, home: realPath(homedir()), tree }
     const { stream } = this.settings
     const opening = { stream, conversation: this.event.session, input, message, participants: [agent] }
     const { id } = await this.#harness<RunView>('/v1/runs', opening)
-    this.memory.update({ agent, run: id, refusals: 0 })
+    this.memory.update({ agent, run: id, tree, refusals: 0 })
     return id
   }
 
@@ -186,7 +187,7 @@ export class Conversation {
     )
     if (!reply) return { notice: `The run ${run} is paused or has ended, so this work is not verified.` }
     if (reply.accepted) {
-      this.memory.update({ run: undefined })
+      this.memory.update({ run: undefined, tree: undefined })
       return reply.verified
         ? { notice: `Verified as ${run}${output.tree ? `, for the tree ${output.tree}` : ''}.` }
         : {}

@@ -16,6 +16,8 @@ export interface Session {
   /** The agent's principal. */
   readonly agent?: string | undefined
   readonly run?: string | undefined
+  /** The Git tree before the work that is not yet done. It outlasts a run that is cut short. */
+  readonly tree?: string | null | undefined
   /** When the latest call that was allowed began. */
   readonly startedAt?: number
   /** Stops that were refused in a row. */

@@ -56,6 +56,17 @@ const Principals = ({ items, cursor }: Page<PrincipalView>) => (
   </Card>
 )
 
+function Own() {
+  const { me } = useViewer()
+  const approves = Object.keys(me.may.grant).length > 0
+  return (
+    <>
+      <LinkButton href={principalPath(me.id)} label="Your roles and keys" />
+      {approves && <LinkButton href={pathTo('slack')} label="Link Slack" />}
+    </>
+  )
+}
+
 interface Props {
   readonly changes: Page<HeldChange> | undefined
   readonly principals: Page<PrincipalView> | undefined
@@ -65,10 +76,7 @@ interface Props {
 
 export const AccessPage = ({ changes, principals, grants, allGrants }: Props) => (
   <>
-    <Heading
-      title="Access"
-      actions={<LinkButton href={principalPath(useViewer().me.id)} label="Your roles and keys" />}
-    >
+    <Heading title="Access" actions={<Own />}>
       Who may act, and with what extra rights.
     </Heading>
     <div class="stack">

@@ -61,7 +61,7 @@ interface Props {
 }
 
 export function PrincipalPage({ principal, keys, known }: Props) {
-  const { id, kind, status, suspension, attributes, created_at } = principal
+  const { id, kind, status, suspension, roles_until, attributes, created_at } = principal
   const manages = useViewer().isAdmin && status !== 'revoked'
   const roles = principal.roles.join(', ')
   return (
@@ -83,7 +83,12 @@ export function PrincipalPage({ principal, keys, known }: Props) {
         <Keys principal={principal} keys={keys} />
         <div class="stack">
           <Card title="Roles">
-            {manages ? (
+            {roles_until && (
+              <p class="muted small">
+                They come from the company’s groups, and lapse <When time={roles_until} /> without a new sign-in.
+              </p>
+            )}
+            {manages && !roles_until ? (
               <Form action={principalPath(id, 'roles')} hidden={{ held: roles }}>
                 <Roles label="Roles that it holds" values={{ roles }} known={known} />
                 <Submit>Save the roles</Submit>

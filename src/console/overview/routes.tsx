@@ -19,7 +19,7 @@ function Totals({ rows, logs }: { rows: readonly Statistic[]; logs: StatusView['
   const now = (count: 'open' | 'paused' | 'pending'): number => logs.reduce((sum, log) => sum + log[count], 0)
   const tiles = [
     ['Proposals', grouped(proposals), `${counted(now('open'), 'run')} open, ${grouped(now('paused'))} paused`],
-    ['Asked', percent(asked, proposals), `${counted(asked, 'proposal')}, of a person or a verifier`],
+    ['Asked', percent(asked, proposals), counted(asked, 'proposal')],
     ['Denied', percent(denied, proposals), counted(denied, 'proposal')],
     ['Average wait', averageWait(rows) ?? '–', `${grouped(now('pending'))} waiting now`],
   ]

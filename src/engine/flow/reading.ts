@@ -60,7 +60,9 @@ export function noteStep(context: RunContext, before: Step | undefined, step: St
     run.flow = { ...run.flow, unreported: others.length > 0 ? others : undefined }
   }
   const isNews = isOwn ? before?.status === 'running' : isShown(contract, step) && before?.status !== 'verified'
-  if (isNews || step.outcome.error !== undefined) noteRead(context, flowOf(context, contract, step))
+  // An opener that performs steps, as a hook does, hands the model a result whether or not the guard hears of it.
+  const isUnheard = before?.status === 'running' && step.claimant === run.opener && step.outcome.hash === undefined
+  if (isNews || isUnheard || step.outcome.error !== undefined) noteRead(context, flowOf(context, contract, step))
 }
 
 /** Whether an agent can read an outside executor's result, or words that may quote it. */

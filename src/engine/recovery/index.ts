@@ -13,6 +13,7 @@ import { joinFlows, worstFlow } from '../flow/state'
 import { parseRunId, stepIndex } from '../ids'
 import { givenBack, isShared, released, spent, withReservations } from '../ledger'
 import { ENDED_AT_ONCE, runsToEnd } from '../queries/stream'
+import { joinConversation } from '../runs/conversation'
 import { endRun, resetRun } from '../runs/end'
 import { forgetLesson, keepLesson, lessonsOf } from '../runs/memory'
 import { NEW_RUN, type Run, UNKNOWN_PARTITION } from '../state/model'
@@ -47,7 +48,7 @@ export function absorb(tx: Transaction, { lost }: { lost: readonly Lost[] }): nu
 }
 
 /** Enough of a forgotten run to close its chain and to show it. */
-function rebuildRun(tx: Transaction, id: string, { receipt, opening }: Lost): Run {
+function rebuildRun(tx: Transaction, id: string, { receipt, opening, conversation }: Lost): Run {
   const { policy = '', principal, memory = null, time, parent } = receipt
   const openedAt = Date.parse(time)
   const members = [...new Set([principal, ...(opening?.participants ?? [])])]
@@ -62,6 +63,7 @@ function rebuildRun(tx: Transaction, id: string, { receipt, opening }: Lost): Ru
     openedAt,
     partition,
     origin: opening?.origin ?? '',
+    conversation: conversation && { key: `${conversation.hash}/${partition}`, first: conversation.first },
   }
   return { ...NEW_RUN, ...known, epoch: 0, expiresAt: openedAt, phase: null }
 }
@@ -88,7 +90,11 @@ function catchUp(context: RunContext, lost: Lost): void {
   if (receipt.step && receipt.type.startsWith('step.')) followStep(context, receipt.step, lost)
   if (receipt.type.startsWith('lesson.')) followLesson(context, receipt)
   if (receipt.run_seq !== null) run.head = { size: receipt.run_seq + 1, hash: receipt.hash }
-  if (receipt.type === 'run.opened') context.wakeBy(run.expiresAt)
+  if (receipt.type === 'run.opened') {
+    context.wakeBy(run.expiresAt)
+    const earlier = run.conversation && context.tx.tables.conversations.get(run.conversation.key)
+    joinConversation(context, earlier?.first === run.conversation?.first ? earlier : undefined)
+  }
   if (receipt.type === 'run.ended') {
     const [rule] = receipt.rules ?? []
     run.verified = receipt.verified ?? false

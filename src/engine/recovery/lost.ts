@@ -2,6 +2,7 @@ import type { Receipt } from '../../api/receipts'
 import type { Report } from '../../api/steps'
 import type { Json, JsonObject } from '../../base/json'
 import { saltedHash } from '../../receipts/format'
+import { conversationHash } from '../runs/conversation'
 import type { Reservation } from '../state/model'
 import type { Payload } from '../transaction'
 
@@ -9,6 +10,8 @@ import type { Payload } from '../transaction'
 export interface Lost {
   readonly receipt: Receipt
   readonly opening?: { readonly participants: readonly string[]; readonly input: Json; readonly origin: string }
+  /** Of a run that opened in one: the hash of its key, and its first run. */
+  readonly conversation?: { readonly hash: string; readonly first: string } | undefined
   readonly args?: JsonObject | undefined
   readonly salt?: string | undefined
   readonly report?: Report
@@ -24,7 +27,11 @@ export function lostFrom(receipt: Receipt, payload: Payload | undefined): Lost {
   const command = payload.call?.command
   if (command?.type === 'open' && receipt.type === 'run.opened') {
     const { participants = [], input = {}, origin } = command
-    return { receipt, opening: { participants, input, origin } }
+    const caller = payload.call?.caller
+    const first = payload.consulted?.conversation?.[1].first ?? receipt.run ?? ''
+    const conversation =
+      caller && command.conversation ? { hash: conversationHash(caller, command.conversation), first } : undefined
+    return { receipt, opening: { participants, input, origin }, conversation }
   }
   const { step_salt: salt, args = command?.type === 'propose' ? command.args : undefined } = payload
   const lost = { receipt, salt, holds: reserves(receipt) ? (payload.holds ?? []) : undefined }

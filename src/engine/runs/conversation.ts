@@ -1,6 +1,7 @@
 import { canonical, sha256 } from '../../base/hash'
 import { Problem } from '../../base/problem'
 import { firstName } from '../../policy/contract'
+import { PAUSE } from '../alerts'
 import type { RunContext } from '../context'
 import type { Caller } from '../directory'
 import { currentFlow, joinFlows } from '../flow/state'
@@ -49,7 +50,7 @@ export function joinConversation({ tx, run, stream }: RunContext, earlier: Conve
 }
 
 /** Call as a run ends, before its state is erased. */
-export function leaveConversation({ tx, run, stream }: RunContext): void {
+export function leaveConversation({ tx, run, stream, openItems }: RunContext): void {
   const key = run.conversation?.key
   const conversation = key && tx.tables.conversations.get(key)
   if (!conversation) return
@@ -57,7 +58,8 @@ export function leaveConversation({ tx, run, stream }: RunContext): void {
   const counts = run.actions.map(({ action, count }) => ({ action, count }))
   const isUpkeep = run.cause?.rule === 'policy' || run.cause?.rule === 'recovered'
   const byOpener = tx.call.command.type === 'halt' && tx.call.caller?.id === run.opener
-  const halted = run.status === 'halted' && !isUpkeep && !byOpener
+  // Ending a paused run must not lift its pause.
+  const halted = !isUpkeep && (!!openItems.get(PAUSE) || (run.status === 'halted' && !byOpener))
   tx.tables.conversations.put(key, { ...conversation, ended: { until, counts, flow: currentFlow(run.flow), halted } })
   setTimer(tx.tables, { at: until, kind: 'conversation', id: key })
 }

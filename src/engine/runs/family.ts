@@ -49,7 +49,9 @@ export function scopeOf(stream: Stream, actions: readonly string[] | undefined, 
 /** Call when a run completes. Even one bit of an output can tell a secret, so the audience always passes. */
 export function handToParent({ run, stream, tx }: RunContext): void {
   if (!run.parent) return
-  const taint = admitsFreeText(stream.document.output) ? ({ kind: 'child', run: run.id } as const) : undefined
+  // A stream that observes holds no output to its schema.
+  const taint =
+    stream.observes || admitsFreeText(stream.document.output) ? ({ kind: 'child', run: run.id } as const) : undefined
   const flow = { taint, audience: currentFlow(run.flow).audience }
   tx.followUps.push({ type: 'inherit', run: run.parent, from: run.id, flow })
 }

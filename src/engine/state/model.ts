@@ -125,7 +125,7 @@ export interface Conversation {
     readonly until: number
     readonly counts: readonly ActionLog[]
     readonly flow: Flow
-    /** By someone other than its opener. */
+    /** By someone other than its opener, or it ended while it was paused. */
     readonly halted: boolean
   }
 }
