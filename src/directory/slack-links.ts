@@ -1,7 +1,8 @@
 import type { KeyView } from '../api/directory'
+import { DAY } from '../base/duration'
 import { randomHex } from '../base/hash'
 import { Problem } from '../base/problem'
-import { type Caller, SLACK_PREFIX } from '../engine/directory'
+import { type Caller, ISSUER_PREFIX, SLACK_PREFIX } from '../engine/directory'
 import { commit, type SignedIn } from './change'
 import { type KeyRow, keyRow, viewKey } from './keys'
 import { revocationOf } from './lineage'
@@ -34,12 +35,16 @@ export async function linkSlack(session: SignedIn, user: string): Promise<KeyVie
     if (existing)
       throw new Problem('already-exists', `This Slack user is linked to ${existing.id}. An admin can revoke that link.`)
     const [id, lookup] = [SLACK_PREFIX + randomHex(10), lookupOf(tenant.id, user)]
+    // Nothing tells the guard that a provider has disabled someone. A group's member loses their roles instead.
+    const lapsesAt = caller.key?.startsWith(ISSUER_PREFIX) && !principal.rolesUntil ? now + 7 * DAY : null
     const statements = [
       db.prepare("UPDATE keys SET hash = hash || '/' || id WHERE hash = ?").bind(lookup),
       // It gains nothing over the credential that made it, and is revoked with that.
       db
-        .prepare('INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, (SELECT expires_at FROM keys WHERE id = ?), NULL, NULL)')
-        .bind(lookup, id, tenant.id, principal.id, caller.environment, now, caller.key),
+        .prepare(
+          'INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?, coalesce((SELECT expires_at FROM keys WHERE id = ?), ?), NULL, NULL)',
+        )
+        .bind(lookup, id, tenant.id, principal.id, caller.environment, now, caller.key, lapsesAt),
       db.prepare('INSERT INTO rotations VALUES (?1, ?2, ?2, ?3, ?4, NULL)').bind(tenant.id, id, caller.key, now),
     ]
     const detail = { principal: principal.id, slack: user }

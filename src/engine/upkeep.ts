@@ -52,11 +52,13 @@ export function dueSuspensions(state: State, now: number): OutboxJob[] {
 export const addsJobs = ({ writes }: Changes): boolean =>
   [...writes].some(([key, value]) => value !== undefined && key.startsWith(OUTBOX))
 
-/** When the first of the timers and jobs that a decision added falls due, or infinity. */
-export function firstDueIn({ writes }: Changes): number {
+/** When the first of the timers and later jobs that a decision added falls due. A job that is due now starts at once. */
+export function firstDueIn({ writes }: Changes, now: number): number {
   let first = Infinity
-  for (const [key, row] of writes)
-    if (row && (key.startsWith(TIMERS) || key.startsWith(OUTBOX))) first = Math.min(first, (row as { at: number }).at)
+  for (const [key, row] of writes) {
+    const { at = Infinity } = (row ?? {}) as { at?: number }
+    if (key.startsWith(TIMERS) || (key.startsWith(OUTBOX) && at > now)) first = Math.min(first, at)
+  }
   return first
 }
 

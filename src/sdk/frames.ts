@@ -3,7 +3,7 @@ import { GuardError } from '../api/errors'
 import type { StepView } from '../api/steps'
 import { isObject } from '../base/json'
 import { isProblem, isStep } from './replies'
-import type { Socket } from './socket'
+import { type Socket, stepsIn } from './socket'
 import { SILENCE } from './sockets'
 
 // A step's calls over its run's socket. A frame is a batch, so one that goes unanswered can be repeated under its key on
@@ -51,7 +51,13 @@ export async function nextChange(
   const done = new AbortController()
   const isChanged = (step: unknown): step is StepView =>
     isStep(step) && step.id === params?.step && step.receipt !== after
-  const pushed = socket.next(({ step }) => isChanged(step), SILENCE, signal, done.signal)
+  // Another call on this socket may report the step, and the answer to that is then the only word of it.
+  const pushed = socket.next(
+    (message) => [message.step, ...stepsIn(message)].some(isChanged),
+    SILENCE,
+    signal,
+    done.signal,
+  )
   try {
     const now = socket.told.get(params?.step ?? '') === after ? undefined : await read()
     return now && now.receipt !== after ? now : ((await pushed)?.step ?? (await read()))

@@ -1,5 +1,6 @@
 import type { WebSocket } from 'ws'
 import type { SocketMessage } from '../api/socket'
+import type { StepView } from '../api/steps'
 import { BoundedMap } from '../base/bounded-map'
 import { SECOND } from '../base/duration'
 import { isObject } from '../base/json'
@@ -16,6 +17,9 @@ const MAX_IDLE = 8
 
 /** Hears each message, and then nothing, which means that the socket has closed. */
 type Listener = (message?: SocketMessage) => void
+
+/** Those in the answer to a frame. */
+export const stepsIn = ({ items }: SocketMessage): StepView[] => (Array.isArray(items) ? items.filter(isStep) : [])
 
 /** One WebSocket to the guard. It keeps the process alive only while someone listens. */
 export class Socket {
@@ -102,11 +106,11 @@ export class Socket {
   }
 
   #hear(message: SocketMessage): void {
-    const { step, items } = message
+    const { step } = message
     if (isStep(step)) this.told.set(step.id, step.receipt)
-    // A push can overtake the answer that it follows from.
-    for (const item of Array.isArray(items) ? items : [])
-      if (isStep(item) && !this.told.has(item.id)) this.told.set(item.id, item.receipt)
+    // An answer and a push can overtake each other, so where they differ neither is known to be the last.
+    for (const { id, receipt } of stepsIn(message))
+      this.told.set(id, (this.told.get(id) ?? receipt) === receipt ? receipt : '')
     for (const listener of this.#listeners) listener(message)
   }
 

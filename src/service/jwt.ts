@@ -43,11 +43,11 @@ export async function verifyToken(platform: Platform, token: string): Promise<Ve
   const [row, other] = results
   if (!row) throw refused(UNTRUSTED)
   const entry = toIssuer(row)
-  const { audience, mcp } = entry
+  const { audience } = entry
   // By trusting a token's other audience, a tenant must be able neither to block it nor to take it over.
   if (other && audience !== [aud].flat()[0]) throw refused('its audiences match more than one trusted issuer')
   // An MCP client holds this token, and with it must not get the rights of the person who signed in.
-  if (mcp && [aud].flat().some((each) => isMcpUrl(String(each)))) throw refused('it is for an MCP URL')
+  if ([aud].flat().some((each) => isMcpUrl(String(each)))) throw refused('it is for an MCP URL')
 
   const { sighting, ...verified } = await verifyWith(platform, token, entry, audience)
   const principal = await principalFor(platform, row.tenant, entry, sighting)

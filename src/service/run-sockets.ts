@@ -74,7 +74,11 @@ export class RunSockets {
       for (const socket of this.ctx.getWebSockets(run)) {
         const line = this.#lineOf(socket)
         if (type === 'run.ended') closeIfDue(socket, Object.assign(line, { closing: RUN_ENDED }))
-        else if (step && !isReporting(line, step) && proposerOf(host.state, run, step) === line.caller.principal)
+        else if (
+          step &&
+          !(type === 'step.result' && isReporting(line, step)) &&
+          proposerOf(host.state, run, step) === line.caller.principal
+        )
           void this.#push(socket, line, step)
       }
     }

@@ -9,7 +9,8 @@ import type { Network } from '../connectors/request'
 import type { Secret } from '../connectors/secret'
 import type { Meta } from './schema'
 
-const BATCH = 500
+/** Receipts in a request. A collector may refuse a large one, so a failure halves the size, and it grows back slowly. */
+const BATCH = { most: 500, growth: 20 }
 const MAX_RETRY_DELAY = 5 * MINUTE
 
 export type ExportProgress = Pick<LogStatus, 'exported' | 'export_error'>
@@ -38,6 +39,7 @@ interface Cursor {
 export class Exporter {
   #running: Promise<void> | undefined
   #again = false
+  #batchSize: number = BATCH.most
   #failure: { count: number; retryAt: number; cause: string; target: string | undefined } | undefined
 
   constructor(private readonly source: ExportSource) {}
@@ -77,6 +79,7 @@ export class Exporter {
       const count = (this.#failure?.count ?? 0) + 1
       const retryAt = Date.now() + Math.min(MAX_RETRY_DELAY, (SECOND / 4) * 2 ** count)
       this.#failure = { count, retryAt, cause: messageOf(error), target: tried }
+      this.#batchSize = Math.ceil(this.#batchSize / 2)
       logError('export.failed', error, source.names)
       source.wakeBy(retryAt)
     }
@@ -89,12 +92,13 @@ export class Exporter {
     const unsent = (await source.read(first)).filter(({ seq }) => seq >= next)
     if (unsent.length === 0) throw new Error(`Receipt ${next} cannot be read.`)
     for (let sent = 0; sent < unsent.length; ) {
-      const batch = unsent.slice(sent, sent + BATCH)
+      const batch = unsent.slice(sent, sent + this.#batchSize)
       // In case the object dies meanwhile.
       source.wakeBy(Date.now() + MINUTE)
       await sendLogs(target, secret, batch, source.network)
       sent += batch.length
       source.meta.set('export', { url, first: sent < unsent.length ? first : next + sent, next: next + sent })
+      this.#batchSize = Math.min(BATCH.most, this.#batchSize + BATCH.growth)
       this.#failure = undefined
     }
   }

@@ -36,10 +36,12 @@ export class Outbox {
         return { done: false }
       },
     )
-    await this.host.pipeline
+    const finished = await this.host.pipeline
       .submit([{ caller: null, command: { type: 'finishJob', job, ...outcome } }])
       .catch((error: unknown) => this.host.report('job.lost', error))
     this.#underWay.delete(id)
+    // Others may have waited for its place.
+    if (finished) void this.start()
   }
 
   async #carryOut(job: OutboxJob): Promise<Posted | undefined> {

@@ -105,7 +105,7 @@ export class Pipeline {
     state.commit(decision, signRows(entries, platform.signer))
     retention.orderErasures(entries.map(({ receipt }) => receipt))
     this.host.wakeSoon()
-    this.host.wakeBy(firstDueIn(changes))
+    this.host.wakeBy(firstDueIn(changes, Date.now()))
   }
 
   /** Starts what the decision asks for outside the object. None of it leaves before the commit is durable. */

@@ -30,7 +30,7 @@ describe.each([
 
   test('in a drafted policy', () => {
     const inputSchema = { type: 'object', properties: { [text]: { description: `${text}\n${text}` } } }
-    const source = draftPolicy([{ name: 'send', description: text, inputSchema }, { name: text }])
+    const { policy: source } = draftPolicy([{ name: 'send', description: text, inputSchema }, { name: text }])
     expect(source).toMatch(ASCII)
     expect(checkPolicy(source).document.streams.tools.contracts.send).toMatchObject({
       description: text,

@@ -4,7 +4,7 @@ import { deedOf } from '../../src/console/runs/deeds'
 import { entriesOf } from '../../src/console/runs/entries'
 import { approve, at, LARGE, PAY, perform, propose, SMALL, stateOf, streamWith, treasury } from '../http/treasury'
 import { useGuard } from '../support/guard'
-import { formIn, signedIn, textOf } from './browser'
+import { decoded, formIn, signedIn, textOf } from './browser'
 
 const guard = useGuard()
 const pageOf = (thing, ...rest) => at(thing, ...rest).replace('/v1', '')

@@ -33,7 +33,7 @@ export async function signedIn(url: string, { key }: { key?: string }) {
 }
 
 const ENTITIES = { '&quot;': '"', '&#39;': "'", '&lt;': '<', '&gt;': '>', '&amp;': '&' }
-const decoded = (html: string) => html.replace(/&#?\w+;/g, (entity) => ENTITIES[entity])
+export const decoded = (html: string) => html.replace(/&#?\w+;/g, (entity) => ENTITIES[entity])
 /** What a person reads on a page. */
 export const textOf = ({ html }) =>
   decoded(html.replace(/<\/?(b|bdi|a|time|span)\b[^>]*>/g, '').replace(/<[^>]+>/g, ' ')).replace(/\s+/g, ' ')

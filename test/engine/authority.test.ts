@@ -27,7 +27,7 @@ test('an approval that a budget denies names the budget, its key and what was as
   expect(receipt()).toMatchObject({ verdict: 'allow', rules: ['ask'], asked: ['ask'], key: 'k1' })
   approve('boss', 'k1', steps[1])
   expect(receipt()).toMatchObject({ verdict: 'deny', rules: ['ask', 'total'], asked: ['ask'] })
-  expect(tally(receipt()).filter(([metric]) => metric === 'approved_by_rule')).toEqual([['approved_by_rule', 'ask', 1]])
+  expect(tally(receipt()).filter(([metric]) => metric === 'ended_by_rule')).toEqual([['ended_by_rule', 'ask', 1]])
 })
 
 test.each([[{ n: -1 }], [{ n: 101 }], [{}]])('an edit to %j is refused, and the request still waits', (args) => {

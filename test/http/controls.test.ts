@@ -204,10 +204,10 @@ describe('audit queries', () => {
     const halted = await app.post(at(await open({ participants: [] }), 'halt'))
     const other = await open({ stream: 'payroll' })
     const ids = async (client, query = '') => (await listAll(client, `/v1/runs?limit=1${query}`)).map(({ id }) => id)
-    expect(await ids(dana)).toEqual([halted.id, run.id, other.id])
-    expect(await ids(dana, '&status=open')).toEqual([run.id, other.id])
+    expect(await ids(dana)).toEqual([other.id, halted.id, run.id])
+    expect(await ids(dana, '&status=open')).toEqual([other.id, run.id])
     expect(await ids(dana, '&stream=treasury&status=halted')).toEqual([halted.id])
-    expect(await ids(helper)).toEqual([run.id, other.id])
+    expect(await ids(helper)).toEqual([other.id, run.id])
     expect(await ids(bank)).toEqual([])
   })
 

@@ -192,6 +192,17 @@ describe('the SDK', () => {
     await expect(abandoned).rejects.toMatchObject({ code: 'step-erased' })
   })
 
+  test('two calls that share a step both hear how it ends', async () => {
+    const t = await desk()
+    const run = await t.sdk(t.clerk).open({ stream: 'desk' })
+    await run.tool('look', () => ({}))({})
+    const both = [1, 2].map(() => run.act('ask', ASK.args, { perform: () => sleep(1500, 'done') }))
+    await sleep(200)
+    const [step] = (await t.boss.get('/v1/inbox')).items
+    await t.boss.post(`/v1/runs/${run.id}/steps/${step.id}/approval`, { decision: 'approve' })
+    expect(await Promise.all(both)).toMatchObject([1, 2].map(() => ({ id: step.id, result: 'done' })))
+  })
+
   test.each([
     ['drops every other answer', 2, /^GET .*socket/],
     ['allows no socket', 1, /upgrade: websocket/i],
