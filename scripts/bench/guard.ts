@@ -92,8 +92,11 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
     const clerk = new Interlock({ url, key })
     const bank = await admin.call('POST /v1/principals', { body: { id: 'bank', kind: 'service', roles: ['bank'] } })
 
-    async function open(): Promise<Run> {
-      const run = await clerk.open({ stream: 'payments' })
+    // A socket for each of the generator's runs would pass a principal's limit.
+    const byHttp = new Interlock({ url, key, socket: false })
+
+    async function open(agent = clerk): Promise<Run> {
+      const run = await agent.open({ stream: 'payments' })
       await run.act('list_payees', {}, { perform: () => [PAYEE] })
       return run
     }
@@ -113,7 +116,7 @@ export async function startGuard(build: WorkerBuild, state: string, inspectorPor
         },
       }),
       async session(size, given) {
-        const run = given ?? (await open()).id
+        const run = given ?? (await open(byHttp)).id
         const proposal = (): object => ({ action: 'pay', args: payment(shape.memoLength) })
         return {
           run,

@@ -85,7 +85,7 @@ export async function drive(server: Server, { clients, requests, size }: Load): 
     }),
   )
   const seconds = (performance.now() - start) / 1000
-  for (const { socket } of sessions) socket?.terminate()
+  for (const { socket } of sessions) socket?.close()
   await server.settle?.()
   return { latencies, decisionsPerSecond: (requests * size) / seconds }
 }

@@ -77,7 +77,7 @@ export class Socket {
   }
 
   close(): void {
-    this.socket.terminate()
+    this.socket.close(1000)
   }
 
   /** The next message that is wanted. Nothing if the socket closes, the time is up or a signal aborts first. */
@@ -116,7 +116,8 @@ export class Socket {
 
   #beat(): void {
     const isUnused = this.#listeners.size === 0 && ++this.#idle > MAX_IDLE
-    if (isUnused || this.#awaitsPong) this.close()
+    if (this.#awaitsPong) this.socket.terminate()
+    else if (isUnused) this.close()
     else this.socket.ping()
     this.#awaitsPong = true
   }

@@ -99,6 +99,8 @@ describe("a run's socket", () => {
     while (sockets.length < LIMITS.sockets) sockets.push(await t.socket(run))
     await expect(t.socket(run)).rejects.toMatchObject({ code: 'rate-limited' })
     await t.socket(run, t.boss)
+    sockets.pop().drop()
+    await eventually(() => t.socket(run))
 
     for (let id = 0; id < LIMITS.framesInFlight; id++)
       sockets[0].raw(JSON.stringify({ id, calls: [{ action: 'slow', args: { id } }] }))

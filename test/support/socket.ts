@@ -21,6 +21,7 @@ export async function openSocket(url: string, { key }: { key?: string }) {
     messages,
     closed,
     heard,
+    drop: () => socket.terminate(),
     raw: (data) => socket.send(data),
     /** Sends a frame, and gives its items. */
     async ask(calls, key?: string) {
