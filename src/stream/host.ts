@@ -25,6 +25,8 @@ import { SqlState } from './sql-state'
 import { Statistics } from './statistics'
 import { Waiters } from './waiters'
 
+/** A full segment waits this long, so that sealing it does not hold up a burst of calls. */
+const BURST = 2 * SECOND
 const MAX_RETRY_DELAY = 60 * SECOND
 
 /** Whether every run that the activation at this epoch retired has been ended. */
@@ -147,8 +149,8 @@ export class Host {
 
   #sealAt(): number {
     const { backlog } = this.journal
-    const isFull = backlog >= SEGMENT_SIZE && this.#failedAlarms === 0
-    return backlog === 0 ? Infinity : Date.now() + (isFull ? 0 : this.platform.sealDelay)
+    const { sealDelay } = this.platform
+    return backlog === 0 ? Infinity : Date.now() + (backlog < SEGMENT_SIZE ? sealDelay : Math.min(sealDelay, BURST))
   }
 
   #nextDue(): number {
