@@ -17,7 +17,7 @@ process.on('exit', () => rmSync(cwd, { recursive: true, force: true, maxRetries:
 process.env.HOME = cwd
 const state = join(cwd, 'state')
 const guard = await startLocalGuard(packagedBuild(), { port: 0, state, quiet: true })
-const { file = '' } = (await setUpLocally(state, packagePath('presets/coding-agent/policy.yaml'))) ?? {}
+const { file = '' } = (await setUpLocally(state, packagePath('src/cli/presets/coding-agent/policy.yaml'))) ?? {}
 const commandFor = (call: number): string => `cd src && grep -rn item${call} . | head -20 > found.txt`
 let calls = 0
 

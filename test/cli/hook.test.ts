@@ -48,7 +48,7 @@ describe('the hook', () => {
 
   async function converse(client = 'claude-code') {
     const [home, cwd] = [tempFolder(), tempFolder()].map((folder) => realpathSync(folder))
-    const policy = readFileSync('presets/coding-agent/policy.yaml', 'utf8')
+    const policy = readFileSync('src/cli/presets/coding-agent/policy.yaml', 'utf8')
     const { admin, owner } = await guard.tenant(policy, { owner: ['human', 'owner'] })
     const keyOf = async (id, kind) => (await admin.post('/v1/principals', { id, kind, roles: [id] })).key
     vi.stubEnv('HOME', home)

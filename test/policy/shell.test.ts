@@ -92,7 +92,7 @@ test('no text makes it throw, and none hides a command on the line before it', (
 })
 
 test('the coding-agent preset is clean, and its scenarios pass and make every rule fail', () => {
-  const read = (name: string) => readFileSync(`presets/coding-agent/${name}`, 'utf8')
+  const read = (name: string) => readFileSync(`src/cli/presets/coding-agent/${name}`, 'utf8')
   const { document, findings } = checkPolicy(read('policy.yaml'), {})
   const results = testPolicy(new Policy(document), read('policy.test.yaml'))
   expect([findings, results.findings, results.scenarios.filter(({ passed }) => !passed)]).toEqual([[], [], []])

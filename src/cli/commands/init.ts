@@ -16,7 +16,7 @@ export default defineCommand({
   async run({ preset }, [folder = '.']) {
     const policy = join(folder, POLICY_FILE)
     const files = [policy, scenarioPath(policy)]
-    const presetFile = (name: string): string => readFileSync(packagePath(`presets/${preset}/${name}`), 'utf8')
+    const presetFile = (name: string): string => readFileSync(packagePath(`src/cli/presets/${preset}/${name}`), 'utf8')
     writeNew({
       [policy]: preset ? presetFile(POLICY_FILE) : STARTER_POLICY,
       [scenarioPath(policy)]: preset ? presetFile(scenarioPath(POLICY_FILE)) : STARTER_SCENARIOS,
