@@ -1,3 +1,5 @@
+import { isUrl } from './url'
+
 /** Suffixes that are reserved, or by custom private, and so never name a public host. */
 const PRIVATE_SUFFIX =
   /\.(?:localhost|localdomain|local|internal|intranet|private|corp|home|lan|arpa|test|invalid|example|onion|alt|svc|consul)$/
@@ -12,7 +14,7 @@ export const isLoopback = (hostname: string): boolean => /^(?:localhost|\[::1\]|
  * is what `fetch` connects to. A public name that resolves to a private address is left to the platform's network.
  */
 export function urlProblem(url: string, allowLoopback: boolean): string | undefined {
-  if (!URL.canParse(url)) return 'The URL cannot be read. Write it as https://host/path.'
+  if (!isUrl(url)) return 'The URL cannot be read. Write it as https://host/path.'
   const { protocol, username, password, hostname } = new URL(url)
   if (username || password) return 'The URL holds credentials. Store them as a secret instead.'
   if (isLoopback(hostname) && (protocol === 'http:' || protocol === 'https:')) {

@@ -1,3 +1,4 @@
+import { isUrl } from '../base/url'
 import { Interlock } from '../sdk/interlock'
 import type { Options, Values } from './command'
 
@@ -18,7 +19,7 @@ export interface Connection {
 export function connectionFrom(options: Values<typeof CONNECTION_OPTIONS>): Connection {
   const url = options.url ?? (process.env.INTERLOCK_URL || `http://127.0.0.1:${DEFAULT_PORT}`)
   const key = (options.key ?? process.env.INTERLOCK_KEY)?.trim()
-  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new Error(`"${url}" is not an http:// or https:// URL.`)
+  if (!/^https?:\/\//i.test(url) || !isUrl(url)) throw new Error(`"${url}" is not an http:// or https:// URL.`)
   if (!key) throw new Error('No API key was given. Set INTERLOCK_KEY, or pass --key.')
   return { url: url.trim().replace(/\/+$/, ''), key }
 }

@@ -1,6 +1,7 @@
 import { parseDuration } from '../base/duration'
 import type { Json, JsonObject } from '../base/json'
 import { messageOf } from '../base/problem'
+import { isUrl } from '../base/url'
 import { evaluate, type HttpRequest } from '../policy/executor'
 import type { HttpExecutor } from '../policy/format'
 import { type Attempt, doubtAbout, isRefusal, jsonIn } from './attempt'
@@ -68,7 +69,7 @@ export async function callHttp(
 }
 
 function pollUrl(given: Json, base: string): string {
-  if (typeof given !== 'string' || given === '' || !URL.canParse(given, base))
+  if (typeof given !== 'string' || given === '' || !isUrl(given, base))
     throw new Error("The executor's `poll.url` gave no URL.")
   const { origin, href, username, password } = new URL(given, base)
   if (origin === new URL(base).origin && !username && !password) return href
@@ -77,7 +78,7 @@ function pollUrl(given: Json, base: string): string {
 
 /** Without the target's query, which can hold a credential. */
 function redirectNotice(status: number, location: string | null, base: string): string {
-  const target = location !== null && URL.canParse(location, base) ? new URL(location, base) : undefined
+  const target = location !== null && isUrl(location, base) ? new URL(location, base) : undefined
   const to = target ? ` to ${target.origin}${target.pathname}` : ''
   return `The upstream answered ${status}, a redirect${to}. The guard follows no redirects.`
 }

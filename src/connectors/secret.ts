@@ -1,5 +1,6 @@
 import { Buffer } from 'node:buffer'
 import { isObject, type Json } from '../base/json'
+import { isUrl } from '../base/url'
 
 export interface Secret {
   readonly value: string
@@ -12,7 +13,7 @@ export interface Secret {
 }
 
 export const mayGoTo = ({ origin }: Secret, url: string): boolean =>
-  URL.canParse(origin) && new URL(origin).origin === new URL(url).origin
+  isUrl(origin) && new URL(origin).origin === new URL(url).origin
 
 const REMOVED = '[secret]'
 

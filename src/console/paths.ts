@@ -1,3 +1,5 @@
+import { isUrl } from '../base/url'
+
 export const HOME = '/console'
 
 type Query = Readonly<Record<string, string | number | null | undefined>>
@@ -19,7 +21,7 @@ export function withQuery(path: string, query: Query): string {
 
 /** Where to send someone back to: a page of this console, whatever they asked for. */
 export function returnPath(wanted: string | undefined, origin: string): string {
-  if (!wanted || !URL.canParse(wanted, origin)) return HOME
+  if (!wanted || !isUrl(wanted, origin)) return HOME
   const url = new URL(wanted, origin)
   const isOurs = url.origin === origin && `${url.pathname}/`.startsWith(`${HOME}/`)
   return isOurs ? url.pathname + url.search : HOME

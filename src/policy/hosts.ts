@@ -1,5 +1,6 @@
 import { LinkifyIt } from 'linkify-it'
 import tlds from 'tlds' with { type: 'json' }
+import { isUrl } from '../base/url'
 
 const linkify = new LinkifyIt({ fuzzyLink: true, fuzzyIP: true, urlAuth: true, tlds })
 
@@ -59,7 +60,7 @@ function hostsOfWhole(text: string): string[] {
     /^[\p{Cc} ]*(?:https?|wss?|ftp):[/\\]*([^/\\?#]*)/iu.exec(text.replace(/[\t\n\r\uFEFF]/g, '')) ?? []
   const url = `http://${authority.slice(authority.lastIndexOf('@') + 1)}`
   // A second link on the next line reads as an empty port.
-  if (/https?:$/i.test(authority) || (url.length < MAX_PARSED ? !URL.canParse(url) : / [!-~]/.test(url))) return []
+  if (/https?:$/i.test(authority) || (url.length < MAX_PARSED ? !isUrl(url) : / [!-~]/.test(url))) return []
   // A name with no dot is more likely a mention, as in "ask @ann".
   return linkedHosts(url).filter((host) => /[.[]/.test(host))
 }
@@ -138,9 +139,7 @@ function trimPunctuation(name: string): string {
 
 function normalise(written: string): string {
   const url = `http://${written}`
-  return trimPunctuation(
-    written.length < MAX_PARSED && URL.canParse(url) ? new URL(url).hostname : written.toLowerCase(),
-  )
+  return trimPunctuation(written.length < MAX_PARSED && isUrl(url) ? new URL(url).hostname : written.toLowerCase())
 }
 
 /** How `hostsIn` would give the host that an author meant by this text. */

@@ -64,3 +64,8 @@ test('refuses every address, in every base', () => {
     { seed: 1, numRuns: 1000 },
   )
 })
+
+test('an accented name is still read after many calls', () => {
+  const problems = new Set(Array.from({ length: 30_000 }, () => urlProblem('https://bücher.de/', false)))
+  expect([...problems]).toEqual([undefined])
+})
