@@ -1,7 +1,7 @@
 import type { Json } from '../../base/json'
-import { GUARD } from '../../receipts/format'
 import { stepPath } from '../paths'
 import { Changes } from '../ui/changes'
+import { Did } from '../ui/deed'
 import { Reasons, type Tone, toneOf } from '../ui/parts'
 import { Text, Value } from '../ui/text'
 import { AgentWords, PastedWords, UserWords } from '../ui/voices'
@@ -13,15 +13,9 @@ import { Evidence, isBlank, StepStatus, Would } from './parts'
 function Deed({ moment: { receipt, comment } }: { moment: Moment }) {
   return (
     <div class="deed">
-      <span>
-        <b>{receipt.principal === GUARD.principal ? 'The guard' : receipt.principal}</b> {deedOf(receipt)}
-        {comment && [
-          ': ',
-          <q>
-            <Text value={comment} />
-          </q>,
-        ]}
-      </span>
+      <Did by={receipt.principal} comment={comment}>
+        {deedOf(receipt)}
+      </Did>
       <time datetime={receipt.time} title={utc(receipt.time)}>
         {receipt.run === null ? utc(receipt.time).slice(0, 16) : receipt.time.slice(11, 19)}
       </time>

@@ -7,15 +7,13 @@ import { utc } from './words'
 
 interface Props {
   readonly by: string
-  readonly at: string
   readonly comment?: string | null | undefined
 }
 
-/** Who did something, when and why. The children complete a sentence that starts with who. */
-export const Deed = ({ by, at, comment, children }: PropsWithChildren<Props>) => (
+/** Who did something, and why. The children complete a sentence that starts with who. */
+export const Did = ({ by, comment, children }: PropsWithChildren<Props>) => (
   <span>
-    <b>{by === GUARD.principal ? 'The guard' : by}</b> {children}{' '}
-    {Date.now() - Date.parse(at) < DAY ? <When time={at} /> : `on ${utc(at)}`}
+    <b>{by === GUARD.principal ? 'The guard' : by}</b> {children}
     {comment && [
       ': ',
       <q>
@@ -23,4 +21,11 @@ export const Deed = ({ by, at, comment, children }: PropsWithChildren<Props>) =>
       </q>,
     ]}
   </span>
+)
+
+/** The same, with when. */
+export const Deed = ({ at, children, ...who }: PropsWithChildren<Props & { readonly at: string }>) => (
+  <Did {...who}>
+    {children} {Date.now() - Date.parse(at) < DAY ? <When time={at} /> : `on ${utc(at)}`}
+  </Did>
 )
