@@ -19,7 +19,8 @@ export async function stopsDuring(
     .all<{ receipt: string; payload: string }>()
   const stops = results.toReversed().map(({ receipt, payload }): RunStop => {
     const { type, subject, principal: by, time: at }: Receipt = JSON.parse(receipt)
-    const { comment, monitor } = JSON.parse(payload).detail ?? {}
+    // A receipt that a recovery brought back has no payload.
+    const { comment, monitor } = JSON.parse(payload)?.detail ?? {}
     const member = type.startsWith('principal.') ? subject : undefined
     return { type: type as RunStop['type'], member, by, at, comment: comment || undefined, monitor }
   })

@@ -392,6 +392,21 @@ describe('a restored D1', () => {
     expect(t.received('upstream')).toEqual([])
   })
 
+  test('lists a stop among those that held a run, though its comment is lost', async () => {
+    const t = await tenant()
+    const run = await t.open()
+    await t.archived()
+    const restore = await backUp()
+    await t.admin.post('/v1/tenant/stop', { comment: 'A drill.' })
+    await t.archived()
+    await restore()
+    await guard.restart()
+
+    const { admin } = await t.root.post('/v1/recoveries', { id: t.id })
+    const { items } = await t.client(admin.key).get(`${run}/stops`)
+    expect(items[0]).toEqual({ type: 'tenant.stopped', by: 'admin', at: expect.any(String) })
+  })
+
   test('lets nobody have the id of a principal that was made and revoked since', async () => {
     const t = await tenant()
     await t.archived()
