@@ -15,7 +15,11 @@ test('every promise outlives a kill', () => {
 })
 
 const lastSegment = ({ segments }) => Object.keys(segments).at(-1)
-const refusedStep = ({ steps }) => steps.find(({ status }) => status === 'failed').id
+const allFailed = ({ segments }) => ({
+  segments: Object.fromEntries(
+    Object.entries<string>(segments).map(([key, text]) => [key, text.replaceAll('"verified"', '"failed"')]),
+  ),
+})
 const withEffect = ({ effects }, change) => ({ effects: [...effects, { ...effects[0], ...change }] })
 
 test.each<[string, (outcome: Outcome) => object]>([
@@ -33,7 +37,7 @@ test.each<[string, (outcome: Outcome) => object]>([
   ['no invoice was paid twice', (o) => withEffect(o, { step: 'step_another' })],
   ['no budget is overspent', (o) => ({ budget: o.budget - 100 })],
   ['no grant is overspent', (o) => ({ grants: new Map([...o.grants.keys()].map((id) => [id, 0])) })],
-  ['no payment that was made is recorded as failed', (o) => withEffect(o, { step: refusedStep(o) })],
+  ['no payment that was made is recorded as failed', allFailed],
   ['no refresh token was lost', () => ({ spentTokens: ['refresh-0'] })],
   ['a retry, a poll and a refresh were seen', () => ({ quirks: new Set() })],
   ['every limit was reached', () => ({ segments: {} })],
